@@ -1,0 +1,16 @@
+"""How to build an environment, as plain data that can travel to any process or machine."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class EnvRecipe:
+    """Resolved settings for one kind of environment. Every value must survive JSON."""
+
+    env_id: str  # for `gymnasium.make`; may be `module:id`
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    channels: tuple[str, ...] | None = None  # observation keys to keep; None keeps all
+    action_repeat: int = 1
+    python: str | None = None  # another interpreter to run the simulator in
+    per_worker: tuple[dict[str, Any], ...] = ()  # worker i adds per_worker[i % len] to kwargs

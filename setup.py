@@ -1,0 +1,37 @@
+"""Packaging. `scripts/setup.sh` installs the pinned versions in requirements/ instead."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+
+
+def requirements(name: str) -> list[str]:
+    lines = (ROOT / "requirements" / f"{name}.in").read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+setup(
+    name="interp-e2e-driving",
+    version="0.1.0",
+    description="Latent world models of driving and robots",
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=[
+        *find_packages(include=["interp_e2e_driving*", "perception_driving*"]),
+        "gin_configs",
+    ],
+    py_modules=["train_eval"],
+    package_data={"gin_configs": ["*.gin", "*/*.gin"]},
+    install_requires=requirements("base"),
+    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev")},
+    entry_points={
+        "console_scripts": [
+            "train-eval = train_eval:main",
+            "train-eval-benchmark = perception_driving.benchmark:main",
+        ]
+    },
+)
