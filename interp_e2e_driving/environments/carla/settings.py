@@ -1,0 +1,60 @@
+"""The settings that only CARLA has. This module does not need the `carla` package."""
+
+from dataclasses import dataclass
+
+from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.utils.errors import UserError
+
+DEFAULT_TOWN = "Town03"
+MAX_DT_S = 0.1  # CARLA's physics takes at most 10 sub-steps of 0.01 s
+
+
+@dataclass(frozen=True)
+class CarlaSettings(DrivingSettings):
+    """The driving task's settings, and how to reach or start a server."""
+
+    host: str = "localhost"
+    port: int = 2000  # a server also takes the next two ports
+    ego_vehicle_filter: str = "vehicle.lincoln*"
+    weather: str = "ClearNoon"  # a preset of carla.WeatherParameters, or "random" by episode
+    port_stride: int = 4  # worker i uses port + i * port_stride
+    traffic_manager_port: int | None = None  # None is the server's port + 6000
+    carla_path: str | None = None  # a CARLA install; if given, servers are started from it
+    server_args: tuple[str, ...] = ()  # more flags for a server started from carla_path
+    graphics_adapters: tuple[int, ...] = ()  # entry i is CARLA's index for GPU i, if it differs
+    connect_timeout: float = 10.0  # s to find a server that should be running already
+    server_timeout: float = 120.0  # s for a server to start, come back, or load a map
+    step_timeout: float = 20.0  # s without an answer after which a server counts as crashed
+    max_reconnects: int = 3  # tries in a row to get a crashed server back
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.dt > MAX_DT_S:
+            raise UserError(
+                f"CARLA's physics needs dt of at most {MAX_DT_S} s, not {self.dt:g}. "
+                "Use action_repeat for slower decisions."
+            )
+        for name in ("host", "ego_vehicle_filter", "weather"):
+            self._check(name, checks.text)
+        for name in ("connect_timeout", "server_timeout", "step_timeout"):
+            self._check(name, checks.real, 0.01, 3600.0)
+        self._check("port", checks.whole, 1, 65533)
+        self._check("port_stride", checks.whole, 3, 1000)
+        self._check("max_reconnects", checks.whole, 0, 1000)
+        if self.traffic_manager_port is not None:
+            self._check("traffic_manager_port", checks.whole, 1, 65535)
+        if self.carla_path is not None:
+            self._check("carla_path", checks.text)
+        self._check("server_args", _flags)
+        self._check("graphics_adapters", _indices)
+
+
+def _flags(name: str, value: object) -> tuple[str, ...]:
+    entries = () if value in ((), []) else checks.items(name, value)
+    return tuple(checks.text(f"Each entry of {name}", entry) for entry in entries)
+
+
+def _indices(name: str, value: object) -> tuple[int, ...]:
+    entries = () if value in ((), []) else checks.items(name, value)
+    return tuple(checks.whole(f"Each entry of {name}", entry, 0, 255) for entry in entries)

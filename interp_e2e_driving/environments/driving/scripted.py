@@ -1,0 +1,65 @@
+"""A driver that follows the route from the `state` observation alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.utils.errors import UserError
+
+
+@dataclass(frozen=True)
+class ScriptedDriver:
+    """Proportional control of speed and steering. Every field survives JSON."""
+
+    desired_speed: float = 9.0  # m/s
+    offset_gain: float = 0.2  # steer for each m from the route
+    heading_gain: float = 2.0  # steer for each rad of heading error
+    turn_slowdown: float = 0.0  # m/s less for each rad of heading error; 0 is the published driver
+    min_turn_speed: float = 3.0  # m/s, below which `turn_slowdown` does not go
+    discrete_acc: tuple[float, ...] = DrivingSettings.discrete_acc  # for a Discrete action space
+    discrete_steer: tuple[float, ...] = DrivingSettings.discrete_steer
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.startswith("discrete_"):
+                object.__setattr__(self, name, checks.reals(name, value))
+            else:
+                object.__setattr__(self, name, checks.real(name, value, 0.0, 1000.0))
+
+    def __call__(self, observation: Mapping[str, Any], action_space: Any) -> np.ndarray:
+        """An action in `action_space`: (acceleration, steer) float32, or an int64 index."""
+        if "state" not in observation:
+            raise UserError("The scripted driver needs the 'state' observation: ask for it.")
+        acceleration, steer = self.wish(observation["state"])
+        if hasattr(action_space, "n"):  # Gymnasium's Discrete, or old Gym's
+            return self._nearest_index(acceleration, steer, int(action_space.n))
+        action = np.clip([acceleration, steer], action_space.low, action_space.high)
+        return action.astype(action_space.dtype)
+
+    def wish(self, state: np.ndarray) -> tuple[float, float]:
+        """Acceleration and steer before clipping. Minus infinity is the hardest braking allowed."""
+        offset, heading_error, speed, vehicle_ahead = (float(value) for value in state)
+        turn_speed = self.desired_speed - self.turn_slowdown * abs(heading_error)
+        target_speed = min(self.desired_speed, max(turn_speed, self.min_turn_speed))
+        acceleration = -np.inf if vehicle_ahead > 0.5 else target_speed - speed
+        return acceleration, -self.offset_gain * offset - self.heading_gain * heading_error
+
+    def _nearest_index(self, acceleration: float, steer: float, count: int) -> np.ndarray:
+        if count != len(self.discrete_acc) * len(self.discrete_steer):
+            raise UserError(
+                f"The environment has {count} actions, which the scripted driver's discrete_acc "
+                "and discrete_steer do not give. Set both to the environment's values."
+            )
+        row, column = (
+            _nearest(self.discrete_acc, acceleration),
+            _nearest(self.discrete_steer, steer),
+        )
+        return np.array(row * len(self.discrete_steer) + column, np.int64)
+
+
+def _nearest(choices: tuple[float, ...], wish: float) -> int:
+    return int(np.argmin(np.abs(np.array(choices) - max(wish, min(choices)))))

@@ -1,0 +1,135 @@
+"""The settings of the driving task, checked once and shared by every world."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from interp_e2e_driving.environments.driving import checks, keys
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+
+TASK_MODES = ("random", "roundabout")
+MIN_IMAGE_SIZE = 8
+MAX_IMAGE_SIZE = 1024
+
+_Settings = TypeVar("_Settings", bound="DrivingSettings")
+
+
+@dataclass(frozen=True)
+class DrivingSettings:
+    """Every value survives JSON: a list is accepted wherever a tuple is shown."""
+
+    town: str | None = None  # a map's name or path; None is the world's default
+    task_mode: str = "random"  # or "roundabout"
+    number_of_vehicles: int = 100
+    number_of_walkers: int = 0
+    dt: float = 0.1  # s for each step of the world
+    max_time_episode: int = 500  # steps of the world, so before action repeat
+    obs_range: float = 32.0  # m along each side of a bird's-eye image
+    d_behind: float = 12.0  # m from the image's bottom edge up to the ego
+    lidar_bin: float = 0.5  # m for each pixel
+    pixor: bool = True  # whether vh_clas, vh_regr and pixor_state are offered
+    pixor_size: int = 64  # label cells along each side
+    discrete: bool = False
+    discount: float = 1.0  # for the trainer's time steps; the task itself does not use it
+    discrete_acc: tuple[float, ...] = (-3.0, 0.0, 3.0)  # m/s²
+    discrete_steer: tuple[float, ...] = (-0.2, 0.0, 0.2)  # share of full lock, left positive
+    continuous_accel_range: tuple[float, ...] = (-3.0, 3.0)
+    continuous_steer_range: tuple[float, ...] = (-0.3, 0.3)
+    desired_speed: float = 8.0  # m/s; going faster is penalised
+    out_lane_thres: float = 2.7  # m from the route at which the episode ends
+    max_waypt: int = 12  # waypoints ahead, 5 m apart
+    target_waypt_index: int = 5  # accepted for old configurations; has no effect
+    display_route: bool = True  # draws the true route into the bird's-eye images
+    display_size: int = 256  # px along each panel of `render()`
+    max_past_step: int = 1  # steps of boxes in `birdeye`, the present one included
+    max_ego_spawn_times: int = 200
+    obs_channels: tuple[str, ...] | None = None  # None is all but `vehicles`
+    action_repeat: int = 1
+
+    def __post_init__(self) -> None:
+        self._check_world()
+        self._check_actions()
+        self._check_observations()
+        self._check_image_size()
+        self._check_channels()
+
+    @classmethod
+    def from_mapping(cls: type[_Settings], values: Mapping[str, Any]) -> _Settings:
+        """Builds the settings from a user's keys, and names a key that does not exist."""
+        valid = [field.name for field in dataclasses.fields(cls)]
+        for name in values:
+            if name not in valid:
+                raise unknown_name("driving setting", name, valid)
+        return cls(**values)
+
+    @property
+    def image_size(self) -> int:
+        """Pixels along each side of the camera and bird's-eye images."""
+        return round(self.obs_range / self.lidar_bin)
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """The observation keys that the task makes."""
+        if self.obs_channels is not None:
+            return self.obs_channels
+        return tuple(k for k in keys.DEFAULT_CHANNELS if self.pixor or k not in keys.PIXOR_LABELS)
+
+    def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
+        """Checks a field and stores its plain form."""
+        object.__setattr__(self, name, check(name, getattr(self, name), *limits))
+
+    def _check_world(self) -> None:
+        if self.town is not None:
+            self._check("town", checks.text)
+        if self.task_mode not in TASK_MODES:
+            raise unknown_name("task_mode", self.task_mode, TASK_MODES)
+        self._check("number_of_vehicles", checks.whole, 0, 5000)
+        self._check("number_of_walkers", checks.whole, 0, 5000)
+        self._check("dt", checks.real, 0.01, 1.0)
+        self._check("max_time_episode", checks.whole, 1, 1_000_000)
+        self._check("max_ego_spawn_times", checks.whole, 1, 100_000)
+        self._check("discount", checks.real, 0.0, 1.0)
+        self._check("desired_speed", checks.real, 0.0, 100.0)
+        self._check("out_lane_thres", checks.real, 0.1, 1000.0)
+        self._check("max_waypt", checks.whole, 2, 200)
+        self._check("target_waypt_index", checks.whole, 0, 200)
+
+    def _check_actions(self) -> None:
+        self._check("discrete", checks.flag)
+        self._check("discrete_acc", checks.reals)
+        self._check("discrete_steer", checks.reals, -1.0, 1.0)
+        self._check("continuous_accel_range", checks.interval)
+        self._check("continuous_steer_range", checks.interval, -1.0, 1.0)
+        self._check("action_repeat", checks.whole, 1, 1000)
+
+    def _check_observations(self) -> None:
+        self._check("obs_range", checks.real, 4.0, 200.0)
+        self._check("d_behind", checks.real, 0.0, self.obs_range)
+        self._check("lidar_bin", checks.real, 0.001, self.obs_range)
+        self._check("pixor", checks.flag)
+        self._check("pixor_size", checks.whole, MIN_IMAGE_SIZE, MAX_IMAGE_SIZE)
+        self._check("display_route", checks.flag)
+        self._check("display_size", checks.whole, MIN_IMAGE_SIZE, 4096)
+        self._check("max_past_step", checks.whole, 1, 100)
+
+    def _check_image_size(self) -> None:
+        size = self.obs_range / self.lidar_bin
+        if abs(size - round(size)) > 1e-6 or not MIN_IMAGE_SIZE <= round(size) <= MAX_IMAGE_SIZE:
+            raise UserError(
+                f"The image size is obs_range / lidar_bin = {self.obs_range:g} / "
+                f"{self.lidar_bin:g} = {size:g} pixels, but must be a whole number from "
+                f"{MIN_IMAGE_SIZE} to {MAX_IMAGE_SIZE}. For 64 pixels, set lidar_bin to "
+                f"{self.obs_range / 64}."
+            )
+
+    def _check_channels(self) -> None:
+        if self.obs_channels is None:
+            return
+        names = checks.items("obs_channels", self.obs_channels)
+        for name in names:
+            if name not in keys.CHANNELS:
+                raise unknown_name("observation", name, keys.CHANNELS)
+            if name in keys.PIXOR_LABELS and not self.pixor:
+                raise UserError(f"The observation {name!r} needs pixor=True.")
+        object.__setattr__(self, "obs_channels", tuple(dict.fromkeys(names)))
