@@ -1,0 +1,75 @@
+"""The town's camera and lidar, and the scenery that they see."""
+
+import numpy as np
+
+from interp_e2e_driving.environments.driving.world import LIDAR_RANGE_M, RoadNetwork
+from interp_e2e_driving.environments.town.rendering.actors import with_actors
+from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M, Camera
+from interp_e2e_driving.environments.town.rendering.ground import Ground
+from interp_e2e_driving.environments.town.rendering.layout import Layout
+from interp_e2e_driving.environments.town.rendering.lidar import Lidar
+from interp_e2e_driving.environments.town.rendering.lighting import draw_lighting
+from interp_e2e_driving.environments.town.rendering.scenery import Scenery
+from interp_e2e_driving.environments.town.scene import Scene
+
+_EPISODE, _CAMERA, _LIDAR = range(3)  # separate streams of random numbers
+
+
+class TownSensors:
+    """Readings depend only on the map, the seed, the scene and the step's number.
+
+    `signals` is (L, 3): x, y and the yaw of travel where each signalled approach's outermost lane
+    ends. `Scene.signal_states` is in the same order.
+    """
+
+    def __init__(
+        self, network: RoadNetwork, signals: np.ndarray, image_size: int, dt: float
+    ) -> None:
+        signals = np.asarray(signals, np.float64).reshape(-1, 3)
+        layout = Layout(network)
+        self._signal_count = len(signals)
+        self._scenery = Scenery(layout, signals)
+        self._ground = Ground(layout, signals)
+        self._camera = Camera(image_size)
+        self._lidar = Lidar(dt)
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        """Draws an episode's lighting and its actors' colours, and seeds its noise."""
+        self._seed = seed
+        rng = self._rng(_EPISODE, 0)
+        self._lighting = draw_lighting(rng)
+        self._looks = int(rng.integers(1 << 27))
+
+    def camera(self, scene: Scene, step: int) -> np.ndarray:
+        """The forward view, (S, S, 3) uint8 RGB."""
+        pose = _pose(scene)
+        # The compiled shader does not check its indices.
+        states = np.minimum(scene.signal_states, 2).astype(np.int64).reshape(self._signal_count)
+        solids = self._solids(scene, CAMERA_RANGE_M)
+        ground = self._ground.around(*pose[:2])
+        rng = self._rng(_CAMERA, step)
+        return self._camera.render(pose, solids, states, ground, self._lighting, rng)
+
+    def lidar(self, scene: Scene, step: int) -> np.ndarray:
+        """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""
+        solids = self._solids(scene, LIDAR_RANGE_M)
+        return self._lidar.sweep(_pose(scene), solids, self._rng(_LIDAR, step))
+
+    def hits_scenery(self, ego_box: np.ndarray) -> bool:
+        """Whether a box (x, y, yaw, half length, half width) is in anything that stands."""
+        return self._scenery.touches(np.asarray(ego_box, np.float64))
+
+    def _solids(self, scene: Scene, sensor_range: float) -> np.ndarray:
+        x, y, _ = scene.ego_pose
+        reach = sensor_range + 1.0  # a sensor need not be at the ego's centre
+        return with_actors(self._scenery.around(x, y, reach), scene, reach, self._looks)
+
+    def _rng(self, stream: int, step: int) -> np.random.Generator:
+        return np.random.default_rng([stream, step, self._seed])
+
+
+def _pose(scene: Scene) -> tuple[float, float, float]:
+    """Plain floats, since the kernels would be compiled again for any other type."""
+    x, y, yaw = scene.ego_pose
+    return float(x), float(y), float(yaw)
