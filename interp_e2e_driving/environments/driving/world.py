@@ -79,6 +79,10 @@ class SpawnBlockedError(Exception):
     """The ego cannot start at the place asked for; another place may work."""
 
 
+class WorldLostError(Exception):
+    """The episode cannot go on, through no fault of the driver. The next `reset` may recover."""
+
+
 class World(Protocol):
     """A simulator. Sensor readings belong to the latest snapshot, and are made on demand."""
 
@@ -94,7 +98,7 @@ class World(Protocol):
         """
 
     def step(self, control: Control) -> Snapshot:
-        """Advances time by `dt`."""
+        """Advances time by `dt`. Raises `WorldLostError` if the simulator has gone away."""
 
     def camera(self) -> np.ndarray:
         """The forward view, (S, S, 3) uint8 RGB."""

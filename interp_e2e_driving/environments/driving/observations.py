@@ -1,0 +1,160 @@
+"""Turns one instant of a world into observations, each made only when it is asked for."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from interp_e2e_driving.environments.driving import keys, labels, measurements, palette, roadmap
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.environments.driving.raster import Polygons
+from interp_e2e_driving.environments.driving.route import RouteTracker
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.world import Snapshot, World
+
+
+def observation_space(settings: DrivingSettings) -> spaces.Dict:
+    """The space of the observations that `settings` ask for."""
+    size, cells = settings.image_size, settings.pixor_size
+    unbounded = {
+        "state": (4,),
+        "vh_regr": (cells, cells, 6),
+        "pixor_state": (5,),
+        "odometry": (3,),
+        keys.VEHICLES: (labels.vehicle_rows(settings.obs_range), keys.VEHICLE_COLUMNS),
+    }
+
+    def space(key: str) -> spaces.Box:
+        if key in keys.IMAGES:
+            return spaces.Box(0, 255, (size, size, 3), np.uint8)
+        if key == "vh_clas":
+            return spaces.Box(0, 1, (cells, cells, 1), np.float32)
+        return spaces.Box(-np.inf, np.inf, unbounded[key], np.float32)
+
+    return spaces.Dict({key: space(key) for key in settings.channels})
+
+
+class Observer:
+    """What stays the same from frame to frame."""
+
+    def __init__(self, world: World, settings: DrivingSettings) -> None:
+        self.world = world
+        self.settings = settings
+        self.image_view = BirdsEye.of_images(settings)
+        self.label_view = BirdsEye.of_labels(settings)
+
+    @cached_property
+    def road_painter(self) -> roadmap.RoadPainter:
+        """Built on first use, which a task without road maps never makes."""
+        return roadmap.RoadPainter(self.world.network, self.image_view)
+
+
+class Frame:
+    """The latest instant, valid until the world steps again.
+
+    Each observation is the attribute named by its key. The sensors are read once at most, so
+    that `render()` shows the noise that the agent saw.
+    """
+
+    def __init__(
+        self,
+        observer: Observer,
+        history: Sequence[Snapshot],
+        tracker: RouteTracker,
+        odometry: np.ndarray,
+    ) -> None:
+        self._observer, self._settings = observer, observer.settings
+        self._history, self._tracker = history, tracker
+        self._ego = history[-1].ego_box
+        self._speed = math.hypot(*history[-1].ego_velocity)
+        vehicles = history[-1].vehicles
+        self._truth = labels.scoring_truth(vehicles, self._ego, observer.label_view)
+        self._vehicle_ahead = tracker.vehicle_ahead(vehicles.boxes, self._ego[3])
+        self._waypoints = tracker.waypoints(self._settings.max_waypt)
+        self.odometry = odometry
+
+    def observation(self) -> dict[str, np.ndarray]:
+        """The observations asked for, in arrays that the caller may keep or change."""
+        return {key: getattr(self, key).copy() for key in self._settings.channels}
+
+    def info(self) -> dict[str, Any]:
+        """The truth that goes with the observations."""
+        return {
+            "boxes": self._truth.boxes.copy(),
+            "box_ids": self._truth.ids.copy(),
+            "waypoints": self._waypoints * (1, 1, 180 / math.pi),
+            "vehicle_front": self._vehicle_ahead,
+        }
+
+    @cached_property
+    def camera(self) -> np.ndarray:
+        return self._observer.world.camera()
+
+    @cached_property
+    def lidar(self) -> np.ndarray:
+        image = measurements.lidar_image(self._lidar_points, self._observer.image_view)
+        if self._settings.display_route:
+            route = np.zeros_like(image)
+            self._route_band.paint(route, self._observer.image_view, self._ego, palette.ROUTE)
+            image |= route
+        return image
+
+    @cached_property
+    def roadmap(self) -> np.ndarray:
+        return self._with_ego(self._ground.copy())
+
+    @cached_property
+    def birdeye(self) -> np.ndarray:
+        image = self._ground.copy()
+        roadmap.paint_traffic(image, self._observer.image_view, self._history)
+        return self._with_ego(image)
+
+    @cached_property
+    def state(self) -> np.ndarray:
+        errors = self._tracker.preview_errors()
+        return np.array([*errors, self._speed, self._vehicle_ahead], np.float32)
+
+    @property
+    def vh_clas(self) -> np.ndarray:
+        return self._pixor_maps[0]
+
+    @property
+    def vh_regr(self) -> np.ndarray:
+        return self._pixor_maps[1]
+
+    @property
+    def pixor_state(self) -> np.ndarray:
+        return labels.pixor_state(self._ego, self._speed)
+
+    @cached_property
+    def vehicles(self) -> np.ndarray:
+        rows = labels.vehicle_rows(self._settings.obs_range)
+        return labels.vehicle_table(self._truth, self._lidar_points, rows)
+
+    @cached_property
+    def _lidar_points(self) -> np.ndarray:
+        return self._observer.world.lidar()
+
+    @cached_property
+    def _pixor_maps(self) -> tuple[np.ndarray, np.ndarray]:
+        return labels.pixor_maps(self._truth.boxes, self._observer.label_view)
+
+    @cached_property
+    def _route_band(self) -> Polygons:
+        return self._tracker.band(self._settings.max_waypt)
+
+    @cached_property
+    def _ground(self) -> np.ndarray:
+        image = self._observer.road_painter.paint(self._ego)
+        if self._settings.display_route:
+            self._route_band.paint(image, self._observer.image_view, self._ego, palette.ROUTE)
+        return image
+
+    def _with_ego(self, image: np.ndarray) -> np.ndarray:
+        # Painted in its own frame, where rounding cannot make its outline flicker.
+        at_origin = np.array([[0, 0, 0, *self._ego[3:]]])
+        roadmap.paint_boxes(image, self._observer.image_view, (0, 0, 0), at_origin, palette.EGO)
+        return image

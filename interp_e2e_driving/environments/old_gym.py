@@ -1,0 +1,89 @@
+"""The driving environments in old Gym's form, for scripts written for gym-carla."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gym
+import gymnasium
+
+from interp_e2e_driving.environments.carla.settings import CarlaSettings
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+
+
+def make_carla(params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
+    """What `gym.make("carla-v0", params={...})` builds."""
+    return _make("carla-v0", {**(params or {}), **settings})
+
+
+def make_town(params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
+    """What `gym.make("town-v0", params={...})` builds. It ignores CARLA's own settings."""
+    carla_only = _names(CarlaSettings) - _names(DrivingSettings)
+    given = {**(params or {}), **settings}
+    return _make("town-v0", {name: given[name] for name in given if name not in carla_only})
+
+
+class OldGymEnv(gym.Env):
+    """A Gymnasium environment whose `reset` gives one value, and whose `step` gives four."""
+
+    metadata = {"render.modes": ["rgb_array"], "render_modes": ["rgb_array"]}  # noqa: RUF012
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        self._env = env
+        self._next_seed: int | None = None
+        self.action_space = _old_space(env.action_space)
+        self.observation_space = _old_space(env.observation_space)
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        """Seeds the next episode, and so all those after it."""
+        self._next_seed = seed
+        return [seed]
+
+    def reset(
+        self, *, seed: int | None = None, return_info: bool = False, options: Any = None
+    ) -> Any:
+        seed, self._next_seed = self._next_seed if seed is None else seed, None
+        observation, info = self._env.reset(seed=seed, options=options)
+        return (observation, info) if return_info else observation
+
+    def step(self, action: Any) -> tuple[Any, float, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self._env.step(action)
+        if truncated:
+            info["TimeLimit.truncated"] = not terminated
+        return observation, float(reward), terminated or truncated, info
+
+    def render(self, mode: str = "rgb_array") -> Any:
+        """An RGB array in every mode: there is no window."""
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()
+
+
+class OldGymFilter(gym.ObservationWrapper):
+    """What `FilterObservationWrapper` gives for an old Gym environment."""
+
+    def __init__(self, env: gym.Env, channels: Sequence[str]) -> None:
+        super().__init__(env)
+        self.channels = tuple(channels)
+        self.observation_space = gym.spaces.Dict({k: env.observation_space[k] for k in channels})
+
+    def observation(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: observation[key] for key in self.channels}
+
+
+def _make(env_id: str, settings: dict[str, Any]) -> OldGymEnv:
+    settings.setdefault("render_mode", "rgb_array")
+    return OldGymEnv(gymnasium.make(env_id, **settings).unwrapped)
+
+
+def _names(settings: type) -> set[str]:
+    return {field.name for field in dataclasses.fields(settings)}
+
+
+def _old_space(space: Any) -> Any:
+    if isinstance(space, gymnasium.spaces.Dict):
+        return gym.spaces.Dict({key: _old_space(part) for key, part in space.items()})
+    if isinstance(space, gymnasium.spaces.Discrete):
+        return gym.spaces.Discrete(int(space.n))
+    return gym.spaces.Box(space.low, space.high, dtype=space.dtype)
