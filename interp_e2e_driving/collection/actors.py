@@ -1,0 +1,61 @@
+"""The two ways to choose actions: inside each worker, or batched in the trainer."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import gymnasium
+import numpy as np
+
+from interp_e2e_driving.replay import Frames
+from interp_e2e_driving.utils.errors import UserError
+
+Actor = Callable[[dict[str, np.ndarray], gymnasium.Space], Any]
+
+
+@dataclass(frozen=True)
+class WorkerPolicy:
+    """A policy without weights, which each worker builds anew for every episode."""
+
+    factory: str  # `module:callable`; factory(**kwargs)(observation, action_space) is an action
+    kwargs: dict[str, Any] = field(default_factory=dict)  # must survive JSON
+
+    def build(self) -> Actor:
+        module, _, name = self.factory.partition(":")
+        try:
+            factory = getattr(importlib.import_module(module), name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UserError(
+                f"Cannot load the policy {self.factory!r}: {error}. "
+                "Name it as 'module:callable', in a module that the workers can import."
+            ) from error
+        return factory(**self.kwargs)
+
+
+class BatchPolicy(Protocol):
+    """A policy in the trainer. It keeps its own state per worker, and resets it on step_type 0."""
+
+    def act(self, workers: np.ndarray, frames: Frames) -> np.ndarray:
+        """(n, ...) actions for the (n, ...) frames of these workers. No frame is a last one."""
+
+
+Policy = WorkerPolicy | BatchPolicy
+
+
+def choose_actions(policy: BatchPolicy, newest: Mapping[int, Frames]) -> dict[int, np.ndarray]:
+    """Asks `policy` once for all the workers in `newest`, which holds their (1, ...) frames."""
+    workers = sorted(newest)
+    if not workers:
+        return {}
+    batch = {key: np.concatenate([newest[w][key] for w in workers]) for key in newest[workers[0]]}
+    actions = np.asarray(policy.act(np.array(workers), batch))
+    return dict(zip(workers, actions, strict=True))
+
+
+def random_actor() -> Actor:
+    # The worker seeds the action space from each episode's seed.
+    return lambda observation, action_space: action_space.sample()
+
+
+RANDOM = WorkerPolicy(f"{__name__}:random_actor")

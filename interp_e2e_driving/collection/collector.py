@@ -1,0 +1,228 @@
+"""Fills the replay from a pool, an exact number of steps at a time."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from interp_e2e_driving.collection.actors import BatchPolicy, Policy, WorkerPolicy, choose_actions
+from interp_e2e_driving.collection.background import Background
+from interp_e2e_driving.collection.lane import Lane
+from interp_e2e_driving.collection.messages import (
+    EpisodeSummary,
+    play_request,
+    reset_request,
+    step_request,
+)
+from interp_e2e_driving.collection.pool import Pool
+from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.utils.errors import UserError
+
+_STATE_VERSION = 1
+_RECENT_EPISODES = 100
+_MAX_HELD_STEPS = 256  # a worker this far ahead of its stream gets no more work
+_TURN_STEPS = 64  # when deterministic, the streams take turns of this many steps
+
+
+class Collector:
+    """Steps a pool's simulators and appends worker i's frames to stream i.
+
+    Episodes go on from one call to the next, unless the policy changes. With `deterministic`,
+    the contents do not depend on which worker answers first; a slow one can then hold up the rest.
+    """
+
+    def __init__(
+        self, pool: Pool, store: ReplayStore, seed: int, deterministic: bool = False
+    ) -> None:
+        self.env_steps = 0
+        self.num_episodes = 0  # finished ones
+        self.recent_episodes: deque[EpisodeSummary] = deque(maxlen=_RECENT_EPISODES)
+        self._pool, self._store, self._seed = pool, store, seed
+        self._deterministic = deterministic
+        self._lanes = [Lane(worker, store, seed) for worker in range(pool.size)]
+        self._absent_lanes: list[list[int]] = []  # saved by a run that had more workers
+        self._earlier_cut_off = 0
+        self._goal = 0
+        self._policy: Policy | None = None
+        self._stepping: set[int] = set()  # workers that are taking a trainer-side action
+        self._turn = 0  # the worker that is served first when there are too few steps for all
+        self._has_pool = False
+        self._background = Background(self._advance, lambda: self.backlog > 0)
+
+    @property
+    def backlog(self) -> int:
+        """Steps that were asked for and are not stored yet."""
+        return self._goal - self.env_steps
+
+    @property
+    def num_cut_off(self) -> int:
+        """Episodes that a crash, the simulator or `interrupt` broke off."""
+        return self._earlier_cut_off + sum(lane.num_cut_off for lane in self._lanes)
+
+    def collect(
+        self,
+        steps: int,
+        policy: Policy,
+        progress: Callable[[int], None] | None = None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> None:
+        """Stores exactly `steps` more steps, after any backlog, unless `should_stop` says so.
+
+        `progress` is given the number of steps stored since it was last called.
+        """
+        self.pause()
+        self._background.raise_error()
+        self._raise_goal(steps, policy)
+        try:
+            while self.backlog > 0 and not (should_stop and should_stop()):
+                before = self.env_steps
+                self._advance()
+                if progress and self.env_steps > before:
+                    progress(self.env_steps - before)
+        finally:
+            self._goal = self.env_steps
+
+    def collect_in_background(self, steps: int, policy: Policy) -> None:
+        """Asks for `steps` more steps and returns at once. Another thread calls the policy."""
+        self._raise_goal(steps, policy)
+        self._background.wake()
+
+    def wait(self, max_backlog: int = 0, should_stop: Callable[[], bool] | None = None) -> None:
+        """Blocks until at most `max_backlog` steps are missing, or raises the thread's error."""
+        if self.backlog > 0 and self._policy is not None:
+            self._raise_goal(0, self._policy)
+            self._background.wake()
+        self._background.wait_until(
+            lambda: self.backlog <= max_backlog or bool(should_stop and should_stop())
+        )
+
+    def pause(self) -> None:
+        """Halts background collection until the next `collect_in_background` or `wait`."""
+        self._background.pause()
+
+    def interrupt(self) -> None:
+        """Pauses, and cuts off the running episodes. Every simulator is idle afterwards."""
+        self.pause()
+        for lane in self._lanes:
+            lane.abandon()
+        self._stepping.clear()
+        self._has_pool = False
+        self._pool.drain()
+
+    def state(self) -> dict[str, Any]:
+        """Pauses, and returns plain data for `restore`. Take the store's state after this one."""
+        self.pause()
+        lanes = [[lane.episode, lane.stored_frames] for lane in self._lanes]
+        return {
+            "version": _STATE_VERSION,
+            "env_steps": self.env_steps,
+            "num_episodes": self.num_episodes,
+            "num_cut_off": self.num_cut_off,
+            "recent_episodes": [asdict(summary) for summary in self.recent_episodes],
+            "lanes": lanes + self._absent_lanes,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Goes on from `state`, with the store restored to the same moment.
+
+        A WorkerPolicy plays its unfinished episodes again up to where they were, and continues
+        them. Under a BatchPolicy they are cut off.
+        """
+        if state["version"] > _STATE_VERSION:
+            raise UserError("This collection was saved by a newer release. Upgrade to resume it.")
+        self.pause()
+        size = self._pool.size
+        saved = [*state["lanes"], *[[0, 0]] * size]
+        self._lanes = [Lane(w, self._store, self._seed, *saved[w]) for w in range(size)]
+        self._absent_lanes = list(state["lanes"][size:])
+        self.env_steps = self._goal = state["env_steps"]
+        self.num_episodes = state["num_episodes"]
+        self._earlier_cut_off = state["num_cut_off"]
+        self.recent_episodes.clear()
+        self.recent_episodes.extend(EpisodeSummary(**saved) for saved in state["recent_episodes"])
+        self._policy, self._has_pool = None, False
+        self._stepping.clear()
+
+    def close(self) -> None:
+        """Stops collecting. The pool and the store stay open."""
+        self.pause()
+        self._goal = self.env_steps
+
+    def _raise_goal(self, steps: int, policy: Policy) -> None:
+        if steps < 0:
+            raise UserError(f"The number of steps to collect cannot be negative, but is {steps}.")
+        resuming = self._policy is None and isinstance(policy, WorkerPolicy)
+        if policy != self._policy and not resuming:
+            self.interrupt()
+        if not self._has_pool:
+            self._pool.claim(self)
+        self._policy, self._has_pool = policy, True
+        self._goal += steps
+
+    def _advance(self) -> None:
+        """One round: hand out work, then store what is there or wait a moment for more."""
+        policy = self._policy
+        assert policy is not None
+        if isinstance(policy, WorkerPolicy):
+            self._request_play(policy)
+            if self._store_in_turns() if self._deterministic else self._store_held():
+                return
+            self._receive()
+        else:
+            self._request_steps(policy)
+            self._receive()
+            self._store_held()
+
+    def _idle_lanes(self) -> list[Lane]:
+        return [lane for lane in self._lanes if not self._pool.is_busy(lane.worker)]
+
+    def _request_play(self, policy: WorkerPolicy) -> None:
+        for lane in self._idle_lanes():
+            if lane.held_steps < _MAX_HELD_STEPS:
+                seed = None if lane.running else lane.start_episode()
+                self._pool.submit(lane.worker, play_request(policy, seed))
+
+    def _request_steps(self, policy: BatchPolicy) -> None:
+        for lane in self._idle_lanes():
+            if not lane.running:
+                self._pool.submit(lane.worker, reset_request(lane.start_episode()))
+        idle, size = self._idle_lanes(), self._pool.size
+        if self._deterministic and len(idle) < size:
+            return
+        promised = len(self._stepping) + sum(lane.held_steps for lane in self._lanes)
+        idle.sort(key=lambda lane: (lane.worker - self._turn) % size)
+        chosen = idle[: max(0, self.backlog - promised)]
+        newest = {lane.worker: lane.newest for lane in chosen if lane.newest is not None}
+        for worker, action in choose_actions(policy, newest).items():
+            self._pool.submit(worker, step_request(action))
+            self._stepping.add(worker)
+        if chosen:
+            self._turn = chosen[-1].worker + 1
+
+    def _receive(self) -> None:
+        for worker, piece in self._pool.poll().items():
+            self._stepping.discard(worker)
+            self._lanes[worker].receive(piece)
+
+    def _store_held(self) -> bool:
+        """Stores what any lane holds, the fullest first. Returns whether there was a step."""
+        lockstep = self._deterministic and len(self._idle_lanes()) < self._pool.size
+        if lockstep:
+            return False
+        lanes = sorted(self._lanes, key=lambda lane: -lane.held_steps)
+        return sum(self._store_from(lane, self.backlog) for lane in lanes) > 0
+
+    def _store_in_turns(self) -> bool:
+        """Stores from the lane whose turn it is, which follows from the step count alone."""
+        turn, used = divmod(self.env_steps, _TURN_STEPS)
+        lane = self._lanes[turn % self._pool.size]
+        return self._store_from(lane, min(self.backlog, _TURN_STEPS - used)) > 0
+
+    def _store_from(self, lane: Lane, max_steps: int) -> int:
+        steps, finished = lane.store(max_steps)
+        # A new deque, since the trainer may be reading the old one from another thread.
+        if finished:
+            self.recent_episodes = deque([*self.recent_episodes, *finished], _RECENT_EPISODES)
+        self.num_episodes += len(finished)
+        self.env_steps += steps
+        return steps

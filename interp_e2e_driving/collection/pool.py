@@ -1,0 +1,229 @@
+"""A set of workers that answer requests, and are replaced when they crash or hang."""
+
+import logging
+import time
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any, Protocol
+
+import gymnasium
+
+from interp_e2e_driving.collection.links import Backend, InProcess, Link, Subprocesses
+from interp_e2e_driving.collection.messages import Message, Piece, space_from_message
+from interp_e2e_driving.collection.settings import PoolSettings
+from interp_e2e_driving.collection.worker import PIECE_SECONDS
+from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1  # how often a waiting caller can notice a request to stop
+_CLOSE_SECONDS = 5.0
+
+
+class PoolUser(Protocol):
+    """Something that leaves episodes running in a pool between its calls."""
+
+    def pause(self) -> None:
+        """Stops using the pool from other threads."""
+
+    def interrupt(self) -> None:
+        """Gives up its running episodes."""
+
+
+@dataclass
+class _Slot:
+    link: Link
+    deadline: float | None = None  # set while an answer is due
+    allowed_s: float = 0.0
+    answers: int = 0  # the first answer is to `start`
+    times: dict[str, float] = field(default_factory=dict)
+
+
+class Pool:
+    """Workers, numbered from 0, that each hold one simulator. Use it from one thread at a time."""
+
+    observation_space: gymnasium.spaces.Dict
+    action_space: gymnasium.Space
+
+    def __init__(self, recipe: EnvRecipe, settings: PoolSettings, backend: Backend) -> None:
+        self.size = settings.size
+        self.settings = settings
+        self.restarts: Counter[int] = Counter()  # by worker
+        self._recipe = recipe
+        self._backend = backend
+        self._slots: dict[int, _Slot] = {}
+        self._layout: dict[str, Any] = {}
+        self._user: PoolUser | None = None
+        self._failure: Exception | None = None
+        self._closed = False
+        try:
+            for worker in range(self.size):
+                self._launch(worker)
+            self.drain()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def claim(self, user: PoolUser | None) -> None:
+        """Takes the workers over from their last user, and waits until they are idle."""
+        if self._user is not None and self._user is not user:
+            self._user.interrupt()
+        self._user = user
+        self.drain()
+
+    def is_busy(self, worker: int) -> bool:
+        return worker in self._slots and self._slots[worker].deadline is not None
+
+    def times(self, worker: int) -> dict[str, float]:
+        """`steps`, `step_seconds`, `resets` and `reset_seconds` since the worker last started."""
+        return self._slots[worker].times
+
+    def submit(self, worker: int, request: Message) -> None:
+        """Gives an idle worker a request, without waiting for the answer."""
+        self._require_working()
+        slot, settings = self._slots[worker], self.settings
+        slot.link.send(request)
+        slot.allowed_s = settings.start_timeout_s if slot.answers < 2 else settings.step_timeout_s
+        slot.deadline = time.monotonic() + slot.allowed_s + PIECE_SECONDS
+
+    def poll(self) -> dict[int, Piece]:
+        """Waits a moment for answers, and returns them by worker.
+
+        A worker that failed answers with a cut-off piece, and stays busy until it is replaced.
+        """
+        self._require_working()
+        busy = {worker: slot.link for worker, slot in self._slots.items() if self.is_busy(worker)}
+        if not busy:
+            return {}
+        # Taken first, so that time which the trainer spends elsewhere counts against no worker.
+        now = time.monotonic()
+        ready = self._backend.ready(busy, _POLL_SECONDS)
+        pieces = {}
+        for worker, link in busy.items():
+            slot = self._slots[worker]
+            if worker in ready:
+                reply = link.receive()
+            elif slot.deadline is not None and now > slot.deadline:
+                reply = {"error": _explain_timeout(slot)}
+            else:
+                continue
+            try:
+                piece = self._accept(worker, reply)
+            except (UserError, RunError) as error:
+                self._failure = error
+                raise
+            if piece is not None:
+                pieces[worker] = piece
+        return pieces
+
+    def drain(self) -> None:
+        """Waits until every worker is idle, and discards their answers."""
+        while not (self._closed or self._failure) and any(map(self.is_busy, self._slots)):
+            self.poll()
+
+    def close(self) -> None:
+        """Lets the simulators close for a few seconds, then ends every process."""
+        if self._closed:
+            return
+        if self._user is not None:
+            self._user.pause()
+        self._closed = True
+        try:
+            if not isinstance(self._backend, InProcess):
+                self._ask_to_close()
+        finally:
+            for slot in self._slots.values():
+                slot.link.kill()
+            self._backend.close()
+
+    def _ask_to_close(self) -> None:
+        deadline = time.monotonic() + _CLOSE_SECONDS
+        links = {worker: slot.link for worker, slot in self._slots.items()}
+        working = set(filter(self.is_busy, links))
+        for worker in links.keys() - working:
+            links[worker].send({"call": "close"})
+        while links and time.monotonic() < deadline:
+            for worker in self._backend.ready(links, _POLL_SECONDS):
+                links[worker].receive()
+                if worker in working:
+                    working.remove(worker)
+                    links[worker].send({"call": "close"})
+                else:
+                    del links[worker]
+
+    def _require_working(self) -> None:
+        if self._closed:
+            raise RunError("The pool of workers is closed.")
+        if self._failure is not None:
+            raise self._failure
+
+    def _launch(self, worker: int) -> None:
+        self._slots[worker] = _Slot(self._backend.launch(worker))
+        self.submit(worker, {"call": "start", "recipe": asdict(self._recipe), "index": worker})
+
+    def _accept(self, worker: int, reply: Message) -> Piece | None:
+        slot = self._slots[worker]
+        slot.deadline = None
+        for name, level, text in reply.get("log", ()):
+            logging.getLogger(name).log(level, "Worker %d: %s", worker, text)
+        if "user_error" in reply:
+            raise UserError(reply["user_error"])
+        if "error" in reply:
+            self._replace(worker, reply["error"].strip())
+            return Piece(cut_off=True) if slot.answers else None
+        slot.answers += 1
+        if slot.answers == 1:
+            self._adopt_spaces(worker, reply)
+            return None
+        slot.times = reply["times"]
+        return Piece.from_message(reply["piece"])
+
+    def _replace(self, worker: int, error: str) -> None:
+        self._slots.pop(worker).link.kill()
+        budget = self.settings.max_restarts
+        if self.restarts[worker] >= budget:
+            raise RunError(
+                f"Worker {worker} failed, and has used its {budget} restarts (max_restarts). "
+                f"Its error:\n{error}"
+            )
+        self.restarts[worker] += 1
+        logger.warning(
+            "Worker %d failed; restart %d of %d. %s", worker, self.restarts[worker], budget, error
+        )
+        self._launch(worker)
+
+    def _adopt_spaces(self, worker: int, reply: Message) -> None:
+        observations = space_from_message(reply["observation_space"])
+        actions = space_from_message(reply["action_space"])
+        layout = {key: (box.shape, box.dtype) for key, box in observations.items()}
+        layout["the action"] = actions
+        if not self._layout:
+            self._layout, self.observation_space, self.action_space = layout, observations, actions
+        differing = [k for k in {*layout, *self._layout} if layout.get(k) != self._layout.get(k)]
+        if differing:
+            raise UserError(
+                f"Worker {worker} differs from the others in {', '.join(sorted(differing))}. "
+                "Settings per worker must not change the observations' sizes or the actions."
+            )
+
+
+def _explain_timeout(slot: _Slot) -> str:
+    setting = "start_timeout_s" if slot.answers < 2 else "step_timeout_s"
+    return f"It gave no answer within {slot.allowed_s:g} s ({setting})."
+
+
+def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:
+    """Starts the workers in parallel, and returns once each has built its simulator."""
+    backend: Backend
+    if settings.num_envs == 1 and recipe.python is None:
+        backend = InProcess()
+    else:
+        backend = Subprocesses(recipe.python)
+    return Pool(recipe, settings, backend)

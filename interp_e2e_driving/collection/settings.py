@@ -1,0 +1,36 @@
+"""Where a pool's workers run, and how long they may take."""
+
+from dataclasses import dataclass
+
+from interp_e2e_driving.collection.seeds import MAX_WORKERS
+from interp_e2e_driving.utils.errors import UserError
+
+
+@dataclass(frozen=True)
+class PoolSettings:
+    num_workers: int = 0  # Ray workers; 0 is no Ray
+    num_envs: int = 1  # without Ray: 1 runs in this process, and more in subprocesses
+    envs_per_gpu: int | None = None  # Ray workers that share a GPU; None gives them no GPU
+    ray_address: str | None = None  # the user's own cluster; None starts a private one
+    learner_gpus: int = 0  # the first GPUs of this machine, which no worker gets
+    num_gpus: int | None = None  # logical GPUs of the private cluster; None counts the real ones
+    max_restarts: int = 3  # for each worker
+    start_timeout_s: float = 600.0  # to build the simulator, and again for its first reset
+    step_timeout_s: float = 120.0  # for any later step or reset
+
+    def __post_init__(self) -> None:
+        lowest = {"num_workers": 0, "num_envs": 1, "learner_gpus": 0, "max_restarts": 0}
+        optional = {"envs_per_gpu": 1, "num_gpus": 0}
+        lowest |= {name: low for name, low in optional.items() if getattr(self, name) is not None}
+        for name, low in lowest.items():
+            value = getattr(self, name)
+            if not isinstance(value, int) or value < low:
+                raise UserError(f"{name} must be a whole number from {low} up, not {value!r}.")
+        if self.size > MAX_WORKERS:
+            raise UserError(f"A pool holds at most {MAX_WORKERS} workers, not {self.size}.")
+        if min(self.start_timeout_s, self.step_timeout_s) <= 0:
+            raise UserError("start_timeout_s and step_timeout_s must be above 0 seconds.")
+
+    @property
+    def size(self) -> int:
+        return self.num_workers or self.num_envs

@@ -1,0 +1,41 @@
+"""The program of a worker subprocess. It is run by path, in any interpreter.
+
+Arguments: the file descriptor of its connection, then folders to import from.
+"""
+
+import faulthandler
+import importlib.util
+import os
+import sys
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+
+def _import_own_package() -> None:
+    """Imports this package alone. Its parent folder may hold another Python's libraries."""
+    package = Path(__file__).resolve().parents[1]
+    spec = importlib.util.spec_from_file_location(package.name, package / "__init__.py")
+    assert spec is not None and spec.loader is not None
+    sys.modules[package.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[package.name])
+
+
+def main() -> None:
+    faulthandler.enable()  # a crash in native code then leaves a traceback for the trainer
+    descriptor, *folders = sys.argv[1:]
+    os.set_inheritable(int(descriptor), False)  # or a simulator's children would hide a crash
+    sys.path[:1] = folders
+    _import_own_package()
+    from interp_e2e_driving.collection.worker import RemoteWorker
+
+    worker = RemoteWorker()
+    with Connection(int(descriptor)) as connection:
+        try:
+            while True:
+                connection.send_bytes(worker.answer(connection.recv_bytes()))
+        except (EOFError, ConnectionError):
+            return
+
+
+if __name__ == "__main__":
+    main()

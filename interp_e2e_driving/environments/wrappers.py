@@ -1,0 +1,137 @@
+"""Wrappers that bring any environment to the one form that collection expects."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+
+Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
+
+
+class DictObservation(gymnasium.ObservationWrapper):
+    """Gives a flat Dict of Boxes, keeping only `channels` if they are given.
+
+    A bare image becomes `camera`, and any other bare observation `state`. Nested keys are joined
+    with underscores. Discrete values become one-hot vectors, and float64 becomes float32.
+    """
+
+    def __init__(self, env: gymnasium.Env, channels: Sequence[str] | None = None) -> None:
+        super().__init__(env)
+        offered = {
+            "_".join(path) or ("camera" if _is_image(space) else "state"): (path, space)
+            for path, space in _leaves(env.observation_space, ())
+        }
+        for name in channels or ():
+            if name not in offered:
+                raise unknown_name("observation", name, offered)
+        self._sources = offered if channels is None else {name: offered[name] for name in channels}
+        self._boxes = {name: _as_box(name, space) for name, (_, space) in self._sources.items()}
+        self.observation_space = spaces.Dict(dict(self._boxes))
+
+    def observation(self, observation: Any) -> dict[str, np.ndarray]:
+        result = {}
+        for name, (path, space) in self._sources.items():
+            value, box = observation, self._boxes[name]
+            for key in path:
+                value = value[key]
+            if not isinstance(space, spaces.Box):
+                value = spaces.flatten(space, value)
+            result[name] = np.asarray(value, box.dtype)
+            if result[name].shape != box.shape:
+                raise UserError(
+                    f"The environment declares {name!r} with shape {box.shape} but gives "
+                    f"{result[name].shape}. Correct its observation_space."
+                )
+        return result
+
+
+def _leaves(
+    space: gymnasium.Space, path: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], gymnasium.Space]]:
+    if isinstance(space, spaces.Dict):
+        for key, inner in space.spaces.items():
+            yield from _leaves(inner, (*path, key))
+    else:
+        yield path, space
+
+
+def _is_image(space: gymnasium.Space) -> bool:
+    return isinstance(space, spaces.Box) and len(space.shape) == 3
+
+
+def _as_box(name: str, space: gymnasium.Space) -> spaces.Box:
+    if isinstance(space, spaces.Box) and space.dtype != np.float64:
+        return space
+    if isinstance(space, spaces.Text) or not space.is_np_flattenable:
+        raise UserError(
+            f"The observation {name!r} is a {type(space).__name__}, which has no array form. "
+            "Leave it out of the observation names."
+        )
+    box: Any = space if isinstance(space, spaces.Box) else spaces.flatten_space(space)
+    with np.errstate(over="ignore"):  # a bound beyond float32 becomes infinite
+        return spaces.Box(box.low.astype(np.float32), box.high.astype(np.float32), box.shape)
+
+
+class ActionRepeat(gymnasium.Wrapper):
+    """Applies each action `times` times, or until the episode ends, and sums the rewards."""
+
+    def __init__(self, env: gymnasium.Env, times: int) -> None:
+        super().__init__(env)
+        self._times = times
+
+    def step(self, action: Any) -> Step:
+        total = 0.0
+        for _ in range(self._times):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated or info.get("cut_off"):
+                break
+        return observation, total, terminated, truncated, info
+
+
+class FromOldGym(gymnasium.Env):
+    """An environment of the old `gym` package, with its `seed()` and four-value `step`."""
+
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        self.observation_space = _from_old_space(env.observation_space)
+        self.action_space = _from_old_space(env.action_space)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None:
+            self._env.seed(seed)
+        return self._env.reset(), {}
+
+    def step(self, action: Any) -> Step:
+        observation, reward, done, info = self._env.step(action)
+        truncated = bool(info.get("TimeLimit.truncated", False))
+        return observation, reward, bool(done) and not truncated, truncated, info
+
+    def close(self) -> None:
+        self._env.close()
+
+
+def _from_old_space(space: Any) -> gymnasium.Space:
+    if isinstance(space, gymnasium.Space):
+        return space
+    kind = type(space).__name__
+    if kind == "Box":
+        return spaces.Box(space.low, space.high, space.shape, space.dtype)
+    if kind == "Discrete":
+        return spaces.Discrete(space.n, start=getattr(space, "start", 0))
+    if kind == "MultiDiscrete":
+        return spaces.MultiDiscrete(space.nvec)
+    if kind == "MultiBinary":
+        return spaces.MultiBinary(space.n)
+    if kind == "Tuple":
+        return spaces.Tuple([_from_old_space(inner) for inner in space.spaces])
+    if kind == "Dict":
+        return spaces.Dict({key: _from_old_space(inner) for key, inner in space.spaces.items()})
+    raise UserError(f"Old Gym's {kind} space is not supported. Use Box, Discrete or a Dict.")

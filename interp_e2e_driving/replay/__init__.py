@@ -1,0 +1,14 @@
+"""Stored experience: compressed chunks on disk, sampled as windows of frames."""
+
+from interp_e2e_driving.replay.frames import (
+    FIRST,
+    LAST,
+    MID,
+    OBSERVATION,
+    Frames,
+    PackedFrames,
+    Spec,
+)
+from interp_e2e_driving.replay.store import ReplayStore
+
+__all__ = ["FIRST", "LAST", "MID", "OBSERVATION", "Frames", "PackedFrames", "ReplayStore", "Spec"]

@@ -1,0 +1,333 @@
+"""The replay store: streams of frames on disk, with a capacity."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from interp_e2e_driving.replay.chunk_file import FORMAT_VERSION, DamagedChunk
+from interp_e2e_driving.replay.folder import ChunkFolder
+from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate
+from interp_e2e_driving.replay.stream import Chunk, Stream
+from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
+
+logger = logging.getLogger(__name__)
+
+_CHUNK_FRAMES = 256
+
+
+class ReplayStore:
+    """Frames in numbered streams, sampled as windows. Every method is thread-safe.
+
+    Args:
+        directory: Where the chunks are. What it holds already is opened.
+        capacity: The most frames to keep, or None for all. The oldest are evicted first.
+        read_only: Never change the folder. Any number of such readers can share it.
+        cache_mb: The memory for chunk indexes and decoded small values.
+    """
+
+    def __init__(
+        self,
+        directory: str | os.PathLike,
+        capacity: int | None,
+        *,
+        read_only: bool = False,
+        cache_mb: float = 32,
+    ) -> None:
+        if capacity is not None and capacity < 1:
+            raise UserError(f"The replay's capacity must be at least 1 frame, not {capacity}.")
+        self.capacity = capacity
+        self.spec: Spec = {}  # empty until the first frame
+        self.num_frames = 0
+        self._read_only = read_only
+        self._folder = ChunkFolder(Path(directory).expanduser(), read_only, int(cache_mb * 1e6))
+        # Streams take turns at eviction a chunk at a time, so a small store needs small chunks.
+        self._chunk_frames = min(_CHUNK_FRAMES, max(16, (capacity or 1 << 30) // 16))
+        self._lock = threading.RLock()
+        self._streams: dict[int, Stream] = {}
+        self._next_age = 0
+        self._evicted: list[Chunk] = []  # no longer sampled, but still on disk
+        self._saved_ends: dict[int, int] = {}  # each stream's end in the newest saved state
+        self._runs: np.ndarray | None = None  # (stream, start, end) rows; None when out of date
+        self._open()
+
+    def append(self, stream: int, frames: Mapping[str, np.ndarray] | PackedFrames) -> None:
+        """Adds (T, ...) arrays to the end of a stream."""
+        self._require_writable()
+        if stream < 0:
+            raise UserError(f"Replay streams are numbered from 0, not {stream}.")
+        packed = frames if isinstance(frames, PackedFrames) else PackedFrames.pack(frames)
+        with self._lock:
+            self._require_spec(packed.spec)
+            while len(packed):
+                packed = self._fill_open_chunk(int(stream), packed)
+                self._evict()
+            self._delete_evicted()
+
+    def cut(self, stream: int) -> None:
+        """Puts a break at the end of a stream. No window spans a break."""
+        self._require_writable()
+        with self._lock:
+            if stream in self._streams and self._streams[stream].unbroken:
+                self._folder.write(self._streams[stream].chunks[-1])
+                self._streams[stream].end += 1
+
+    def flush(self) -> None:
+        """Writes the open chunks. This changes nothing about what is sampled or evicted."""
+        with self._lock:
+            for stream in self._streams.values():
+                if stream.chunks:
+                    self._folder.write(stream.chunks[-1])
+
+    def num_windows(self, length: int) -> int:
+        with self._lock:
+            return int(self._windows_per_run(length).sum())
+
+    def sample(
+        self,
+        batch_size: int,
+        length: int,
+        rng: np.random.Generator,
+        keys: Sequence[str] | None = None,
+    ) -> Frames:
+        """Draws windows uniformly, with replacement, as (batch_size, length, ...) arrays.
+
+        A window can span episodes, but never streams or breaks. Only `keys` are decoded.
+        """
+        with self._lock:
+            while True:  # a damaged chunk is dropped on the way, and the draw is made again
+                windows = self._draw(batch_size, length, rng)
+                batch = allocate(self.spec, self._known(keys), batch_size, length)
+                if all(
+                    self._read_into({key: rows[i] for key, rows in batch.items()}, *window, length)
+                    for i, window in enumerate(windows)
+                ):
+                    return batch
+
+    def episodes(self, keys: Sequence[str] | None = None) -> Iterator[Frames]:
+        """Yields (T, ...) arrays for each episode whose first frame is stored, stream by stream.
+
+        An episode that is cut off, or still running, ends without a last frame.
+        """
+        for stream, start, length in self._episode_spans():
+            frames = self._read(stream, start, length, keys)
+            if frames is not None:
+                yield frames
+
+    def newest_frame(self, stream: int) -> Frames | None:
+        """The (1, ...) frame that the next append would follow; None at a start or a break."""
+        with self._lock:
+            if stream not in self._streams or not self._streams[stream].unbroken:
+                return None
+            return self._read(stream, self._streams[stream].end - 1, 1, None)
+
+    def clear(self) -> None:
+        """Deletes every frame."""
+        self._require_writable()
+        with self._lock:
+            for stream in self._streams.values():
+                self._evicted += stream.chunks
+                stream.chunks, stream.floor = [], stream.end
+            self._saved_ends = {}
+            self._delete_evicted()
+            self._recount()
+
+    def state(self) -> dict[str, Any]:
+        """Flushes, and returns plain data for `restore`.
+
+        The chunks in this state stay on disk until the next one, even if they are evicted.
+        """
+        with self._lock:
+            self.flush()
+            if not self._read_only:
+                self._saved_ends = {}
+                self._delete_evicted()
+                self._folder.sync()
+            self._saved_ends = {number: stream.end for number, stream in self._streams.items()}
+            streams = {str(n): [s.floor, s.end, s.age] for n, s in self._streams.items()}
+            return {"version": FORMAT_VERSION, "next_age": self._next_age, "streams": streams}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Goes back to `state`, deleting what was written after it."""
+        if state["version"] > FORMAT_VERSION:
+            raise UserError("This replay was saved by a newer release. Upgrade to resume it.")
+        with self._lock:
+            self._next_age = state["next_age"]
+            self._streams = {int(n): Stream([], *saved) for n, saved in state["streams"].items()}
+            self._saved_ends = {number: stream.end for number, stream in self._streams.items()}
+            self._evicted = []
+            self._folder.forget_all()
+            for chunk in self._folder.list_chunks():
+                stream = self._streams.get(chunk.stream)
+                if stream is not None and stream.floor < chunk.end <= stream.end:
+                    stream.chunks.append(chunk)
+                elif not self._read_only:
+                    self._folder.delete(chunk)
+            self._recount()
+            self._evict()
+
+    def close(self) -> None:
+        with self._lock:
+            self.flush()
+            self._folder.forget_all()
+
+    def _open(self) -> None:
+        chunks = self._folder.list_chunks()
+        for chunk in chunks:
+            stream = self._streams.setdefault(chunk.stream, Stream())
+            stream.chunks.append(chunk)
+            stream.end = chunk.end + 1  # a break, since the frames that followed may be lost
+            stream.age = chunk.age
+            self._next_age = max(self._next_age, chunk.age + 1)
+        for chunk in sorted(chunks, key=lambda chunk: -chunk.age):
+            try:
+                self.spec = self._folder.reader(chunk, {}).spec
+                break
+            except DamagedChunk as damage:
+                self._skip(chunk, damage)
+        self._recount()
+        self._evict()
+
+    def _require_writable(self) -> None:
+        if self._read_only:
+            raise UserError(f"The replay at {self._folder.path} was opened read-only.")
+
+    def _require_spec(self, spec: Spec) -> None:
+        self.spec = self.spec or spec
+        if spec != self.spec:
+            key = min(key for key in {*spec, *self.spec} if spec.get(key) != self.spec.get(key))
+            raise UserError(
+                f"The replay at {self._folder.path} holds other frames: {key!r} is "
+                f"{self.spec.get(key, 'absent')} there and {spec.get(key, 'absent')} now. "
+                "Use the same observations as before, or a new folder."
+            )
+
+    def _known(self, keys: Sequence[str] | None) -> Sequence[str]:
+        for key in keys or ():
+            if key not in self.spec:
+                raise unknown_name("replay key", key, self.spec)
+        return list(self.spec) if keys is None else keys
+
+    def _fill_open_chunk(self, number: int, frames: PackedFrames) -> PackedFrames:
+        """Stores the frames that fit before the next chunk boundary, and returns the rest."""
+        stream = self._streams.setdefault(number, Stream())
+        # Boundaries and ages follow from positions, so a flush cannot change the eviction order.
+        room = self._chunk_frames - stream.end % self._chunk_frames
+        if room == self._chunk_frames or not stream.unbroken:
+            stream.age, self._next_age = self._next_age, self._next_age + 1
+            if stream.chunks:
+                self._folder.write(stream.chunks[-1])  # still open only if its write failed
+        if not stream.unbroken or stream.chunks[-1].unwritten is None:
+            stream.chunks.append(Chunk(number, stream.end, 0, stream.age))
+        fitting = frames[:room]
+        stream.chunks[-1].extend(fitting, room)
+        stream.end += len(fitting)
+        self.num_frames += len(fitting)
+        self._runs = None
+        if len(fitting) == room:
+            self._folder.write(stream.chunks[-1])
+        return frames[room:]
+
+    def _evict(self) -> None:
+        while self.capacity is not None and self.num_frames > self.capacity:
+            holding = (stream for stream in self._streams.values() if stream.chunks)
+            stream = min(holding, key=lambda stream: stream.chunks[0].age)
+            oldest = stream.chunks[0]
+            count = min(self.num_frames - self.capacity, stream.live_frames(oldest))
+            stream.floor = max(stream.floor, oldest.start) + count
+            self.num_frames -= count
+            self._runs = None
+            if stream.floor == oldest.end:
+                self._evicted.append(stream.chunks.pop(0))
+
+    def _delete_evicted(self) -> None:
+        needed = []
+        for chunk in self._evicted:
+            if chunk.start < self._saved_ends.get(chunk.stream, 0):
+                needed.append(chunk)
+            else:
+                self._folder.delete(chunk)
+        self._evicted = needed
+
+    def _skip(self, chunk: Chunk, damage: DamagedChunk) -> None:
+        logger.warning(
+            "Skipping the damaged replay chunk %s: %s.", self._folder.path / chunk.name, damage
+        )
+        self._streams[chunk.stream].chunks.remove(chunk)
+        self._folder.forget(chunk)
+        self._recount()
+
+    def _recount(self) -> None:
+        self._runs = None
+        runs = self._run_table()
+        self.num_frames = int((runs[:, 2] - runs[:, 1]).sum())
+
+    def _run_table(self) -> np.ndarray:
+        if self._runs is None:
+            rows = [(n, *run) for n in sorted(self._streams) for run in self._streams[n].runs()]
+            self._runs = np.array(rows, np.int64).reshape(-1, 3)
+        return self._runs
+
+    def _windows_per_run(self, length: int) -> np.ndarray:
+        if length < 1:
+            raise UserError(f"A window holds at least 1 frame, not {length}.")
+        runs = self._run_table()
+        return np.maximum(runs[:, 2] - runs[:, 1] - length + 1, 0)
+
+    def _draw(self, count: int, length: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+        """The (stream, start) of `count` windows."""
+        windows = self._windows_per_run(length)
+        if not windows.any():
+            raise RunError(
+                f"The replay holds {self.num_frames} frames, but no {length} in a row. "
+                "Collect more steps first, raise its capacity, or use shorter windows."
+            )
+        totals = np.cumsum(windows)
+        picks = rng.integers(totals[-1], size=count)
+        chosen = np.searchsorted(totals, picks, side="right")
+        runs = self._run_table()[chosen]
+        starts = runs[:, 1] + picks - (totals - windows)[chosen]
+        return list(zip(runs[:, 0].tolist(), starts.tolist(), strict=True))
+
+    def _read_into(self, out: Frames, stream: int, start: int, length: int) -> bool:
+        """Fills (length, ...) arrays. False if a chunk was damaged, and is now dropped."""
+        done = 0
+        for chunk, first, count in self._streams[stream].locate(start, length):
+            part = out if count == length else {k: v[done : done + count] for k, v in out.items()}
+            try:
+                if chunk.unwritten is None:
+                    self._folder.reader(chunk, self.spec).read_into(part, first, count)
+                else:
+                    chunk.unwritten.read_into(part, first, count)
+            except DamagedChunk as damage:
+                self._skip(chunk, damage)
+                return False
+            done += count
+        return True
+
+    def _read(
+        self, stream: int, start: int, length: int, keys: Sequence[str] | None
+    ) -> Frames | None:
+        """(length, ...) arrays, or None if some of these frames are damaged or gone."""
+        with self._lock:
+            if not self._streams[stream].holds(start, length):
+                return None
+            out = allocate(self.spec, self._known(keys), length)
+            return out if self._read_into(out, stream, start, length) else None
+
+    def _episode_spans(self) -> list[tuple[int, int, int]]:
+        """The (stream, start, length) of each episode."""
+        spans = []
+        with self._lock:
+            for stream, start, end in self._run_table().tolist():
+                frames = self._read(stream, start, end - start, ["step_type"])
+                if frames is None:  # a damaged chunk was dropped, which changes the runs
+                    return self._episode_spans()
+                firsts = (start + np.flatnonzero(frames["step_type"] == FIRST)).tolist()
+                spans += [(stream, a, b - a) for a, b in pairwise([*firsts, end])]
+        return spans
