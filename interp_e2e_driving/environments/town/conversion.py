@@ -46,8 +46,7 @@ _OPENDRIVE_TYPES = {
     "connectingRamp slipLane mwyEntry mwyExit",
     'speed="2.78" width="2" allow="pedestrian"': "sidewalk walking",
     'speed="2.78" width="1" disallow="all"': "shoulder parking border stop restricted median "
-    "bidirectional biking bus taxi curb roadWorks tram",
-    'speed="2.78" width="1" disallow="all" discard="true"': "none rail special1 special2 special3",
+    "bidirectional biking bus taxi curb roadWorks tram none rail special1 special2 special3",
 }
 
 

@@ -1,5 +1,6 @@
 """Loads a town, built in or from a file, as the lanes and outlines that the task works with."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,9 +9,9 @@ import numpy as np
 import shapely
 
 from interp_e2e_driving.environments.driving.world import Lane, Marking, RoadNetwork
-from interp_e2e_driving.environments.town import conversion
+from interp_e2e_driving.environments.town import built_in, conversion
 from interp_e2e_driving.environments.town.sumo_net import SumoLane, SumoNet, read_net
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _UNPAVED_TYPES = ("none", "median")
 _MIN_AREA_M2 = 0.5
@@ -28,16 +29,31 @@ class TownMap:
 
 def load_map(town: str | None) -> TownMap:
     """`town` is a built-in name, None for the default one, or the path of a map file."""
-    path = Path(str(town)).expanduser()
-    if not path.exists():
-        raise UserError(f"There is no map file {path}.")
-    name, net_path = path.name.split(".")[0], conversion.convert_file(path)
+    name, net_path = _convert(built_in.DEFAULT_TOWN if town is None else str(town))
     net = read_net(net_path)
     sumo_lanes = tuple(lane for edge in net.edges for lane in edge.lanes if _kind(lane))
     lanes = _lanes(net, sumo_lanes)
     signals, signal_links = _signals(net)
     network = RoadNetwork(name, lanes, *_junction_surfaces(net, lanes))
     return TownMap(network, signals, net_path, net, sumo_lanes, signal_links)
+
+
+def _convert(town: str) -> tuple[str, Path]:
+    """The town's name and its SUMO network."""
+    if town in built_in.TOWNS:
+        return town, conversion.convert_plain(*built_in.plain_xml(built_in.TOWNS[town]))
+    path = Path(os.path.expanduser(town))
+    if os.path.exists(path):
+        return path.name.split(".")[0], conversion.convert_file(path)
+    if path.suffix or len(path.parts) > 1:
+        raise UserError(
+            f"There is no map file {path.absolute()}. Set town to the path of a map, or to a "
+            f"built-in town: {', '.join(built_in.TOWNS)}."
+        )
+    raise UserError(
+        f"{unknown_name('built-in town', town, built_in.TOWNS)} "
+        f"For another map, give the path of its file, such as 'maps/{town}.xodr'."
+    )
 
 
 def _kind(lane: SumoLane) -> Literal["driving", "shoulder", "pavement", "crossing"] | None:

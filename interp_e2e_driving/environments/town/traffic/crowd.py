@@ -1,0 +1,52 @@
+"""The walkers: each strolls from one pavement to the next, for the whole episode."""
+
+import random
+from collections.abc import Iterator
+
+import libsumo
+
+from interp_e2e_driving.environments.town.sumo_net import SumoLane
+from interp_e2e_driving.environments.town.traffic.actors import Actor
+
+_TRIES = 5
+
+
+class Crowd:
+    def __init__(
+        self, lanes: list[SumoLane], count: int, rng: random.Random, numbers: Iterator[int]
+    ) -> None:
+        self.walkers: list[Actor] = []
+        self._lanes, self._rng = lanes, rng
+        self._goals: dict[str, SumoLane] = {}
+        for lane in rng.choices(lanes, [lane.length for lane in lanes], k=count) if count else ():
+            walker = Actor(next(numbers), rng.uniform(0.4, 0.55), rng.uniform(0.5, 0.65))
+            libsumo.person.add(walker.name, lane.edge.id, rng.uniform(0, lane.length))
+            libsumo.person.setLength(walker.name, walker.length)
+            libsumo.person.setWidth(walker.name, walker.width)
+            self._goals[walker.name] = lane
+            self.walkers.append(walker)
+        self.maintain()
+
+    def update(self) -> None:
+        """Reads the result of a step."""
+        for walker in self.walkers:
+            walker.locate(libsumo.person)
+
+    def maintain(self) -> None:
+        """Keeps walks in hand for everyone, since SUMO removes a walker who has none."""
+        for walker in self.walkers:
+            while libsumo.person.getRemainingStages(walker.name) < 3:
+                self._add_walk(walker.name)
+
+    def _add_walk(self, name: str) -> None:
+        start = self._goals[name]
+        goal, edges = start, [start.edge.id]
+        for lane in self._rng.choices(self._lanes, k=_TRIES):
+            stages = libsumo.simulation.findIntermodalRoute(start.edge.id, lane.edge.id)
+            if stages and stages[0].edges:
+                goal, edges = lane, list(stages[0].edges)
+                break
+        self._goals[name] = goal
+        libsumo.person.appendWalkingStage(name, edges, self._rng.uniform(0, goal.length))
+        if goal is start:  # a stroll of no length must not use up the plan at once
+            libsumo.person.appendWaitingStage(name, 5.0)

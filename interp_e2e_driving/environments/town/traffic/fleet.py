@@ -1,0 +1,140 @@
+"""The other vehicles: puts them on the roads, keeps them going, and holds their number."""
+
+import random
+from collections.abc import Iterator
+
+import libsumo
+
+from interp_e2e_driving.environments.town.scene import VEHICLE_SHARES, VEHICLE_STYLES
+from interp_e2e_driving.environments.town.sumo_net import SumoLane
+from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.traffic.messages import Setup
+from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot
+
+_SIZE_JITTER = 0.06
+_ROUTE_M = 500.0  # planned at a time
+_ROUTE_RESERVE_EDGES = 4
+_STUCK_S = 60.0
+_CLEAR_OF_EGO_M = 12.0
+_HIDDEN_MARGIN_M = 10.0
+_NEWCOMERS_PER_STEP = 2
+
+
+class Fleet:
+    def __init__(
+        self, roads: Roads, setup: Setup, rng: random.Random, numbers: Iterator[int]
+    ) -> None:
+        self.vehicles: dict[str, Actor] = {}
+        self._roads, self._setup, self._rng, self._numbers = roads, setup, rng, numbers
+        self._waiting: list[Actor] = []  # asked for, but not yet on the road
+        self._last_lanes: dict[str, SumoLane] = {}
+        _define_styles()
+
+    @property
+    def missing(self) -> int:
+        return self._setup.vehicles - len(self.vehicles)
+
+    def populate(self, ego: complex, moving: bool) -> None:
+        """Asks for all missing vehicles, anywhere. SUMO admits those that are safe to add."""
+        if not self.missing:
+            return
+        taken = {_cell(vehicle.front) for vehicle in self.vehicles.values()}
+        free = [
+            slot
+            for slot in self._roads.slots
+            if abs(slot.point - ego) > _CLEAR_OF_EGO_M and _cell(slot.point) not in taken
+        ]
+        slots = self._rng.sample(free, min(self.missing, len(free)))
+        # Leaders go first, so that their followers can choose a safe speed.
+        for slot in sorted(slots, key=lambda slot: -slot.position):
+            self._add(slot, moving)
+
+    def replenish(self, ego: complex) -> None:
+        """Replaces vehicles that have left, out of sight or else at the edge of the map."""
+        for _ in range(min(self.missing, _NEWCOMERS_PER_STEP)):
+            slots = [self._rng.choice(self._roads.slots) for _ in range(20)]
+            hidden = [slot for slot in slots if self._is_hidden(slot.point, ego)]
+            entries = [s for s in self._roads.entries if abs(s.point - ego) > 2 * _CLEAR_OF_EGO_M]
+            if hidden or entries:
+                self._add(self._rng.choice(hidden or entries), moving=True)
+
+    def update(self) -> None:
+        """Reads the result of a step."""
+        for name in libsumo.simulation.getArrivedIDList():
+            self._forget(name)
+        if self._waiting:
+            departed = set(libsumo.simulation.getDepartedIDList())
+            for vehicle in self._waiting:
+                if vehicle.name in departed:
+                    self.vehicles[vehicle.name] = vehicle
+                else:  # left waiting, it could appear later in front of the ego
+                    libsumo.vehicle.remove(vehicle.name)
+                    self._forget(vehicle.name)
+            self._waiting.clear()
+        position = libsumo.vehicle.getPosition
+        for name, vehicle in self.vehicles.items():
+            x, y = position(name)
+            vehicle.front = complex(x, -y)
+
+    def maintain(self, ego: complex) -> None:
+        """Extends routes that are running out, and clears jams that the ego cannot see."""
+        for name, vehicle in list(self.vehicles.items()):
+            stuck = libsumo.vehicle.getWaitingTime(name) > _STUCK_S
+            if stuck and self._is_hidden(vehicle.front, ego):
+                libsumo.vehicle.remove(name)
+                self._forget(name)
+                continue
+            ahead = libsumo.vehicle.getRoute(name)[libsumo.vehicle.getRouteIndex(name) :]
+            if len(ahead) <= _ROUTE_RESERVE_EDGES and (more := self._plan(name)):
+                libsumo.vehicle.setRoute(name, [*ahead, *more])
+
+    def _is_hidden(self, point: complex, ego: complex) -> bool:
+        return abs(point - ego) > self._setup.sight_m + _HIDDEN_MARGIN_M
+
+    def _plan(self, name: str) -> list[str]:
+        """The edges of the next stretch of a vehicle's route."""
+        lanes = self._roads.wander(self._last_lanes[name], _ROUTE_M, self._rng)
+        if lanes:
+            self._last_lanes[name] = lanes[-1]
+        return [lane.edge.id for lane in lanes]
+
+    def _add(self, slot: Slot, moving: bool) -> None:
+        style = self._rng.choices(range(len(VEHICLE_STYLES)), VEHICLE_SHARES)[0]
+        style_name, *size, _ = VEHICLE_STYLES[style]
+        length, width = (x * (1 + self._rng.uniform(-_SIZE_JITTER, _SIZE_JITTER)) for x in size)
+        vehicle = Actor(next(self._numbers), length, width, style)
+        self._last_lanes[vehicle.name] = slot.lane
+        libsumo.route.add(vehicle.name, [slot.lane.edge.id, *self._plan(vehicle.name)])
+        libsumo.vehicle.add(
+            vehicle.name,
+            vehicle.name,
+            style_name,
+            departLane=str(slot.lane.edge.lanes.index(slot.lane)),
+            departPos=str(slot.position),
+            departSpeed="max" if moving else "0",
+        )
+        libsumo.vehicle.setLength(vehicle.name, length)
+        libsumo.vehicle.setWidth(vehicle.name, width)
+        self._waiting.append(vehicle)
+
+    def _forget(self, name: str) -> None:
+        self.vehicles.pop(name, None)
+        self._last_lanes.pop(name, None)
+
+
+def _cell(point: complex) -> tuple[int, int]:
+    return round(point.real / 3), round(point.imag / 3)
+
+
+def _define_styles() -> None:
+    types = libsumo.vehicletype
+    for name, length, width, _ in VEHICLE_STYLES:
+        types.copy("DEFAULT_VEHTYPE", name)
+        types.setLength(name, length)
+        types.setWidth(name, width)
+        types.setAccel(name, 1.5 if length > 6 else 2.6)
+        types.setDecel(name, 3.5)
+        types.setMinGap(name, 2.0)
+        types.setImperfection(name, 0.3)
+        types.setSpeedFactor(name, 0.9)
+        types.setSpeedDeviation(name, 0.1)

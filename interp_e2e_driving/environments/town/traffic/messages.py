@@ -1,0 +1,66 @@
+"""What passes between a world and its traffic process: JSON one way, float64 buffers back."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+# An actor's row: id, centre x, centre y, yaw, half length, half width, speed, style.
+ROW_SIZE = 8
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is the same in every episode."""
+
+    net_path: str
+    step_s: float
+    vehicles: int
+    walkers: int
+    sight_m: float  # actors are reported within this range, and come and go outside it
+    signal_links: Sequence[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Ego:
+    x: float
+    y: float
+    yaw: float
+    half_length: float
+    half_width: float
+    speed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """The actors in sight, and the state of the whole town."""
+
+    vehicles: np.ndarray  # (N, ROW_SIZE)
+    walkers: np.ndarray  # (M, ROW_SIZE)
+    signal_states: np.ndarray  # (L,) as in `Scene`
+    vehicles_in_town: int
+
+    def to_bytes(self) -> bytes:
+        head = (len(self.vehicles), len(self.walkers), self.vehicles_in_town)
+        parts = (head, self.vehicles.ravel(), self.walkers.ravel(), self.signal_states)
+        return np.concatenate(parts, dtype=np.float64).tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Report":
+        values = np.frombuffer(data).copy()
+        vehicles, walkers, in_town = (int(value) for value in values[:3])
+        end = 3 + (vehicles + walkers) * ROW_SIZE
+        rows = values[3:end].reshape(-1, ROW_SIZE)
+        return cls(rows[:vehicles], rows[vehicles:], values[end:].astype(np.uint8), in_town)
+
+
+def reset_request(setup: Setup, seed: int, ego: Ego, route: Sequence[str]) -> bytes:
+    """`route` holds the ids of SUMO lanes."""
+    request = {"setup": dataclasses.asdict(setup), "seed": seed, "ego": vars(ego), "route": route}
+    return json.dumps(request).encode()
+
+
+def step_request(ego: Ego) -> bytes:
+    return json.dumps({"ego": vars(ego)}).encode()

@@ -1,0 +1,102 @@
+"""One town's traffic in libsumo, episode after episode."""
+
+import itertools
+import random
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import libsumo
+import numpy as np
+
+from interp_e2e_driving.environments.town.sumo_net import read_net
+from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
+from interp_e2e_driving.environments.town.traffic.crowd import Crowd
+from interp_e2e_driving.environments.town.traffic.fleet import Fleet
+from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Report, Setup
+from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
+from interp_e2e_driving.environments.town.traffic.shadow import Shadow
+
+_OPTIONS = (
+    "--xml-validation=never --xml-validation.net=never --no-step-log --no-warnings "
+    "--duration-log.disable --lanechange.duration=3 --ignore-junction-blocker=10 "
+    "--time-to-teleport=-1 --collision.action=none --ignore-route-errors --eager-insert"
+)
+_MOVING_ROUNDS = 6  # of insertion; the vehicles still missing after these start from rest
+_MAX_ROUNDS = 40
+_MAINTAIN_EVERY_S = 2.0
+_SIGNAL_STATES = {"y": 1, "Y": 1, "u": 1, "o": 1, "O": 1, "g": 2, "G": 2}  # any other is red
+
+
+class Simulation:
+    def __init__(self, setup: Setup) -> None:
+        net = read_net(Path(setup.net_path))
+        self._setup, self._roads, self._pavements = setup, Roads(net), pavements(net)
+
+    def reset(self, seed: int, ego: Ego, route: Sequence[str]) -> None:
+        setup, rng = self._setup, random.Random(seed)
+        options = [f"--net-file={setup.net_path}", f"--step-length={setup.step_s}"]
+        options += [f"--seed={rng.getrandbits(31)}", *_OPTIONS.split()]
+        if libsumo.simulation.isLoaded():
+            libsumo.load(options)
+        else:
+            libsumo.start(["sumo", *options])
+        _shuffle_signals(rng)
+        numbers = itertools.count(1)
+        self._steps = 0
+        self._shadow = Shadow(self._roads, route, ego, setup.step_s)
+        self._caution = Caution(self._roads, setup.step_s)
+        self._fleet = Fleet(self._roads, setup, rng, numbers)
+        self._crowd = Crowd(self._pavements, setup.walkers, rng, numbers)
+        for round_ in range(_MAX_ROUNDS):
+            self._fleet.populate(complex(ego.x, ego.y), moving=round_ < _MOVING_ROUNDS)
+            self._advance(ego)
+            if not self._fleet.missing:
+                break
+
+    def step(self, ego: Ego) -> None:
+        """Advances one step, at whose end the ego is as given."""
+        place = complex(ego.x, ego.y)
+        if self._steps % round(_MAINTAIN_EVERY_S / self._setup.step_s) == 0:
+            self._fleet.maintain(place)
+            self._crowd.maintain()
+        self._steps += 1
+        self._fleet.replenish(place)
+        self._shadow.follow(ego)
+        self._advance(ego)
+
+    def report(self, ego: Ego) -> Report:
+        lights = {light for light, _ in self._setup.signal_links}
+        phases = {light: libsumo.trafficlight.getRedYellowGreenState(light) for light in lights}
+        states = [_SIGNAL_STATES.get(phases[name][at], 0) for name, at in self._setup.signal_links]
+        return Report(
+            vehicles=self._rows(self._fleet.vehicles.values(), libsumo.vehicle, ego),
+            walkers=self._rows(self._crowd.walkers, libsumo.person, ego),
+            signal_states=np.array(states, np.uint8),
+            vehicles_in_town=len(self._fleet.vehicles),
+        )
+
+    def _advance(self, ego: Ego) -> None:
+        self._caution.apply(self._fleet.vehicles, ego, self._shadow.ahead(route_needed_m(ego)))
+        libsumo.simulation.step()
+        self._fleet.update()
+        self._crowd.update()
+
+    def _rows(self, actors: Iterable[Actor], domain: Any, ego: Ego) -> np.ndarray:
+        place, sight = complex(ego.x, ego.y), self._setup.sight_m
+        rows = [actor.row(domain) for actor in actors if abs(actor.front - place) < sight]
+        return np.array(rows, float).reshape(-1, ROW_SIZE)
+
+
+def _shuffle_signals(rng: random.Random) -> None:
+    """Starts every light at a random moment of its cycle."""
+    lights = libsumo.trafficlight
+    for name in lights.getIDList():
+        program = lights.getProgram(name)
+        logic = next(each for each in lights.getAllProgramLogics(name) if each.programID == program)
+        durations = [phase.duration for phase in logic.phases]
+        if len(durations) > 1:
+            phase = rng.choices(range(len(durations)), durations)[0]
+            lights.setPhase(name, phase)
+            lights.setPhaseDuration(name, rng.uniform(0, durations[phase]))

@@ -1,0 +1,136 @@
+"""The embedded town as a world of the driving task."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.world import (
+    Actors,
+    Control,
+    RoadNetwork,
+    Snapshot,
+    SpawnBlockedError,
+)
+from interp_e2e_driving.environments.town import bicycle
+from interp_e2e_driving.environments.town.maps import TownMap, load_map
+from interp_e2e_driving.environments.town.scene import Scene
+from interp_e2e_driving.environments.town.sensors import TownSensors
+from interp_e2e_driving.environments.town.traffic import messages
+from interp_e2e_driving.environments.town.traffic.client import TrafficProcess
+from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
+from interp_e2e_driving.utils.boxes import rotated_iou
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+_MIN_SIGHT_M = 90.0  # a car this far away is under half a pixel wide in a 64-pixel camera
+_LONGEST_STEP_S = 0.1  # a longer `dt` is divided, so that boxes cannot pass through each other
+_EGO_SLOTS = 4
+
+
+class TownWorld:
+    """Implements `driving.world.World`."""
+
+    def __init__(self, settings: DrivingSettings) -> None:
+        self.map = load_map(settings.town)
+        _check_room(self.map, settings)
+        self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
+        self._setup = messages.Setup(
+            net_path=self.map.net_path.name,
+            step_s=settings.dt / self._substeps,
+            vehicles=settings.number_of_vehicles,
+            walkers=settings.number_of_walkers,
+            sight_m=max(_MIN_SIGHT_M, math.hypot(settings.obs_range, settings.obs_range / 2) + 10),
+            signal_links=self.map.signal_links,
+        )
+        self._traffic = TrafficProcess(self.map.net_path.parent)
+        self._sensors = TownSensors(
+            self.map.network, self.map.signals, settings.image_size, settings.dt
+        )
+        self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
+        self._scene: Scene | None = None
+        self._steps = 0
+        self.vehicles_in_town = 0  # in sight or not
+
+    @property
+    def network(self) -> RoadNetwork:
+        return self.map.network
+
+    @property
+    def scene(self) -> Scene:
+        """What the sensors look at."""
+        if self._scene is None:
+            raise RunError("The town has no episode under way. Call reset() first.")
+        return self._scene
+
+    def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
+        self._scene, self._steps = None, 0
+        self._ego = bicycle.Bicycle(*(float(value) for value in start))
+        if self._sensors.hits_scenery(self._ego.box):
+            raise SpawnBlockedError("Scenery stands at the start.")
+        if not self._traffic.running:
+            self._traffic = TrafficProcess(self.map.net_path.parent)
+        lanes = [self.map.sumo_lanes[index].id for index in route]
+        request = messages.reset_request(self._setup, int(seed), self._ego_message(), lanes)
+        snapshot = self._observe(self._traffic.ask(request))
+        if snapshot.collided:
+            raise SpawnBlockedError("A vehicle or a walker stands at the start.")
+        self._sensors.reset(seed)
+        return snapshot
+
+    def step(self, control: Control) -> Snapshot:
+        if self._scene is None:
+            raise RunError("The town has no episode under way. Call reset() first.")
+        self._steps += 1
+        for _ in range(self._substeps):
+            self._ego = self._ego.driven(control, self._setup.step_s)
+            snapshot = self._observe(self._traffic.ask(messages.step_request(self._ego_message())))
+            if snapshot.collided:
+                break
+        return snapshot
+
+    def camera(self) -> np.ndarray:
+        return self._sensors.camera(self.scene, self._steps)
+
+    def lidar(self) -> np.ndarray:
+        return self._sensors.lidar(self.scene, self._steps)
+
+    def close(self) -> None:
+        self._traffic.close()
+
+    def _ego_message(self) -> messages.Ego:
+        ego = self._ego
+        size = (bicycle.HALF_LENGTH_M, bicycle.HALF_WIDTH_M)
+        return messages.Ego(ego.x, ego.y, ego.yaw, *size, ego.speed)
+
+    def _observe(self, report: messages.Report) -> Snapshot:
+        ego, box = self._ego, self._ego.box
+        vehicles, walkers = _actors(report.vehicles), _actors(report.walkers)
+        styles = report.vehicles[:, 7].astype(np.int64)
+        self._scene = Scene(
+            (ego.x, ego.y, ego.yaw), vehicles, styles, walkers, report.signal_states
+        )
+        self.vehicles_in_town = report.vehicles_in_town
+        others = np.concatenate([vehicles.boxes, walkers.boxes])
+        collided = bool(rotated_iou(box, others).any() or self._sensors.hits_scenery(box))
+        return Snapshot(box, ego.velocity, vehicles, walkers, collided)
+
+
+def _actors(rows: np.ndarray) -> Actors:
+    yaw, speed = rows[:, 3], rows[:, 6]
+    velocities = np.stack([speed * np.cos(yaw), speed * np.sin(yaw)], axis=1)
+    return Actors(rows[:, 0].astype(np.int64), rows[:, 1:6].copy(), velocities)
+
+
+def _check_room(town: TownMap, settings: DrivingSettings) -> None:
+    room = max(len(Roads(town.net).slots) - _EGO_SLOTS, 0)
+    if settings.number_of_vehicles > room:
+        raise UserError(
+            f"The map {town.network.name!r} is too small for {settings.number_of_vehicles} "
+            f"vehicles: its lanes hold {room}, bumper to bumper. Lower number_of_vehicles; "
+            f"about {room // 6} keep moving."
+        )
+    if settings.number_of_walkers and not pavements(town.net):
+        raise UserError(
+            f"The map {town.network.name!r} has no pavement to walk on. Set number_of_walkers to 0."
+        )
