@@ -160,7 +160,7 @@ def _apply_paint(
     coverage, yellow = np.zeros_like(texels), np.zeros_like(texels)
     for strokes in paint:
         lines = [_on_canvas(line, origin) for line in strokes.lines]
-        thickness = 3 if strokes.broad else 1
+        thickness = 2 if strokes.broad else 1
         cv2.polylines(coverage, lines, False, 255, thickness, cv2.LINE_AA, _SUBTEXEL_BITS)
         if strokes.yellow:
             cv2.polylines(yellow, lines, False, 255, 3, cv2.LINE_8, _SUBTEXEL_BITS)

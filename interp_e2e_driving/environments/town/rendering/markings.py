@@ -7,7 +7,8 @@ import numpy as np
 from interp_e2e_driving.environments.driving.world import Lane
 
 DASH_M, DASH_PERIOD_M = 3.0, 6.0
-STRIPE_PERIOD_M = 1.1
+STRIPE_PERIOD_M = 1.0
+STOP_LINE_SETBACK_M = 0.6  # clear of a crossing that starts where the lane ends
 
 
 class Strokes(NamedTuple):
@@ -45,7 +46,7 @@ def _zebra(lane: Lane) -> Strokes:
     distances = _distances(lane.centre)
     places = np.arange(STRIPE_PERIOD_M / 2, distances[-1], STRIPE_PERIOD_M)
     middles = _at(lane.centre, distances, places)
-    reach = _at(_rightwards(lane.centre), distances, places) * (0.4 * lane.width)
+    reach = _at(_rightwards(lane.centre), distances, places) * (0.35 * lane.width)
     return Strokes(list(np.stack([middles - reach, middles + reach], axis=1)), broad=True)
 
 
@@ -73,5 +74,6 @@ def lane_paint(lane: Lane, signals: np.ndarray) -> list[Strokes]:
     ]
     approach = lane.kind == "driving" and not lane.in_junction
     if approach and _ends_at_signal(lane, right[-1], signals):
-        paint.append(Strokes([np.stack([left_edge[-1], right_edge[-1]])], broad=True))
+        back = STOP_LINE_SETBACK_M * right[-1, ::-1] * [-1, 1]
+        paint.append(Strokes([np.stack([left_edge[-1], right_edge[-1]]) + back], broad=True))
     return paint

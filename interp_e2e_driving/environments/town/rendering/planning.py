@@ -10,10 +10,10 @@ import shapely
 
 from interp_e2e_driving.environments.town.rendering import props
 from interp_e2e_driving.environments.town.rendering.layout import Layout
-from interp_e2e_driving.environments.town.rendering.solids import corners
+from interp_e2e_driving.utils.boxes import corners
 
 BLOCK_M = 128.0
-OVERHANG_M = 32.0  # no prop reaches further than this out of its block
+OVERHANG_M = 34.0  # no prop reaches further than this out of its block
 # Props keep this far from driving lanes, so that clipping a corner is not a collision.
 CLEARANCE_M = 2.0
 SIGNAL_CLEARANCE_M = 1.5
@@ -75,13 +75,21 @@ def _frontages(taken: shapely.Geometry, block: shapely.Geometry) -> list[_Fronta
 
 
 def _storeys(rng: Random, density: float) -> int:
-    return 1 + int(rng.random() ** 1.4 * max(2.0, 4.0 + 5.0 * density))
+    return 1 + int(rng.random() ** 1.4 * max(3.0, 5.0 + 5.0 * density))
 
 
 def _lamps(rng: Random, frontage: _Frontage) -> Iterator[Site]:
     spacing = rng.uniform(22.0, 34.0)
     for distance in np.arange(rng.uniform(0.0, spacing), frontage.length - 1, spacing):
         yield frontage.site(props.lamp(rng), distance, 0.05)
+
+
+def _avenue(rng: Random, frontage: _Frontage) -> Iterator[Site]:
+    """Some streets are lined with trees of one kind."""
+    if rng.random() < 0.3:
+        tree, spacing = props.tree(rng), rng.uniform(8.0, 14.0)
+        for distance in np.arange(1.0, frontage.length - 5.0, spacing):
+            yield frontage.site(tree, distance, 0.2)
 
 
 def _buildings(rng: Random, frontage: _Frontage, layout: Layout) -> Iterator[Site]:
@@ -118,7 +126,7 @@ def _hinterland(
     yaw = 0.0
     if frontages:
         yaw = max(frontages, key=lambda f: f.length).site(props.wall(rng), 0.0, 0.0).box[2]
-    for attempt in range(70):
+    for attempt in range(90):
         x, y = rng.uniform(least_x, most_x), rng.uniform(least_y, most_y)
         if attempt < 25:
             storeys = _storeys(rng, float(layout.density(x, y)) * 2 + 0.3)
@@ -132,15 +140,18 @@ def _signals(
     signals: np.ndarray, block: shapely.Geometry, road: shapely.Geometry
 ) -> Iterator[Site]:
     """A head on the right of each stop line, and one beyond, which a waiting car can see."""
-    grid = np.add.outer(np.arange(-14.0, 14.1, 0.5), 1j * np.arange(-2.0, 12.0, 0.5)).ravel()
+    grid = np.add.outer(np.arange(-12.0, 12.1, 0.5), 1j * np.arange(-2.0, 12.0, 0.5)).ravel()
     grid = grid[np.argsort(np.abs(grid), kind="stable")]
+    poles: list[complex] = []
     for index in np.flatnonzero(shapely.intersects_xy(block, signals[:, 0], signals[:, 1])):
         x, y, yaw = signals[index]
         prop = props.signal(int(index))
-        for wanted in (-1.0 + 3.0j, 14.0 + 3.0j):
+        for wanted in (-1.0 + 3.0j, 18.0 + 3.0j):
             spots = complex(x, y) + (wanted + grid) * np.exp(1j * yaw)
             free = spots[~shapely.intersects_xy(road, spots.real, spots.imag)]
+            free = free[(np.abs(np.subtract.outer(free, poles)) > 1.2).all(axis=1)]
             if len(free):
+                poles.append(free[0])
                 yield Site((free[0].real, free[0].imag, yaw + math.pi, 0.15, 0.3), prop)
 
 
@@ -178,6 +189,7 @@ def plan_block(layout: Layout, signals: np.ndarray, column: int, row: int) -> Pl
     signal_count = len(sites)
     sites += [site for frontage in frontages for site in _lamps(rng, frontage)]
     sites += [site for frontage in frontages for site in _buildings(rng, frontage, layout)]
+    sites += [site for frontage in frontages for site in _avenue(rng, frontage)]
     sites += [site for frontage in frontages for site in _clutter(rng, frontage)]
     sites += _hinterland(rng, block, frontages, layout)
 

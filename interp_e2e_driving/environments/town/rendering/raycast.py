@@ -109,7 +109,7 @@ def clip_ball(span: Span, start: tuple[float, ...], rate: tuple[float, ...], rad
 @kernel
 def _cut_footprint(solid: Any, x: float, y: float, dx: float, dy: float) -> Span:
     """Where a fan from (x, y) along (dx, dy), in the solid's frame, is over its footprint."""
-    if solid.shape == CYLINDER or solid.shape == SPHEROID:  # noqa: SIM109
+    if solid.shape == CYLINDER or solid.shape == SPHEROID:
         return clip_ball((0.0, FAR), (x, y, 0.0), (dx, dy, 0.0), solid.half_length)
     span = clip_slab((0.0, FAR), x, dx, solid.half_length)
     return clip_slab(span, y, dy, solid.half_width)

@@ -15,8 +15,8 @@ from interp_e2e_driving.environments.town.rendering.solids import (
     SIGNAL,
     as_records,
     as_table,
-    corners,
 )
+from interp_e2e_driving.utils.boxes import corners
 
 CELL_M = 16.0  # the solids near the ego are gathered again when it enters another cell
 KEPT_BLOCKS = 100
@@ -46,8 +46,8 @@ class Scenery:
         if len(table) == 0:
             return False
         solids = as_records(table)
-        car = shapely.polygons(corners(box[None])[0])
-        boxes_hit = shapely.intersects(car, shapely.polygons(corners(table)))
+        car = shapely.polygons(corners(box)[0])
+        boxes_hit = shapely.intersects(car, shapely.polygons(corners(table[:, :5])))
         rounds_hit = shapely.distance(car, shapely.points(table[:, :2])) < solids["half_length"]
         return bool(np.where(solids["shape"] == BOX, boxes_hit, rounds_hit).any())
 

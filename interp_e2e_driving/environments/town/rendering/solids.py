@@ -46,11 +46,3 @@ def as_table(solids: Sequence[Solid]) -> np.ndarray:
 def as_records(table: np.ndarray) -> np.ndarray:
     """(N,) view of a table, with the fields of `Solid` by name."""
     return table.view(SOLID)[:, 0]
-
-
-def corners(boxes: np.ndarray) -> np.ndarray:
-    """(N, 4, 2) corners of rows that start with x, y, yaw, half length, half width."""
-    heading = np.exp(1j * boxes[:, 2:3])
-    local = boxes[:, 3:4] * [1, 1, -1, -1] + 1j * boxes[:, 4:5] * [-1, 1, 1, -1]
-    offsets = heading * local
-    return boxes[:, None, :2] + np.stack([offsets.real, offsets.imag], axis=-1)
