@@ -11,7 +11,6 @@ from interp_e2e_driving.environments.town.rendering.solids import (
     BOX,
     CABIN,
     PLAIN,
-    SOLID,
     SPHEROID,
     TYRE,
     WHEEL,
@@ -141,7 +140,7 @@ def with_actors(scenery: np.ndarray, scene: Scene, reach: float, looks: int) -> 
     models[: len(vehicles.ids)] = scene.vehicle_styles
     gaps = np.hypot(boxes[:, 0] - scene.ego_pose[0], boxes[:, 1] - scene.ego_pose[1]) - boxes[:, 3]
     near = np.flatnonzero(gaps < reach)
-    table = np.empty((len(near) * _MOST_PARTS, len(SOLID)))
+    table = np.empty((len(near) * _MOST_PARTS, len(Solid._fields)))
     count = _assemble(
         as_records(table), boxes[near], ids[near], models[near], looks, _PARTS, _FIRST_PART
     )
