@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from interp_e2e_driving.environments.town import junction_rules, map_source
+from interp_e2e_driving.environments.town import junction_rules, map_source, seams
 from interp_e2e_driving.environments.town.sumo_net import SumoNet, read_net
 from interp_e2e_driving.utils.errors import RunError, UserError
 
@@ -32,7 +32,8 @@ _COMMON_OPTIONS = (
 )
 _FORMAT_OPTIONS = {
     "opendrive": "--opendrive-files=map.xml --type-files=types.xml --ignore-errors "
-    "--offset.disable-normalization --opendrive.curve-resolution=1 --opendrive.lane-shapes",
+    "--offset.disable-normalization --opendrive.curve-resolution=1 --opendrive.lane-shapes "
+    "--junctions.endpoint-shape",
     "sumo": "--sumo-net-file=map.xml --offset.disable-normalization --no-internal-links=false",
     "osm": "--osm-files=map.xml --keep-edges.by-vclass=passenger --geometry.remove "
     "--junctions.join --tls.guess-signals --tls.discard-simple --tls.join --sidewalks.guess "
@@ -103,7 +104,8 @@ def _import_map(content: bytes, path: Path, folder: Path) -> None:
     kind, root = map_source.parse(content, path)
     options = _prepare_opendrive(root, path, folder) if kind == "opendrive" else []
     ET.ElementTree(root).write(folder / "map.xml", encoding="utf-8", xml_declaration=True)
-    _netconvert(folder, kind, options, str(path))
+    survey = ["--junctions.minimal-shape"] if kind == "opendrive" else []
+    _netconvert(folder, kind, options + survey, str(path))
     net = read_net(folder / _NET_FILE)
     if not net.roads:
         raise _no_drivable_lane(path)
@@ -112,6 +114,7 @@ def _import_map(content: bytes, path: Path, folder: Path) -> None:
         amendments += junction_rules.missing_rules(net, folder)
     if amendments:
         _netconvert(folder, kind, options + amendments, str(path))
+    seams.close_seams(folder / _NET_FILE)
 
 
 def _prepare_opendrive(root: ET.Element, path: Path, folder: Path) -> list[str]:

@@ -1,12 +1,12 @@
-"""Supplies what OpenDRIVE files tend to leave out: priority on roundabouts, and signals."""
+"""Supplies what an OpenDRIVE import lacks: priority on roundabouts, signals, and plain joints."""
 
+import xml.etree.ElementTree as ET
 from collections import defaultdict
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from interp_e2e_driving.environments.town.sumo_net import SumoEdge, SumoNet
+from interp_e2e_driving.environments.town.sumo_net import SumoEdge, SumoNet, shape_text
 
 _MAX_RING_LENGTH_M = 250.0
 _MAX_RING_EDGES = 24
@@ -15,22 +15,47 @@ _MIN_SIGNALLED_APPROACH_M = 15.0
 
 
 def missing_rules(net: SumoNet, folder: Path) -> list[str]:
-    """netconvert options that complete `net`. Files that they name are written to `folder`."""
+    """netconvert options that complete `net`, which was imported with the smallest junctions.
+
+    The files that the options name are written to `folder`.
+    """
+    rings, joints = _roundabouts(net), _joints(net)
+    on_rings = {edge.end for ring in rings for edge in ring}
+    patches = {
+        # Given room for turning, a joint of wide roads can swallow a short bend and fold its lanes.
+        "node": [
+            ET.Element("node", id=name, shape=shape_text(net.junction_shapes[name]))
+            for name in joints
+        ],
+        "edge": [ET.Element("roundabout", edges=" ".join(e.id for e in ring)) for ring in rings],
+        "connection": [
+            ET.Element("crossing", node=name, discard="true")
+            for name in sorted(on_rings.union(joints))
+        ],
+    }
     options = []
-    rings = _roundabouts(net)
-    if rings:
-        names = (quoteattr(" ".join(edge.id for edge in ring)) for ring in rings)
-        elements = "".join(f"<roundabout edges={edges}/>" for edges in names)
-        (folder / "rings.xml").write_text(f"<edges>{elements}</edges>", encoding="utf-8")
-        options.append("--edge-files=rings.xml")
-    if not net.has_signals:
-        on_rings = {edge.end for ring in rings for edge in ring}
-        if junctions := [name for name in _busy_junctions(net) if name not in on_rings]:
-            options.append(f"--tls.set={','.join(junctions)}")
+    for kind, elements in patches.items():
+        root = ET.Element(f"{kind}s")
+        root.extend(elements)
+        ET.ElementTree(root).write(folder / f"{kind}s.xml", encoding="utf-8")
+        options.append(f"--{kind}-files={kind}s.xml")
+    junctions = [name for name in _busy_junctions(net) if name not in on_rings]
+    if junctions and not net.has_signals:
+        options.append(f"--tls.set={','.join(junctions)}")
     if unused := _edges_away_from_roads(net):
         (folder / "unused.txt").write_text("\n".join(unused), encoding="utf-8")
         options.append("--remove-edges.input-file=unused.txt")
     return options
+
+
+def _joints(net: SumoNet) -> list[str]:
+    """The places where one road simply goes on as the next."""
+    neighbours = defaultdict(set)
+    for edge in net.roads:
+        neighbours[edge.start].add(edge.end)
+        neighbours[edge.end].add(edge.start)
+    # netconvert names a real junction by its number, and a joint by two names and a dot.
+    return [name for name in net.junction_shapes if "." in name and len(neighbours[name]) == 2]
 
 
 def _edges_away_from_roads(net: SumoNet) -> list[str]:

@@ -77,6 +77,11 @@ def read_net(path: Path) -> SumoNet:
     )
 
 
+def shape_text(points: np.ndarray) -> str:
+    """(N, 2) points as SUMO's files hold them."""
+    return " ".join(f"{x:.2f},{-y:.2f}" for x, y in points)
+
+
 def _edge(element: ET.Element) -> SumoEdge:
     function = element.get("function", "normal")
     edge = SumoEdge(element.attrib["id"], function, element.get("from", ""), element.get("to", ""))
