@@ -13,11 +13,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from interp_e2e_driving.collection.messages import Message, decode, encode
-from interp_e2e_driving.collection.process_group import ProcessGroup
+from interp_e2e_driving.collection.process_group import ProcessGroup, output_tail
 from interp_e2e_driving.collection.worker import Worker
 from interp_e2e_driving.utils.errors import UserError
-
-_OUTPUT_TAIL_BYTES = 3000
 
 
 class Link(Protocol):
@@ -92,16 +90,21 @@ class SubprocessLink:
             )
 
     def send(self, request: Message) -> None:
-        self.send_bytes(encode(request))
+        self._send_bytes(encode(request))
 
     def receive(self) -> Message:
-        return decode(self.receive_bytes())
+        return decode(self._receive_bytes())
 
-    def send_bytes(self, request: bytes) -> None:
+    def answer(self, request: bytes) -> bytes:
+        """Sends and waits, without decoding."""
+        self._send_bytes(request)
+        return self._receive_bytes()
+
+    def _send_bytes(self, request: bytes) -> None:
         with contextlib.suppress(ConnectionError):  # `receive` reports the death
             self.connection.send_bytes(request)
 
-    def receive_bytes(self) -> bytes:
+    def _receive_bytes(self) -> bytes:
         try:
             return self.connection.recv_bytes()
         except (EOFError, OSError):
@@ -120,9 +123,7 @@ class SubprocessLink:
         cause = (
             f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"status {status}"
         )
-        size = self._output.seek(0, os.SEEK_END)
-        self._output.seek(max(0, size - _OUTPUT_TAIL_BYTES))
-        output = self._output.read().decode(errors="replace").strip()
+        output = output_tail(self._output)
         last_line = output.rpartition("\n")[2]
         if self._python is not None and last_line.startswith("ModuleNotFoundError"):
             return {

@@ -197,7 +197,10 @@ class Pool:
         logger.warning(
             "Worker %d failed; restart %d of %d. %s", worker, self.restarts[worker], budget, error
         )
-        self._launch(worker)
+        try:
+            self._launch(worker)
+        except RunError as obstacle:
+            raise RunError(f"{obstacle} Its error:\n{error}") from obstacle
 
     def _adopt_spaces(self, worker: int, reply: Message) -> None:
         observations = space_from_message(reply["observation_space"])
@@ -222,7 +225,11 @@ def _explain_timeout(slot: _Slot) -> str:
 def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:
     """Starts the workers in parallel, and returns once each has built its simulator."""
     backend: Backend
-    if settings.num_envs == 1 and recipe.python is None:
+    if settings.num_workers:
+        from interp_e2e_driving.collection.ray_backend import RayActors  # Ray is slow to import
+
+        backend = RayActors(recipe, settings)
+    elif settings.num_envs == 1 and recipe.python is None:
         backend = InProcess()
     else:
         backend = Subprocesses(recipe.python)

@@ -5,19 +5,28 @@ import os
 import signal
 import subprocess
 from collections.abc import Sequence
-from typing import Any
+from typing import IO, Any
 
 # The guard waits for its input to close, which the kernel does even if we are killed, and then
 # ends its own process group. Being a process of its own, it works while a simulator hangs.
-_GUARD = "trap '' TERM HUP; read _; kill -TERM 0; sleep 2; kill -KILL 0"
+_GUARD = "trap '' TERM HUP; read _; {warning}kill -KILL 0"
+_TAIL_BYTES = 3000
+
+
+def output_tail(output: IO[bytes]) -> str:
+    """The last things that a process printed to this file."""
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return output.read().decode(errors="replace").strip()
 
 
 class ProcessGroup:
     """Processes, with all that they start, which end together. Ctrl-C does not reach them."""
 
-    def __init__(self) -> None:
+    def __init__(self, grace_s: int = 0) -> None:
+        """With `grace_s`, members get a SIGTERM and that long to tidy up if this process dies."""
+        warning = f"kill -TERM 0; sleep {grace_s}; " if grace_s else ""
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD],
+            ["/bin/sh", "-c", _GUARD.format(warning=warning)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -31,6 +40,10 @@ class ProcessGroup:
         )
         self._members.append(process)
         return process
+
+    def join(self) -> None:
+        """Moves this process into the group, and so all that it starts from now on."""
+        os.setpgid(0, self._guard.pid)
 
     def kill(self) -> None:
         if self._guard.returncode is not None:  # once it is reaped, its id may be another's

@@ -1,4 +1,4 @@
-"""Episode seeds. Training uses [0, 2**30) and evaluation [2**30, 2**31), whatever the run's seed."""
+"""Episode seeds. Under any run seed, training uses [0, 2**30) and evaluation [2**30, 2**31)."""
 
 import hashlib
 

@@ -44,7 +44,7 @@ class Chunk:
         """Adds frames to an open chunk that will never hold more than `room`."""
         if self.unwritten is None:
             small = [key for key, value in frames.spec.items() if not is_large(*value)]
-            columns = {key: [] for key in frames.spec} | allocate(frames.spec, small, room)
+            columns: dict = {key: [] for key in frames.spec} | allocate(frames.spec, small, room)
             self.unwritten = PackedFrames(frames.spec, columns)
         rows = slice(self.count, self.count + len(frames))
         for key, column in frames.columns.items():

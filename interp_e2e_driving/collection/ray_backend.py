@@ -1,0 +1,128 @@
+"""Workers as Ray actors."""
+
+import math
+import os
+import sys
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from interp_e2e_driving.collection.links import Link
+from interp_e2e_driving.collection.messages import Message, decode, encode
+from interp_e2e_driving.collection.process_group import output_tail
+from interp_e2e_driving.collection.ray_actor import RayWorker, Surroundings
+from interp_e2e_driving.collection.ray_cluster import open_cluster
+from interp_e2e_driving.collection.settings import PoolSettings
+from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+_GPU_UNITS = 10_000  # Ray counts resources in these parts; a share is rounded down to fit
+_MAX_SENT_FILE_BYTES = 256_000_000
+
+
+class RayLink:
+    def __init__(self, actor: Any, output: str | None) -> None:
+        self.answer: Any = None  # a reference to the answer that is due
+        self._actor, self._output = actor, output
+
+    def send(self, request: Message) -> None:
+        self.answer = self._actor.answer.remote(encode(request))
+
+    def receive(self) -> Message:
+        try:
+            return decode(ray.get(self.answer))
+        except ray.exceptions.RayError as error:
+            return self._explain(error)
+        finally:
+            self.answer = None
+
+    def kill(self) -> None:
+        if ray.is_initialized():
+            ray.kill(self._actor)
+
+    def _explain(self, error: Exception) -> Message:
+        if "No module named 'interp_e2e_driving'" in str(error):
+            return {"user_error": "Install interp-e2e-driving on every node of the Ray cluster."}
+        if self._output is None or not os.path.exists(self._output):
+            return {"error": f"Ray lost it: {error}"}
+        with open(self._output, "rb") as output:
+            printed = output_tail(output)
+        return {"error": f"Its process ended.\n{printed or error}"}
+
+
+class RayActors:
+    """The backend for `num_workers` above 0."""
+
+    def __init__(self, recipe: EnvRecipe, settings: PoolSettings) -> None:
+        per_gpu = settings.envs_per_gpu
+        self._share = 0.0 if per_gpu is None else math.floor(_GPU_UNITS / per_gpu) / _GPU_UNITS
+        self._gpus = self._share * settings.num_workers
+        self._launched: set[int] = set()
+        self._cluster = open_cluster(settings)
+        shortage = self._cluster.gpu_shortage(self._gpus) if self._gpus else None
+        if shortage:
+            self._cluster.release()
+            raise UserError(
+                f"{settings.num_workers} workers at envs_per_gpu={per_gpu} need "
+                f"{round(self._gpus, 2):g} GPUs, but {shortage}. "
+                "Lower num_workers, raise envs_per_gpu, or set it to None to use no GPU."
+            )
+        self._cluster.worker_gpus += self._gpus
+        if self._cluster.private is None:
+            self._surroundings = Surroundings(recipe.python, files=_files_named_in(recipe))
+        else:
+            self._surroundings = Surroundings(recipe.python, str(Path.home()), list(sys.path))
+        # No CPU is reserved, so that workers which mostly wait for a server can outnumber cores.
+        # Spreading shares out the machines' cores instead; GPU shares are better packed.
+        self._actor_class = ray.remote(
+            num_cpus=0,
+            num_gpus=self._share,
+            scheduling_strategy="DEFAULT" if self._share else "SPREAD",
+            enable_task_events=False,
+        )(RayWorker)
+
+    def launch(self, index: int) -> Link:
+        if index in self._launched and self._share:
+            self._require_gpu_again(index)
+        self._launched.add(index)
+        private = self._cluster.private
+        output = None if private is None else str(private.scratch / f"{uuid.uuid4().hex}.log")
+        return RayLink(self._actor_class.remote(replace(self._surroundings, output=output)), output)
+
+    def ready(self, links: Mapping[int, Any], timeout_s: float) -> list[int]:
+        answers = [link.answer for link in links.values()]
+        done, _ = ray.wait(answers, num_returns=1, timeout=timeout_s)
+        if done and len(answers) > 1:
+            done, _ = ray.wait(answers, num_returns=len(answers), timeout=0)
+        arrived = set(done)
+        return [index for index, link in links.items() if link.answer in arrived]
+
+    def close(self) -> None:
+        self._cluster.worker_gpus -= self._gpus
+        self._cluster.release()
+
+    def _require_gpu_again(self, index: int) -> None:
+        """A replacement would wait for ever if its GPU has left the cluster with its node."""
+        self._cluster.worker_gpus -= self._share
+        try:
+            shortage = self._cluster.gpu_shortage(self._share)
+        finally:
+            self._cluster.worker_gpus += self._share
+        if shortage:
+            raise RunError(f"Worker {index} cannot be replaced: {shortage}.")
+
+
+def _files_named_in(recipe: EnvRecipe) -> dict[str, bytes]:
+    """The data files, such as maps, that settings name. Other machines may not have them."""
+    files = {}
+    for kwargs in (recipe.kwargs, *recipe.per_worker):
+        for value in kwargs.values():
+            path = os.path.expanduser(value) if isinstance(value, str) else ""
+            is_data = os.path.isfile(path) and not os.access(path, os.X_OK)
+            if is_data and os.path.getsize(path) <= _MAX_SENT_FILE_BYTES:
+                files[value] = Path(path).read_bytes()
+    return files
