@@ -7,6 +7,7 @@ from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.utils.errors import UserError
 
 DEFAULT_TOWN = "Town03"
+PORTS_PER_SERVER = 3
 MAX_DT_S = 0.1  # CARLA's physics takes at most 10 sub-steps of 0.01 s
 
 
@@ -18,12 +19,12 @@ class CarlaSettings(DrivingSettings):
     port: int = 2000  # a server also takes the next two ports
     ego_vehicle_filter: str = "vehicle.lincoln*"
     weather: str = "ClearNoon"  # a preset of carla.WeatherParameters, or "random" by episode
-    port_stride: int = 4  # worker i uses port + i * port_stride
-    traffic_manager_port: int | None = None  # None is the server's port + 6000
+    port_stride: int = 4  # worker i uses port + i * port_stride; 0 gives all the same port
+    traffic_manager_port: int | None = None  # worker i adds i; None takes a free port
     carla_path: str | None = None  # a CARLA install; if given, servers are started from it
     server_args: tuple[str, ...] = ()  # more flags for a server started from carla_path
     graphics_adapters: tuple[int, ...] = ()  # entry i is CARLA's index for GPU i, if it differs
-    connect_timeout: float = 10.0  # s to find a server that should be running already
+    connect_timeout: float = 5.0  # s to find a server that should be running already
     server_timeout: float = 120.0  # s for a server to start, come back, or load a map
     step_timeout: float = 20.0  # s without an answer after which a server counts as crashed
     max_reconnects: int = 3  # tries in a row to get a crashed server back
@@ -40,8 +41,10 @@ class CarlaSettings(DrivingSettings):
         for name in ("connect_timeout", "server_timeout", "step_timeout"):
             self._check(name, checks.real, 0.01, 3600.0)
         self._check("port", checks.whole, 1, 65533)
-        self._check("port_stride", checks.whole, 3, 1000)
-        self._check("max_reconnects", checks.whole, 0, 1000)
+        self._check("port_stride", checks.whole, 0, 1000)
+        if 0 < self.port_stride < PORTS_PER_SERVER:
+            raise UserError(f"A server takes {PORTS_PER_SERVER} ports: raise port_stride to that.")
+        self._check("max_reconnects", checks.whole, 1, 1000)
         if self.traffic_manager_port is not None:
             self._check("traffic_manager_port", checks.whole, 1, 65535)
         if self.carla_path is not None:

@@ -107,7 +107,7 @@ class DrivingEnv(gymnasium.Env):
         return self._frame.observation(), reward, episode.terminated, truncated, info
 
     def render(self) -> Any:
-        """The bird's-eye view, lidar and camera side by side: (D, 3 D, 3) uint8 for display_size D."""
+        """Bird's-eye view, lidar and camera side by side, each `display_size` pixels square."""
         if self._frame is None:
             raise gymnasium.error.ResetNeeded("Call reset() before render().")
         size = self.settings.display_size

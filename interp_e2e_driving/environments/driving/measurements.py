@@ -1,4 +1,4 @@
-"""The lidar image and odometry. Pure functions, so that they also serve drives recorded elsewhere."""
+"""The lidar image and odometry. Pure functions, which also serve drives recorded elsewhere."""
 
 import numba
 import numpy as np
@@ -24,7 +24,7 @@ def lidar_image(points: np.ndarray, view: BirdsEye) -> np.ndarray:
 
 
 def ego_motion(before: boxes.Pose, after: boxes.Pose) -> np.ndarray:
-    """Forward (m), right (m) and yaw (rad, clockwise) from one pose to the next, seen from the first."""
+    """Forward (m), right (m) and yaw (rad, clockwise) of `after`, as seen from `before`."""
     forward, right = boxes.points_to_ego_frame(after[:2], before)
     return np.array([forward, right, boxes.wrap_angle(after[2] - before[2])])
 

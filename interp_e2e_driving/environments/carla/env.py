@@ -1,0 +1,31 @@
+"""The entry point of `carla-v0`."""
+
+import importlib
+from typing import Any
+
+from interp_e2e_driving.environments.carla.settings import CarlaSettings
+from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving.env import DrivingEnv
+from interp_e2e_driving.utils.errors import UserError
+
+
+def make(render_mode: str | None = None, **settings: Any) -> DrivingEnv:
+    """The driving task on a CARLA server. `settings` are the fields of `CarlaSettings`."""
+    checked = CarlaSettings.from_mapping(settings)
+    try:
+        importlib.import_module("carla")
+    except ImportError as error:
+        raise UserError(
+            f"carla-v0 needs the 'carla' package ({error}). Install it with `scripts/setup.sh "
+            "carla`, and get a server from https://github.com/carla-simulator/carla/releases. "
+            "To drive without CARLA, use town-v0: train_eval.env_name='town-v0'."
+        ) from error
+    from interp_e2e_driving.environments.carla.world import CarlaWorld
+
+    rendered = render_mode is not None
+    camera = rendered or "camera" in checked.channels
+    lidar = rendered or "lidar" in checked.channels or keys.VEHICLES in checked.channels
+    return DrivingEnv(CarlaWorld(checked, camera=camera, lidar=lidar), checked, render_mode)
+
+
+make.metadata = DrivingEnv.metadata  # type: ignore[attr-defined]  # Gymnasium reads render_modes

@@ -1,0 +1,203 @@
+"""One connection to a server, and the episodes run over it.
+
+Every failure of the server or the connection surfaces as the client's own `RuntimeError`.
+"""
+
+import contextlib
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import carla
+import numpy as np
+
+from interp_e2e_driving.environments.carla import population
+from interp_e2e_driving.environments.carla.network import CarlaNetwork
+from interp_e2e_driving.environments.carla.placement import Placement
+from interp_e2e_driving.environments.carla.sensors import EgoSensors
+from interp_e2e_driving.environments.carla.towns import Town
+from interp_e2e_driving.environments.carla.truth import TruthReader
+from interp_e2e_driving.environments.driving.world import Control, Snapshot
+
+_SETTLE_S = 1.0  # vehicles are dropped onto the road, and bounce
+_PARTING_TIMEOUT_S = 3.0
+_PLACE_SPACING_M = 12
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class EpisodePlan:
+    """What to set up."""
+
+    seed: int
+    ego_pose: tuple[float, float, float, float]  # x, y, z, yaw
+    network: CarlaNetwork
+    weather: carla.WeatherParameters
+    camera: bool
+    lidar: bool
+
+
+@dataclass(eq=False)
+class _Episode:
+    ego: carla.Vehicle
+    sensors: EgoSensors
+    truth: TruthReader
+    first_frame: int
+    readings: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Session:
+    """Leaves the server alone until an episode starts, apart from loading the town."""
+
+    def __init__(self, client: carla.Client, placement: Placement, town: Town) -> None:
+        self._client, self._placement, self._settings = client, placement, placement.settings
+        self._town = town
+        client.set_timeout(self._settings.server_timeout)
+        self._world = town.load(client)
+        self._found_settings: carla.WorldSettings | None = None
+        self._manager: carla.TrafficManager | None = None
+        self._population: population.Population | None = None
+        self._sensors: EgoSensors | None = None
+        self._episode: _Episode | None = None
+        self._frame = 0
+        self._warned = False
+
+    @property
+    def map(self) -> carla.Map:
+        """The server's map."""
+        return self._world.get_map()
+
+    @property
+    def readings(self) -> dict[str, np.ndarray]:
+        """The camera and lidar of the latest frame."""
+        return {} if self._episode is None else self._episode.readings
+
+    def start(self, plan: EpisodePlan) -> Snapshot:
+        """Takes over the server, clears it of this program's actors, and sets up an episode."""
+        self._client.set_timeout(self._settings.server_timeout)
+        self._end_episode()
+        manager = self._take_server()
+        manager.set_random_device_seed(plan.seed)
+        self._world.set_pedestrians_seed(plan.seed)
+        self._world.set_weather(plan.weather)
+        self._world.reset_all_traffic_lights()
+        rng = np.random.default_rng(plan.seed)
+        actors = self._population = population.Population(self._client, self._world, rng)
+        ego = actors.spawn_ego(self._settings.ego_vehicle_filter, plan.ego_pose)
+        sensors = self._sensors = EgoSensors(self._settings, actors)
+        sensors.attach(ego, plan.camera, plan.lidar)
+        vehicles = actors.spawn_vehicles(
+            self._settings.number_of_vehicles,
+            self._vehicle_places(plan.network, rng),
+            carla.Location(*plan.ego_pose[:3]),
+            manager.get_port(),
+        )
+        self._warn_of_shortfall(vehicles, actors.spawn_walkers(self._settings.number_of_walkers))
+        self._tick()
+        actors.start_walkers()
+        for _ in range(math.ceil(_SETTLE_S / self._settings.dt)):
+            self._drive(ego, Control(throttle=0.0, brake=1.0, steer=0.0))
+        self._episode = _Episode(ego, sensors, TruthReader(self._world, ego.id), self._frame)
+        self._client.set_timeout(self._settings.step_timeout)
+        return self._observe(self._episode)
+
+    def step(self, control: Control) -> Snapshot:
+        """Ticks once, unless another client has ticked since this one did."""
+        if self._episode is None:
+            raise RuntimeError("no episode is running")
+        # Checked before ticking too, so that the other client's episode stays whole.
+        self._expect_frame(self._world.get_snapshot().frame)
+        self._drive(self._episode.ego, control)
+        return self._observe(self._episode)
+
+    def close(self) -> None:
+        """Gives the server back as it was found, as far as it still answers."""
+        self._client.set_timeout(min(_PARTING_TIMEOUT_S, self._settings.step_timeout))
+        own = set(self._population.ids if self._population else ())
+        with contextlib.suppress(RuntimeError):
+            self._end_episode()
+            if self._found_settings is not None and not population.marked_ids(self._world) - own:
+                self._world.apply_settings(self._found_settings, self._settings.step_timeout)
+        self._found_settings = None
+        self._stop_manager()
+
+    def _take_server(self) -> carla.TrafficManager:
+        if self._client.get_world().id != self._world.id:  # another client has loaded a map
+            self._stop_manager()
+            self._world = self._town.load(self._client)
+        found, wanted = self._world.get_settings(), self._world.get_settings()
+        if self._found_settings is None:
+            self._found_settings = found
+        wanted.synchronous_mode, wanted.fixed_delta_seconds = True, self._settings.dt
+        wanted.no_rendering_mode = False
+        self._world.apply_settings(wanted, self._settings.server_timeout)
+        if self._manager is None:
+            self._manager = self._client.get_trafficmanager(self._placement.traffic_manager_port())
+        self._manager.set_synchronous_mode(True)
+        self._frame = self._world.tick(self._settings.server_timeout)  # refreshes the actor list
+        leftovers = population.marked_ids(self._world)
+        if leftovers:
+            # The settings found were another run's; a server left with them would stand still.
+            self._found_settings.synchronous_mode = False
+            self._found_settings.fixed_delta_seconds = 0.0
+            population.destroy(self._client, leftovers)
+            self._tick()
+        return self._manager
+
+    def _vehicle_places(
+        self, network: CarlaNetwork, rng: np.random.Generator
+    ) -> Iterator[carla.Transform]:
+        """The map's own spawn points first, then more along the lanes, each in random order."""
+        recommended = self.map.get_spawn_points()
+        yield from (recommended[i] for i in rng.permutation(len(recommended)).tolist())
+        yield from map(population.above, rng.permutation(network.places(_PLACE_SPACING_M)))
+
+    def _warn_of_shortfall(self, vehicles: int, walkers: int) -> None:
+        asked = self._settings.number_of_vehicles, self._settings.number_of_walkers
+        if (vehicles, walkers) != asked and not self._warned:
+            self._warned = True
+            message = "CARLA had room for %d of %d vehicles and %d of %d walkers."
+            _log.warning(message, vehicles, asked[0], walkers, asked[1])
+
+    def _drive(self, ego: carla.Vehicle, control: Control) -> None:
+        # CARLA steers to the right for positive values. A command in a synchronous batch is sure
+        # to arrive before the tick, which `apply_control` is not.
+        pedals = carla.VehicleControl(control.throttle, -control.steer, control.brake)
+        self._client.apply_batch_sync([carla.command.ApplyVehicleControl(ego.id, pedals)], False)
+        self._tick()
+
+    def _tick(self) -> None:
+        self._frame += 1
+        running = self._episode is not None
+        timeout = self._settings.step_timeout if running else self._settings.server_timeout
+        frame = self._world.tick(timeout)
+        if running:
+            self._expect_frame(frame)
+        self._frame = frame
+
+    def _expect_frame(self, frame: int) -> None:
+        if frame != self._frame:
+            raise RuntimeError("another client has taken the server")
+
+    def _observe(self, episode: _Episode) -> Snapshot:
+        snapshot = self._world.get_snapshot()
+        self._expect_frame(snapshot.frame)
+        episode.readings = episode.sensors.read(self._frame)
+        return episode.truth.read(snapshot, episode.sensors.collided_after(episode.first_frame))
+
+    def _end_episode(self) -> None:
+        sensors, actors = self._sensors, self._population
+        self._episode = self._sensors = self._population = None
+        if sensors is not None:
+            sensors.stop()
+        if actors is not None:
+            actors.remove()
+
+    def _stop_manager(self) -> None:
+        manager, self._manager = self._manager, None
+        if manager is not None:
+            with contextlib.suppress(RuntimeError):
+                manager.set_synchronous_mode(False)
+            with contextlib.suppress(RuntimeError):
+                manager.shut_down()
