@@ -1,5 +1,6 @@
 """The embedded town as a world of the driving task."""
 
+import logging
 import math
 from collections.abc import Sequence
 
@@ -12,9 +13,11 @@ from interp_e2e_driving.environments.driving.world import (
     RoadNetwork,
     Snapshot,
     SpawnBlockedError,
+    WorldLostError,
 )
 from interp_e2e_driving.environments.town import bicycle
 from interp_e2e_driving.environments.town.maps import TownMap, load_map
+from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M
 from interp_e2e_driving.environments.town.scene import Scene
 from interp_e2e_driving.environments.town.sensors import TownSensors
 from interp_e2e_driving.environments.town.traffic import messages
@@ -23,7 +26,8 @@ from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
 from interp_e2e_driving.utils.boxes import rotated_iou
 from interp_e2e_driving.utils.errors import RunError, UserError
 
-_MIN_SIGHT_M = 90.0  # a car this far away is under half a pixel wide in a 64-pixel camera
+_SIGHT_MARGIN_M = 10.0  # more than the longest vehicle
+_MAX_LOSSES_IN_A_ROW = 3
 _LONGEST_STEP_S = 0.1  # a longer `dt` is divided, so that boxes cannot pass through each other
 _EGO_SLOTS = 4
 
@@ -35,12 +39,13 @@ class TownWorld:
         self.map = load_map(settings.town)
         _check_room(self.map, settings)
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
+        birdseye_reach = math.hypot(settings.obs_range, settings.obs_range / 2)
         self._setup = messages.Setup(
             net_path=self.map.net_path.name,
             step_s=settings.dt / self._substeps,
             vehicles=settings.number_of_vehicles,
             walkers=settings.number_of_walkers,
-            sight_m=max(_MIN_SIGHT_M, math.hypot(settings.obs_range, settings.obs_range / 2) + 10),
+            sight_m=max(CAMERA_RANGE_M, birdseye_reach) + _SIGHT_MARGIN_M,
             signal_links=self.map.signal_links,
         )
         self._traffic = TrafficProcess(self.map.net_path.parent)
@@ -50,6 +55,7 @@ class TownWorld:
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
         self._scene: Scene | None = None
         self._steps = 0
+        self._losses = 0  # episodes in a row whose traffic process died
         self.vehicles_in_town = 0  # in sight or not
 
     @property
@@ -64,6 +70,8 @@ class TownWorld:
         return self._scene
 
     def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
+        if self._scene is not None:
+            self._losses = 0
         self._scene, self._steps = None, 0
         self._ego = bicycle.Bicycle(*(float(value) for value in start))
         if self._sensors.hits_scenery(self._ego.box):
@@ -84,7 +92,7 @@ class TownWorld:
         self._steps += 1
         for _ in range(self._substeps):
             self._ego = self._ego.driven(control, self._setup.step_s)
-            snapshot = self._observe(self._traffic.ask(messages.step_request(self._ego_message())))
+            snapshot = self._observe(self._move_traffic())
             if snapshot.collided:
                 break
         return snapshot
@@ -96,7 +104,18 @@ class TownWorld:
         return self._sensors.lidar(self.scene, self._steps)
 
     def close(self) -> None:
+        self._scene = None
         self._traffic.close()
+
+    def _move_traffic(self) -> messages.Report:
+        try:
+            return self._traffic.ask(messages.step_request(self._ego_message()))
+        except RunError as error:
+            self._scene, self._losses = None, self._losses + 1
+            if self._losses >= _MAX_LOSSES_IN_A_ROW:
+                raise
+            logging.getLogger(__name__).warning("%s. The episode is cut off.", error)
+            raise WorldLostError(str(error)) from None
 
     def _ego_message(self) -> messages.Ego:
         ego = self._ego

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 import libsumo
 
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
-from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.traffic.actors import Actor, locate
 
 _TRIES = 5
+_STAGES_IN_HAND = 3
 
 
 class Crowd:
     def __init__(
         self, lanes: list[SumoLane], count: int, rng: random.Random, numbers: Iterator[int]
     ) -> None:
-        self.walkers: list[Actor] = []
+        self.walkers: dict[str, Actor] = {}
         self._lanes, self._rng = lanes, rng
         self._goals: dict[str, SumoLane] = {}
         for lane in rng.choices(lanes, [lane.length for lane in lanes], k=count) if count else ():
@@ -24,19 +25,18 @@ class Crowd:
             libsumo.person.setLength(walker.name, walker.length)
             libsumo.person.setWidth(walker.name, walker.width)
             self._goals[walker.name] = lane
-            self.walkers.append(walker)
+            self.walkers[walker.name] = walker
         self.maintain()
 
     def update(self) -> None:
         """Reads the result of a step."""
-        for walker in self.walkers:
-            walker.locate(libsumo.person)
+        locate(self.walkers, libsumo.person)
 
     def maintain(self) -> None:
         """Keeps walks in hand for everyone, since SUMO removes a walker who has none."""
-        for walker in self.walkers:
-            while libsumo.person.getRemainingStages(walker.name) < 3:
-                self._add_walk(walker.name)
+        for name in self.walkers:
+            while libsumo.person.getRemainingStages(name) < _STAGES_IN_HAND:
+                self._add_walk(name)
 
     def _add_walk(self, name: str) -> None:
         start = self._goals[name]

@@ -7,7 +7,7 @@ import libsumo
 
 from interp_e2e_driving.environments.town.scene import VEHICLE_SHARES, VEHICLE_STYLES
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
-from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.traffic.actors import Actor, locate
 from interp_e2e_driving.environments.town.traffic.messages import Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot
 
@@ -18,6 +18,13 @@ _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
 _NEWCOMERS_PER_STEP = 2
+# Town driving: any lane will do, and a vehicle at rest does not start to slide sideways.
+_LANE_CHANGING = {
+    "lcKeepRight": 0,
+    "lcSpeedGain": 0.5,
+    "lcMaxSpeedLatStanding": 0,
+    "lcMaxSpeedLatFactor": 0.3,
+}
 
 
 class Fleet:
@@ -71,10 +78,7 @@ class Fleet:
                     libsumo.vehicle.remove(vehicle.name)
                     self._forget(vehicle.name)
             self._waiting.clear()
-        position = libsumo.vehicle.getPosition
-        for name, vehicle in self.vehicles.items():
-            x, y = position(name)
-            vehicle.front = complex(x, -y)
+        locate(self.vehicles, libsumo.vehicle)
 
     def maintain(self, ego: complex) -> None:
         """Extends routes that are running out, and clears jams that the ego cannot see."""
@@ -115,6 +119,8 @@ class Fleet:
         )
         libsumo.vehicle.setLength(vehicle.name, length)
         libsumo.vehicle.setWidth(vehicle.name, width)
+        for key, value in _LANE_CHANGING.items():
+            libsumo.vehicle.setParameter(vehicle.name, f"laneChangeModel.{key}", str(value))
         self._waiting.append(vehicle)
 
     def _forget(self, name: str) -> None:

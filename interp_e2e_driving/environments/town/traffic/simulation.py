@@ -72,7 +72,7 @@ class Simulation:
         states = [_SIGNAL_STATES.get(phases[name][at], 0) for name, at in self._setup.signal_links]
         return Report(
             vehicles=self._rows(self._fleet.vehicles.values(), libsumo.vehicle, ego),
-            walkers=self._rows(self._crowd.walkers, libsumo.person, ego),
+            walkers=self._rows(self._crowd.walkers.values(), libsumo.person, ego),
             signal_states=np.array(states, np.uint8),
             vehicles_in_town=len(self._fleet.vehicles),
         )
@@ -85,7 +85,8 @@ class Simulation:
 
     def _rows(self, actors: Iterable[Actor], domain: Any, ego: Ego) -> np.ndarray:
         place, sight = complex(ego.x, ego.y), self._setup.sight_m
-        rows = [actor.row(domain) for actor in actors if abs(actor.front - place) < sight]
+        seen = (actor for actor in actors if abs(actor.front - place) < sight)
+        rows = [actor.row(domain, self._steps, self._setup.step_s) for actor in seen]
         return np.array(rows, float).reshape(-1, ROW_SIZE)
 
 

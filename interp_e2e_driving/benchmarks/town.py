@@ -1,0 +1,90 @@
+"""Steps a second and reset time of the embedded town, on one core, with every observation."""
+
+import argparse
+import contextlib
+import os
+import statistics
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import psutil
+
+from interp_e2e_driving.environments.driving.env import DrivingEnv
+from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.town.env import make
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--town", help="a built-in town or a map file (default: the built-in one)")
+    parser.add_argument("--vehicles", type=int, default=100)
+    parser.add_argument("--walkers", type=int, default=0)
+    parser.add_argument("--size", type=int, default=64, help="pixels along each side of an image")
+    parser.add_argument("--episodes", type=int, default=6, help="of up to 500 steps each")
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    with _one_core() as pinned:
+        started = time.perf_counter()
+        with make(
+            town=args.town,
+            number_of_vehicles=args.vehicles,
+            number_of_walkers=args.walkers,
+            lidar_bin=DrivingSettings.obs_range / max(args.size, 1),
+            pixor_size=args.size,
+        ) as env:
+            # The first frames compile the sensors, so they count as start-up.
+            observation, _ = env.reset(seed=0)
+            env.step(ScriptedDriver()(observation, env.action_space))
+            start_up_s = time.perf_counter() - started
+            figures = _drive(env, max(args.episodes, 1))
+            name = env.world.network.name
+    return {"town": name, "pinned_to_one_core": pinned, "start_up_s": start_up_s, **figures}
+
+
+def _drive(env: DrivingEnv, episodes: int) -> dict[str, float]:
+    driver, own = ScriptedDriver(), psutil.Process()
+    children = own.children(recursive=True)
+    resets, steps = [], 0
+    spent = [0.0, 0.0, 0.0]  # seconds: on the clock, of our CPU time, and of the children's
+
+    def clocks() -> tuple[float, float, float]:
+        theirs = sum(sum(child.cpu_times()[:2]) for child in children)
+        return time.perf_counter(), time.process_time(), theirs
+
+    for seed in range(episodes):
+        started = time.perf_counter()
+        observation, _ = env.reset(seed=seed)
+        resets.append(time.perf_counter() - started)
+        before, over = clocks(), False
+        while not over:
+            observation, _, terminated, truncated, _ = env.step(
+                driver(observation, env.action_space)
+            )
+            over = terminated or truncated
+            steps += 1
+        spent = [sum_ + now - then for sum_, now, then in zip(spent, clocks(), before, strict=True)]
+    return {
+        "steps": steps,
+        "steps_per_s": steps / spent[0],
+        "steps_per_cpu_s": steps / (spent[1] + spent[2]),
+        "traffic_cpu_ms_per_step": 1000 * spent[2] / steps,
+        "reset_median_s": statistics.median(resets),
+        "reset_max_s": max(resets),
+        "memory_mb": sum(each.memory_info().rss for each in (own, *children)) / 1e6,
+    }
+
+
+@contextlib.contextmanager
+def _one_core() -> Iterator[bool]:
+    """Pins this thread, and so the processes that it starts, where the system allows it."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield False
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield True
+    finally:
+        os.sched_setaffinity(0, cores)
