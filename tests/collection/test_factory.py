@@ -1,0 +1,106 @@
+import sys
+
+import numpy as np
+import pytest
+from gymnasium import Env, spaces
+
+from interp_e2e_driving.environments.factory import make_env
+from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.wrappers import DictObservation
+from interp_e2e_driving.utils.errors import UserError
+from tests.collection.toy import ENV_ID
+
+OLD_GYM_PACKAGE = """
+import gym, numpy as np
+
+class Old(gym.Env):
+    observation_space = gym.spaces.Dict(speed=gym.spaces.Box(0, 99, (1,)))
+    action_space = gym.spaces.Discrete(2)
+
+    def __init__(self, params):
+        self.gain = params["gain"]
+
+    def seed(self, seed):
+        self.start = seed
+
+    def reset(self):
+        return {"speed": np.array([self.start * self.gain])}
+
+    def step(self, action):
+        return self.reset(), 1.0, action == 1, {}
+
+gym.register("carla-v0", entry_point=Old, max_episode_steps=2)
+"""
+
+
+class Fixed(Env):
+    def __init__(self, space):
+        self.observation_space = space
+
+
+@pytest.mark.parametrize(
+    ("space", "expected"),
+    [
+        (spaces.Box(0, 1, (3,), np.float64), {"state": ((3,), np.float32)}),
+        (spaces.Box(0, 255, (8, 8, 3), np.uint8), {"camera": ((8, 8, 3), np.uint8)}),
+        (spaces.Discrete(5), {"state": ((5,), np.float32)}),
+        (spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1)]), {"state": ((3,), np.float32)}),
+        (spaces.Dict(arm=spaces.Dict(angle=spaces.Box(0, 1))), {"arm_angle": ((1,), np.float32)}),
+    ],
+)
+def test_any_observation_becomes_a_flat_dict_of_boxes(space, expected):
+    env = DictObservation(Fixed(space))
+    observation = env.observation(space.sample())
+    assert {key: (value.shape, value.dtype) for key, value in observation.items()} == expected
+    assert observation in env.observation_space
+
+
+def test_text_is_refused_unless_it_is_left_out():
+    env = Fixed(spaces.Dict(mission=spaces.Text(9), goal=spaces.Box(0, 1)))
+    assert list(DictObservation(env, ["goal"]).observation_space) == ["goal"]
+    with pytest.raises(UserError, match="'mission' is a Text"):
+        DictObservation(env)
+
+
+def test_channels_and_settings_per_worker():
+    recipe = EnvRecipe(ENV_ID, {"tag": 1}, ("trace",), per_worker=({}, {"tag": 5}))
+    observations = [make_env(recipe, worker).reset(seed=0)[0] for worker in range(4)]
+    assert [list(observation) for observation in observations] == [["trace"]] * 4
+    assert [observation["trace"][2] for observation in observations] == [1, 5, 1, 5]
+
+
+def test_action_repeat_sums_rewards_and_stops_at_the_end():
+    env = make_env(EnvRecipe(ENV_ID, {"length": 4}, action_repeat=3))
+    env.reset(seed=0)
+    assert [env.step(np.ones(2))[1:3] for _ in range(2)] == [(3.0, False), (1.0, True)]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [
+        (EnvRecipe("Pendulum-v7"), "Did you mean 'Pendulum-v1'"),
+        (EnvRecipe("no_such_package:Thing-v0"), "'no_such_package', which is not installed"),
+        (EnvRecipe(ENV_ID, channels=("lidar",)), "Valid ones: camera, trace"),
+        (EnvRecipe(ENV_ID, {"colour": 1}), "unexpected keyword argument 'colour'"),
+        (EnvRecipe(ENV_ID, action_repeat=0), "at least 1"),
+    ],
+)
+def test_bad_recipes(recipe, message):
+    with pytest.raises(UserError, match=message):
+        make_env(recipe)
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_a_users_old_gym_environment_wins_over_ours_of_the_same_name(tmp_path, monkeypatch):
+    registered = sys.modules["gym"].envs.registry.env_specs
+    ours = registered["carla-v0"]
+    (tmp_path / "their_carla.py").write_text(OLD_GYM_PACKAGE)
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        env = make_env(EnvRecipe("their_carla:carla-v0", {"params": {"gain": 2}}))
+    finally:
+        registered["carla-v0"] = ours
+    assert env.reset(seed=4)[0]["speed"] == [8]
+    assert [env.step(0)[2:4] for _ in range(2)] == [(False, False), (False, True)]
+    env.reset(seed=4)
+    assert env.step(1)[2:4] == (True, False)
