@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from interp_e2e_driving.environments.town import junction_rules, map_source, seams
+from interp_e2e_driving.environments.town import junction_rules, map_source, net_repair
 from interp_e2e_driving.environments.town.sumo_net import SumoNet, read_net
 from interp_e2e_driving.utils.errors import RunError, UserError
 
@@ -28,7 +28,9 @@ _COMMON_OPTIONS = (
     "--xml-validation=never --no-warnings --aggregate-warnings=0 --no-turnarounds --flatten "
     "--crossings.guess --walkingareas --junctions.internal-link-detail=12 "
     "--junctions.limit-turn-speed=3.5 --tls.cycle.time=40 --tls.left-green.time=4 "
-    "--tls.allred.time=1"
+    "--tls.allred.time=1 "
+    # Turning vehicles wait at the line: inside the junction, others would drive through them.
+    "--default.connection.cont-pos=0"
 )
 _FORMAT_OPTIONS = {
     "opendrive": "--opendrive-files=map.xml --type-files=types.xml --ignore-errors "
@@ -81,6 +83,7 @@ def _cached(content: bytes, build: Callable[[Path], None]) -> Path:
         # Processes that race each build a copy of their own, and the rename is atomic.
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             build(Path(folder))
+            net_repair.repair(Path(folder) / _NET_FILE)
             os.replace(Path(folder) / _NET_FILE, target)
     except OSError as error:
         raise RunError(
@@ -114,7 +117,6 @@ def _import_map(content: bytes, path: Path, folder: Path) -> None:
         amendments += junction_rules.missing_rules(net, folder)
     if amendments:
         _netconvert(folder, kind, options + amendments, str(path))
-    seams.close_seams(folder / _NET_FILE)
 
 
 def _prepare_opendrive(root: ET.Element, path: Path, folder: Path) -> list[str]:

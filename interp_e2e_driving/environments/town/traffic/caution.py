@@ -10,7 +10,7 @@ import math
 import libsumo
 import numpy as np
 
-from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.traffic.actors import Vehicle
 from interp_e2e_driving.environments.town.traffic.messages import Ego
 from interp_e2e_driving.environments.town.traffic.roads import Roads, metre_points, way_to
 
@@ -32,7 +32,7 @@ class Caution:
         self._paths: dict[str, tuple[str, np.ndarray]] = {}  # by vehicle: its lane, and the way on
         self._held: list[str] = []
 
-    def apply(self, vehicles: dict[str, Actor], ego: Ego, route: np.ndarray) -> None:
+    def apply(self, vehicles: dict[str, Vehicle], ego: Ego, route: np.ndarray) -> None:
         """Limits speeds for the coming step. `route` is the ego's, in points a metre apart."""
         centre, heading = complex(ego.x, ego.y), cmath.rect(1, ego.yaw)
         spine = ego.half_length - ego.half_width / 2

@@ -7,13 +7,14 @@ import libsumo
 
 from interp_e2e_driving.environments.town.scene import VEHICLE_SHARES, VEHICLE_STYLES
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
-from interp_e2e_driving.environments.town.traffic.actors import Actor, locate
+from interp_e2e_driving.environments.town.traffic.actors import Vehicle, locate
 from interp_e2e_driving.environments.town.traffic.messages import Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot
 
 _SIZE_JITTER = 0.06
 _ROUTE_M = 500.0  # planned at a time
 _ROUTE_RESERVE_EDGES = 4
+_DECIDE_EVERY_S = 0.2  # drivers hold their pedals in between, which also saves much time
 _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
@@ -31,11 +32,11 @@ class Fleet:
     def __init__(
         self, roads: Roads, setup: Setup, rng: random.Random, numbers: Iterator[int]
     ) -> None:
-        self.vehicles: dict[str, Actor] = {}
+        self.vehicles: dict[str, Vehicle] = {}
         self._roads, self._setup, self._rng, self._numbers = roads, setup, rng, numbers
-        self._waiting: list[Actor] = []  # asked for, but not yet on the road
+        self._waiting: list[Vehicle] = []  # asked for, but not yet on the road
         self._last_lanes: dict[str, SumoLane] = {}
-        _define_styles()
+        _define_styles(setup.step_s)
 
     @property
     def missing(self) -> int:
@@ -106,7 +107,9 @@ class Fleet:
         style = self._rng.choices(range(len(VEHICLE_STYLES)), VEHICLE_SHARES)[0]
         style_name, *size, _ = VEHICLE_STYLES[style]
         length, width = (x * (1 + self._rng.uniform(-_SIZE_JITTER, _SIZE_JITTER)) for x in size)
-        vehicle = Actor(next(self._numbers), length, width, style)
+        vehicle = Vehicle(
+            next(self._numbers), (length, width), style, self._roads, self._setup.step_s
+        )
         self._last_lanes[vehicle.name] = slot.lane
         libsumo.route.add(vehicle.name, [slot.lane.edge.id, *self._plan(vehicle.name)])
         libsumo.vehicle.add(
@@ -132,7 +135,7 @@ def _cell(point: complex) -> tuple[int, int]:
     return round(point.real / 3), round(point.imag / 3)
 
 
-def _define_styles() -> None:
+def _define_styles(step_s: float) -> None:
     types = libsumo.vehicletype
     for name, length, width, _ in VEHICLE_STYLES:
         types.copy("DEFAULT_VEHTYPE", name)
@@ -142,5 +145,6 @@ def _define_styles() -> None:
         types.setDecel(name, 3.5)
         types.setMinGap(name, 2.0)
         types.setImperfection(name, 0.3)
+        types.setActionStepLength(name, round(_DECIDE_EVERY_S / step_s) * round(step_s, 3))
         types.setSpeedFactor(name, 0.9)
         types.setSpeedDeviation(name, 0.1)

@@ -4,7 +4,6 @@ import itertools
 import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import libsumo
 import numpy as np
@@ -71,8 +70,8 @@ class Simulation:
         phases = {light: libsumo.trafficlight.getRedYellowGreenState(light) for light in lights}
         states = [_SIGNAL_STATES.get(phases[name][at], 0) for name, at in self._setup.signal_links]
         return Report(
-            vehicles=self._rows(self._fleet.vehicles.values(), libsumo.vehicle, ego),
-            walkers=self._rows(self._crowd.walkers.values(), libsumo.person, ego),
+            vehicles=self._rows(self._fleet.vehicles.values(), ego),
+            walkers=self._rows(self._crowd.walkers.values(), ego),
             signal_states=np.array(states, np.uint8),
             vehicles_in_town=len(self._fleet.vehicles),
         )
@@ -83,10 +82,9 @@ class Simulation:
         self._fleet.update()
         self._crowd.update()
 
-    def _rows(self, actors: Iterable[Actor], domain: Any, ego: Ego) -> np.ndarray:
+    def _rows(self, actors: Iterable[Actor], ego: Ego) -> np.ndarray:
         place, sight = complex(ego.x, ego.y), self._setup.sight_m
-        seen = (actor for actor in actors if abs(actor.front - place) < sight)
-        rows = [actor.row(domain, self._steps, self._setup.step_s) for actor in seen]
+        rows = [actor.row(self._steps) for actor in actors if abs(actor.front - place) < sight]
         return np.array(rows, float).reshape(-1, ROW_SIZE)
 
 

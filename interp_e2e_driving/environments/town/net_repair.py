@@ -1,7 +1,4 @@
-"""Repairs a SUMO network where one lane overshoots the start of the next.
-
-netconvert then joins the two with a lane that points backwards, which would turn a route round.
-"""
+"""Repairs the geometry of netconvert's output, which matters little to SUMO but much to sensors."""
 
 import xml.etree.ElementTree as ET
 from collections import Counter
@@ -9,15 +6,39 @@ from pathlib import Path
 
 import numpy as np
 
-from interp_e2e_driving.environments.town.sumo_net import SumoLane, read_net, shape_text
+from interp_e2e_driving.environments.town.sumo_net import SumoEdge, SumoLane, read_net, shape_text
 
 _MAX_OVERSHOOT_M = 3.0
 _BLEND_M = 0.5
 
 
-def close_seams(path: Path) -> None:
-    """Rewrites the network at `path` so that such lanes meet at one point."""
-    lanes = [lane for edge in read_net(path).edges for lane in edge.lanes]
+def repair(path: Path) -> None:
+    """Rewrites the network at `path`."""
+    net = read_net(path)
+    reshaped = _close_seams([lane for edge in net.edges for lane in edge.lanes])
+    shapes = {lane.id: shape_text(lane.shape) for lane in reshaped}
+    lengths = {edge.id: _driven_length(edge) for edge in net.roads}
+    tree = ET.parse(path)
+    for edge in tree.findall("edge"):
+        for lane in edge.findall("lane"):
+            if lane.attrib["id"] in shapes:
+                lane.set("shape", shapes[lane.attrib["id"]])
+            if edge.attrib["id"] in lengths:
+                lane.set("length", f"{lengths[edge.attrib['id']]:.2f}")
+    tree.write(path, encoding="utf-8", xml_declaration=True)
+
+
+def _driven_length(edge: SumoEdge) -> float:
+    """SUMO gives a road's lanes one length. With the pavements counted, gaps shrink in bends."""
+    steps = (np.diff(lane.shape, axis=0) for lane in edge.driving_lanes)
+    return max(float(np.mean([np.linalg.norm(step, axis=1).sum() for step in steps])), 0.1)
+
+
+def _close_seams(lanes: list[SumoLane]) -> set[SumoLane]:
+    """Makes a lane that overshoots the next meet it, and returns the lanes that changed.
+
+    netconvert joins such lanes with one that points backwards, which would turn a route round.
+    """
     feeders = Counter(step for lane in lanes for step in lane.successors)
     changed: set[SumoLane] = set()
     for before in lanes:
@@ -35,8 +56,7 @@ def close_seams(path: Path) -> None:
                 continue
             seam.shape = after.shape[[0, 0]]
             changed |= {before, seam, after}
-    if changed:
-        _write_shapes(path, {lane.id: lane.shape for lane in changed})
+    return changed
 
 
 def _is_folded(before: SumoLane, seam: SumoLane) -> bool:
@@ -54,11 +74,3 @@ def _ending_at(shape: np.ndarray, end: np.ndarray) -> np.ndarray:
     while count > 1 and np.linalg.norm(shape[count - 1] - end) < reach:
         count -= 1
     return np.vstack([shape[:count], end])
-
-
-def _write_shapes(path: Path, shapes: dict[str, np.ndarray]) -> None:
-    tree = ET.parse(path)
-    for lane in tree.iter("lane"):
-        if lane.attrib["id"] in shapes:
-            lane.set("shape", shape_text(shapes[lane.attrib["id"]]))
-    tree.write(path, encoding="utf-8", xml_declaration=True)
