@@ -129,9 +129,9 @@ class PackedFrames:
             else:
                 target[:] = rows
 
-    def unpack(self) -> Frames:
-        """The frames as (T, ...) arrays."""
-        out = allocate(self.spec, list(self.spec), len(self))
+    def unpack(self, keys: Sequence[str] | None = None) -> Frames:
+        """The frames as (T, ...) arrays, with all keys or only `keys`."""
+        out = allocate(self.spec, list(self.spec if keys is None else keys), len(self))
         self.read_into(out, 0, len(self))
         return out
 
