@@ -14,6 +14,7 @@ from interp_e2e_driving.environments.town.sumo_net import SumoLane, SumoNet, rea
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _UNPAVED_TYPES = ("none", "median")
+_RUN_OUT_M = 15.0
 _MIN_AREA_M2 = 0.5
 
 
@@ -128,17 +129,23 @@ def _junction_surfaces(
     net: SumoNet, lanes: tuple[Lane, ...]
 ) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
     """Outlines of road and of pavement inside junctions. They overlap neither way."""
-    driving = shapely.STRtree(
-        [
-            shapely.LineString(lane.centre).buffer(lane.width / 2, cap_style="flat")
-            for lane in lanes
-            if lane.kind == "driving"
-        ]
-    )
+    surfaces = [
+        shapely.LineString(line).buffer(lane.width / 2, cap_style="flat")
+        for lane in lanes
+        if lane.kind in ("driving", "shoulder")
+        for line in ([lane.centre] if lane.kind == "driving" else _run_outs(lane.centre))
+    ]
     corners = [edge.lanes[0].shape for edge in net.edges if edge.function == "walkingarea"]
-    pavements = _cut(corners, driving)
+    pavements = _cut(corners, shapely.STRtree(surfaces))
     roads = _cut(list(net.junction_shapes.values()), shapely.STRtree(pavements))
     return _outlines(roads), _outlines(pavements)
+
+
+def _run_outs(line: np.ndarray) -> list[np.ndarray]:
+    """A shoulder's line continued past both ends, where SUMO's pavements would jut across it."""
+    ends = ((line[0], line[0] - line[1]), (line[-1], line[-1] - line[-2]))
+    length = min(_RUN_OUT_M, shapely.LineString(line).length)
+    return [np.array([end, end + length * way / np.linalg.norm(way)]) for end, way in ends]
 
 
 def _cut(outlines: list[np.ndarray], holes: shapely.STRtree) -> list[shapely.Polygon]:

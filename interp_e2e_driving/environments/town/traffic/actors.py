@@ -11,6 +11,7 @@ from interp_e2e_driving.environments.town.traffic.roads import Roads, metre_poin
 
 _LEAP_M = 0.3
 _CATCH_UP_SHARE = 0.1  # of the distance driven
+_TURN_RADIUS_M = 3.0
 _TAIL_SWING_M = 0.5  # that fits in a lane
 
 
@@ -33,14 +34,14 @@ class Actor:
 
 
 class Vehicle(Actor):
-    """Hides two flaws of SUMO's lane changes, which sensors would see."""
+    """Hides the flaws of SUMO's lane changes, which sensors would see."""
 
     def __init__(
         self, number: int, size: tuple[float, float], style: int, roads: Roads, step_s: float
     ) -> None:
         super().__init__(number, *size)
         self._style, self._roads, self._step_s = style, roads, step_s
-        self._shown_step, self._shown_front = -2, 0j  # as of the latest row
+        self._shown_step, self._shown_front, self._shown_yaw = -2, 0j, 0.0  # in the latest row
         self._lead_m = 0.0  # by which SUMO's position is ahead of the one shown
         self._askew = False
 
@@ -50,11 +51,17 @@ class Vehicle(Actor):
         aside = libsumo.vehicle.getLateralLanePosition(self.name)
         if aside or self._askew or not in_view_before:
             yaw = self._tuck_tail_in(yaw, abs(aside))
-        heading = cmath.rect(1, yaw)
         if in_view_before:
-            self._absorb_leap(heading, speed * self._step_s)
-        self._shown_step, self._shown_front = step, self.front
-        return self._row(self.front - self._lead_m * heading, yaw, speed, self._style)
+            driven_m = speed * self._step_s
+            yaw = self._turn_towards(yaw, driven_m)
+            self._absorb_leap(cmath.rect(1, yaw), driven_m)
+        self._shown_step, self._shown_front, self._shown_yaw = step, self.front, yaw
+        return self._row(self.front - cmath.rect(self._lead_m, yaw), yaw, speed, self._style)
+
+    def _turn_towards(self, yaw: float, driven_m: float) -> float:
+        """A vehicle turns only as it rolls."""
+        turn, limit = math.remainder(yaw - self._shown_yaw, math.tau), driven_m / _TURN_RADIUS_M
+        return math.remainder(self._shown_yaw + min(max(turn, -limit), limit), math.tau)
 
     def _tuck_tail_in(self, yaw: float, aside_m: float) -> float:
         """After a slow change, SUMO leaves the tail in the old lane but lets others drive there."""
