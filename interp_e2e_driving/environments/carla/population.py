@@ -104,7 +104,8 @@ class Population:
             with contextlib.suppress(RuntimeError):
                 self._controllers.pop().stop()
         ids, self.ids = self.ids, []
-        destroy(self._client, ids)
+        if self._client.get_world().id == self._world.id:  # loading a map destroys every actor
+            destroy(self._client, ids)
 
     def _blueprints(self, pattern: str) -> list[carla.ActorBlueprint]:
         """Sorted, since the library's order changes from run to run."""

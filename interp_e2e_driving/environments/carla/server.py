@@ -1,7 +1,7 @@
 """Finds a CARLA server, or starts, watches and stops one."""
 
+import contextlib
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -10,23 +10,19 @@ import time
 from pathlib import Path
 from typing import IO
 
-import carla
 import filelock
 
 from interp_e2e_driving.environments.carla import supervisor
+from interp_e2e_driving.environments.carla.client_process import ClientProcess, ConnectionLostError
+from interp_e2e_driving.environments.carla.logs import last_output
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.utils.errors import RunError, UserError
 
 _LAUNCHERS = ("CarlaUE4.sh", "CarlaUnreal.sh")  # 0.9 and 0.10
 _LOCAL_HOSTS = ("localhost", "127.0.0.1")
 _PROBE_S = 2.0
+_PROBE_SLACK_S = 10.0
 _RETRY_PAUSE_S = 0.1
-_LOG_TAIL_BYTES = 1500
-_CLIENT_THREADS = 2  # the default is one for each core, in every worker
-
-
-class NoServerError(RuntimeError):
-    """No server answered. Like the client's own failures, it is a `RuntimeError`."""
 
 
 class Server:
@@ -38,30 +34,31 @@ class Server:
         self._process: subprocess.Popen | None = None
         self._log: IO[bytes] | None = None
 
-    def first_client(self) -> carla.Client:
+    def connect_first(self, client: ClientProcess) -> None:
         """Connects at start-up, where a missing server is a mistake and not a crash."""
         try:
-            return self.client(self._settings.connect_timeout)
-        except NoServerError as error:
+            self.connect(client, self._settings.connect_timeout)
+        except ConnectionLostError as error:
             if self._command:
                 raise RunError(str(error)) from error
             raise UserError(f"{error} {self._how_to_get_one()}") from error
 
-    def client(self, patience: float) -> carla.Client:
+    def connect(self, client: ClientProcess, patience: float) -> None:
         """Connects, waiting `patience` seconds for a server that someone else looks after."""
         if not self._command:
-            return self._wait_for_answer(patience)
+            self._wait_for_answer(client, patience)
+            return
         if self._process is not None:
-            try:
-                return self._wait_for_answer(self._settings.connect_timeout)
-            except NoServerError:
-                self.stop()
+            with contextlib.suppress(ConnectionLostError):
+                self._wait_for_answer(client, self._settings.connect_timeout)
+                return
+            self.stop()
         # Training and evaluation may both find the port free; only one may start the server.
         lock = Path(tempfile.gettempdir()) / f"carla-{os.getuid()}-{self._placement.port}.lock"
         with filelock.FileLock(lock):
             if _is_free(self._placement.port):
                 self._start()
-            return self._wait_for_answer(self._settings.server_timeout)
+            self._wait_for_answer(client, self._settings.server_timeout)
 
     def stop(self) -> None:
         """Ends the server if this object started it. Safe to repeat."""
@@ -82,33 +79,22 @@ class Server:
             start_new_session=True,  # Ctrl-C is for the trainer, which then closes in good order
         )
 
-    def _wait_for_answer(self, patience: float) -> carla.Client:
+    def _wait_for_answer(self, client: ClientProcess, patience: float) -> None:
         deadline = time.monotonic() + patience
+        probe = min(_PROBE_S, patience)
         while self._process is None or self._process.poll() is None:
-            try:
-                # A client whose connection failed never tries again, so each try has a new one.
-                client = carla.Client(self._settings.host, self._placement.port, _CLIENT_THREADS)
-                client.set_timeout(min(_PROBE_S, max(deadline - time.monotonic(), 0.5)))
-                _check_versions(client.get_client_version(), client.get_server_version())
-                return client
-            except RuntimeError:
-                if time.monotonic() >= deadline:
-                    raise NoServerError(
-                        f"No CARLA server answered at {self._placement.address} within "
-                        f"{patience:g} s.{self._last_output()}"
-                    ) from None
-                time.sleep(_RETRY_PAUSE_S)
-        raise NoServerError(
+            if client.call("connect", self._placement, probe, timeout=probe + _PROBE_SLACK_S):
+                return
+            if time.monotonic() >= deadline:
+                raise ConnectionLostError(
+                    f"No CARLA server answered at {self._placement.address} within "
+                    f"{patience:g} s.{last_output(self._log)}"
+                )
+            time.sleep(_RETRY_PAUSE_S)
+        raise ConnectionLostError(
             f"The CARLA server `{' '.join(self._command)}` ended with status "
-            f"{self._process.returncode}.{self._last_output()}"
+            f"{self._process.returncode}.{last_output(self._log)}"
         )
-
-    def _last_output(self) -> str:
-        if self._log is None:
-            return ""
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES, 0))
-        tail = self._log.read().decode(errors="replace").strip()
-        return f" Its last output:\n{tail}" if tail else ""
 
     def _how_to_get_one(self) -> str:
         index = self._placement.worker_index
@@ -146,13 +132,3 @@ def _is_free(port: int) -> bool:
         except OSError:
             return False
     return True
-
-
-def _check_versions(client: str, server: str) -> None:
-    """A mismatch crashes later without a message. A build from source has no number to check."""
-    ours, theirs = (re.match(r"\d+\.\d+\.\d+", version) for version in (client, server))
-    if ours and theirs and ours[0] != theirs[0]:
-        raise UserError(
-            f"The CARLA server is version {server}, but the 'carla' package is {client}. Install "
-            f"carla=={theirs[0]}, or the wheel in the server's PythonAPI/carla/dist folder."
-        )

@@ -4,16 +4,14 @@ Every failure of the server or the connection surfaces as the client's own `Runt
 """
 
 import contextlib
-import logging
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import carla
 import numpy as np
 
 from interp_e2e_driving.environments.carla import population
-from interp_e2e_driving.environments.carla.network import CarlaNetwork
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.sensors import EgoSensors
 from interp_e2e_driving.environments.carla.towns import Town
@@ -22,8 +20,8 @@ from interp_e2e_driving.environments.driving.world import Control, Snapshot
 
 _SETTLE_S = 1.0  # vehicles are dropped onto the road, and bounce
 _PARTING_TIMEOUT_S = 3.0
-_PLACE_SPACING_M = 12
-_log = logging.getLogger(__name__)
+
+Readings = dict[str, np.ndarray]  # "camera" and "lidar", where mounted
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +30,8 @@ class EpisodePlan:
 
     seed: int
     ego_pose: tuple[float, float, float, float]  # x, y, z, yaw
-    network: CarlaNetwork
-    weather: carla.WeatherParameters
+    spare_places: np.ndarray  # (N, 4) poses for vehicles beyond the map's own spawn points
+    weather: str
     camera: bool
     lidar: bool
 
@@ -44,7 +42,6 @@ class _Episode:
     sensors: EgoSensors
     truth: TruthReader
     first_frame: int
-    readings: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Session:
@@ -61,26 +58,20 @@ class Session:
         self._sensors: EgoSensors | None = None
         self._episode: _Episode | None = None
         self._frame = 0
-        self._warned = False
 
     @property
     def map(self) -> carla.Map:
         """The server's map."""
         return self._world.get_map()
 
-    @property
-    def readings(self) -> dict[str, np.ndarray]:
-        """The camera and lidar of the latest frame."""
-        return {} if self._episode is None else self._episode.readings
-
-    def start(self, plan: EpisodePlan) -> Snapshot:
+    def start(self, plan: EpisodePlan) -> tuple[Snapshot, Readings, tuple[int, int]]:
         """Takes over the server, clears it of this program's actors, and sets up an episode."""
         self._client.set_timeout(self._settings.server_timeout)
         self._end_episode()
         manager = self._take_server()
         manager.set_random_device_seed(plan.seed)
         self._world.set_pedestrians_seed(plan.seed)
-        self._world.set_weather(plan.weather)
+        self._world.set_weather(getattr(carla.WeatherParameters, plan.weather))
         self._world.reset_all_traffic_lights()
         rng = np.random.default_rng(plan.seed)
         actors = self._population = population.Population(self._client, self._world, rng)
@@ -89,20 +80,20 @@ class Session:
         sensors.attach(ego, plan.camera, plan.lidar)
         vehicles = actors.spawn_vehicles(
             self._settings.number_of_vehicles,
-            self._vehicle_places(plan.network, rng),
+            self._vehicle_places(plan.spare_places, rng),
             carla.Location(*plan.ego_pose[:3]),
             manager.get_port(),
         )
-        self._warn_of_shortfall(vehicles, actors.spawn_walkers(self._settings.number_of_walkers))
+        walkers = actors.spawn_walkers(self._settings.number_of_walkers)
         self._tick()
         actors.start_walkers()
         for _ in range(math.ceil(_SETTLE_S / self._settings.dt)):
             self._drive(ego, Control(throttle=0.0, brake=1.0, steer=0.0))
         self._episode = _Episode(ego, sensors, TruthReader(self._world, ego.id), self._frame)
         self._client.set_timeout(self._settings.step_timeout)
-        return self._observe(self._episode)
+        return (*self._observe(self._episode), (vehicles, walkers))
 
-    def step(self, control: Control) -> Snapshot:
+    def step(self, control: Control) -> tuple[Snapshot, Readings]:
         """Ticks once, unless another client has ticked since this one did."""
         if self._episode is None:
             raise RuntimeError("no episode is running")
@@ -118,7 +109,7 @@ class Session:
         with contextlib.suppress(RuntimeError):
             self._end_episode()
             if self._found_settings is not None and not population.marked_ids(self._world) - own:
-                self._world.apply_settings(self._found_settings, self._settings.step_timeout)
+                self._world.apply_settings(self._found_settings)
         self._found_settings = None
         self._stop_manager()
 
@@ -131,7 +122,7 @@ class Session:
             self._found_settings = found
         wanted.synchronous_mode, wanted.fixed_delta_seconds = True, self._settings.dt
         wanted.no_rendering_mode = False
-        self._world.apply_settings(wanted, self._settings.server_timeout)
+        self._world.apply_settings(wanted)
         if self._manager is None:
             self._manager = self._client.get_trafficmanager(self._placement.traffic_manager_port())
         self._manager.set_synchronous_mode(True)
@@ -146,19 +137,12 @@ class Session:
         return self._manager
 
     def _vehicle_places(
-        self, network: CarlaNetwork, rng: np.random.Generator
+        self, spare_places: np.ndarray, rng: np.random.Generator
     ) -> Iterator[carla.Transform]:
         """The map's own spawn points first, then more along the lanes, each in random order."""
         recommended = self.map.get_spawn_points()
         yield from (recommended[i] for i in rng.permutation(len(recommended)).tolist())
-        yield from map(population.above, rng.permutation(network.places(_PLACE_SPACING_M)))
-
-    def _warn_of_shortfall(self, vehicles: int, walkers: int) -> None:
-        asked = self._settings.number_of_vehicles, self._settings.number_of_walkers
-        if (vehicles, walkers) != asked and not self._warned:
-            self._warned = True
-            message = "CARLA had room for %d of %d vehicles and %d of %d walkers."
-            _log.warning(message, vehicles, asked[0], walkers, asked[1])
+        yield from map(population.above, rng.permutation(spare_places))
 
     def _drive(self, ego: carla.Vehicle, control: Control) -> None:
         # CARLA steers to the right for positive values. A command in a synchronous batch is sure
@@ -180,11 +164,12 @@ class Session:
         if frame != self._frame:
             raise RuntimeError("another client has taken the server")
 
-    def _observe(self, episode: _Episode) -> Snapshot:
+    def _observe(self, episode: _Episode) -> tuple[Snapshot, Readings]:
         snapshot = self._world.get_snapshot()
         self._expect_frame(snapshot.frame)
-        episode.readings = episode.sensors.read(self._frame)
-        return episode.truth.read(snapshot, episode.sensors.collided_after(episode.first_frame))
+        readings = episode.sensors.read(self._frame)
+        collided = episode.sensors.collided_after(episode.first_frame)
+        return episode.truth.read(snapshot, collided), readings
 
     def _end_episode(self) -> None:
         sensors, actors = self._sensors, self._population
@@ -199,5 +184,4 @@ class Session:
         if manager is not None:
             with contextlib.suppress(RuntimeError):
                 manager.set_synchronous_mode(False)
-            with contextlib.suppress(RuntimeError):
                 manager.shut_down()

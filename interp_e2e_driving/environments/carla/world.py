@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import carla
 import numpy as np
 
-from interp_e2e_driving.environments.carla.network import read_network
+from interp_e2e_driving.environments.carla.client_process import ClientProcess, ConnectionLostError
+from interp_e2e_driving.environments.carla.network import CarlaNetwork
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.server import Server
-from interp_e2e_driving.environments.carla.session import EpisodePlan, Session
+from interp_e2e_driving.environments.carla.session import EpisodePlan, Readings
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.carla.towns import Town
 from interp_e2e_driving.environments.driving.world import (
@@ -20,6 +22,8 @@ from interp_e2e_driving.environments.driving.world import (
 )
 from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
 
+_PLACE_SPACING_M = 12
+_WAITS_PER_CALL = 3  # the client's own time-outs come first, since they give the better message
 _log = logging.getLogger(__name__)
 
 
@@ -35,13 +39,15 @@ class CarlaWorld:
         self._weathers = _weather_names(settings.weather)
         self._town = Town(settings.town)
         self._server = Server(self._placement)
-        self._session: Session | None = None
-        self._readings: dict[str, np.ndarray] = {}
+        self._client: ClientProcess | None = None
+        self._readings: Readings = {}
+        self._warned_of_room = False
         try:
-            self._network = read_network(self._first_map())
+            self._network = self._open_town()
         except BaseException:
             self.close()
             raise
+        self._spare_places = self._network.places(_PLACE_SPACING_M)
 
     @property
     def network(self) -> RoadNetwork:
@@ -51,21 +57,16 @@ class CarlaWorld:
     def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
         """Starts an episode, after reconnecting or restarting the server if need be."""
         x, y, yaw = start
-        weather = getattr(carla.WeatherParameters, self._weathers[seed % len(self._weathers)])
         pose = (x, y, self._network.height(route[0], x, y), yaw)
-        plan = EpisodePlan(seed, pose, self._network, weather, *self._mounted)
+        weather = self._weathers[seed % len(self._weathers)]
+        plan = EpisodePlan(seed, pose, self._spare_places, weather, *self._mounted)
         reconnects = 0
         while True:
+            reconnects += self._client is None
             try:
-                if self._session is None:
-                    reconnects += 1
-                    client = self._server.client(self._settings.server_timeout)
-                    self._session = Session(client, self._placement, self._town)
-                snapshot = self._session.start(plan)
-                self._readings = self._session.readings
-                return snapshot
-            except RuntimeError as error:
-                self._end_session()
+                return self._start(plan)
+            except ConnectionLostError as error:
+                self._drop_client()
                 if reconnects >= self._settings.max_reconnects:
                     raise RunError(
                         f"The CARLA server at {self._placement.address} did not come back in "
@@ -76,17 +77,15 @@ class CarlaWorld:
 
     def step(self, control: Control) -> Snapshot:
         """Ticks the server, and waits for that frame's sensor data."""
-        if self._session is None:
+        if self._client is None:
             raise WorldLostError("There is no connection to CARLA.")
         try:
-            snapshot = self._session.step(control)
-        except RuntimeError as error:
-            _log.warning(
-                "The episode in CARLA at %s is cut off: %s", self._placement.address, error
-            )
-            self._end_session()
+            timeout = _WAITS_PER_CALL * self._settings.step_timeout
+            snapshot, self._readings = self._client.call("step", control, timeout=timeout)
+        except ConnectionLostError as error:
+            _log.warning("An episode in CARLA at %s is cut off: %s", self._placement.address, error)
+            self._drop_client()
             raise WorldLostError(str(error)) from error
-        self._readings = self._session.readings
         return snapshot
 
     def camera(self) -> np.ndarray:
@@ -100,20 +99,39 @@ class CarlaWorld:
     def close(self) -> None:
         """Removes the actors, puts the server's settings back, and stops a server it started."""
         try:
-            self._end_session()
+            self._drop_client()
         finally:
             self._server.stop()
 
-    def _first_map(self) -> carla.Map:
-        client = self._server.first_client()
+    def _open_town(self) -> CarlaNetwork:
+        self._client = ClientProcess()
+        self._server.connect_first(self._client)
         try:
-            self._session = Session(client, self._placement, self._town)
-            return self._session.map
-        except RuntimeError as error:
+            self._slow_call("load", self._placement, self._town)
+            return self._slow_call("network")
+        except ConnectionLostError as error:
             raise RunError(
-                f"The CARLA server at {self._placement.address} did not load the town: {error}. "
-                "If it is only slow, raise server_timeout."
+                f"The CARLA server at {self._placement.address} did not load the town. If it is "
+                f"only slow, raise server_timeout. The failure: {error}"
             ) from error
+
+    def _start(self, plan: EpisodePlan) -> Snapshot:
+        if self._client is None:
+            self._client = ClientProcess()
+            self._server.connect(self._client, self._settings.server_timeout)
+            self._slow_call("load", self._placement, self._town)
+        snapshot, self._readings, spawned = self._slow_call("start", plan)
+        asked = self._settings.number_of_vehicles, self._settings.number_of_walkers
+        if spawned != asked and not self._warned_of_room:
+            self._warned_of_room = True
+            message = "CARLA had room for %d of %d vehicles and %d of %d walkers."
+            _log.warning(message, spawned[0], asked[0], spawned[1], asked[1])
+        return snapshot
+
+    def _slow_call(self, method: str, *arguments: Any) -> Any:
+        assert self._client is not None
+        timeout = _WAITS_PER_CALL * self._settings.server_timeout
+        return self._client.call(method, *arguments, timeout=timeout)
 
     def _reading(self, sensor: str) -> np.ndarray:
         if sensor not in self._readings:
@@ -122,10 +140,10 @@ class CarlaWorld:
             )
         return self._readings[sensor]
 
-    def _end_session(self) -> None:
-        session, self._session = self._session, None
-        if session is not None:
-            session.close()
+    def _drop_client(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            client.close()
 
 
 def _weather_names(weather: str) -> list[str]:

@@ -16,6 +16,7 @@ REACH_M = 4.0  # a waypoint or a goal counts as reached within this distance
 HAZARD_GAP_M = 15.0  # from the ego's front bumper, along the route
 HAZARD_HALF_WIDTH_M = 1.0  # a vehicle this close to the route's line is in the ego's lane
 ROUTE_WIDTH_M = 1.5  # as drawn
+_HAZARD_PROBES_M = np.linspace(0, HAZARD_GAP_M - HAZARD_HALF_WIDTH_M, 15)
 _POINTS_PER_WAYPOINT = 5
 _POINT_SPACING_M = WAYPOINT_SPACING_M / _POINTS_PER_WAYPOINT
 
@@ -110,15 +111,12 @@ class RouteTracker:
 
     def vehicle_ahead(self, vehicles: np.ndarray, ego_half_length: float) -> bool:
         """Whether any of the (N, 5) world boxes stands in the lane within `HAZARD_GAP_M`."""
-        bumper = self.progress + ego_half_length
-        first = math.ceil(bumper / _POINT_SPACING_M)
-        last = round((bumper + HAZARD_GAP_M - HAZARD_HALF_WIDTH_M) / _POINT_SPACING_M)
         gaps = np.hypot(vehicles[:, 0] - self._pose[0], vehicles[:, 1] - self._pose[1])
         near = vehicles[gaps < 2 * HAZARD_GAP_M + vehicles[:, 3]]
         if not len(near):
             return False
         x, y, yaw, half_length, half_width = near.T[..., None]
-        ahead = self.route.poses[first : last + 1]
+        ahead = self._points_at(self.progress + ego_half_length + _HAZARD_PROBES_M)
         dx, dy, cos, sin = ahead[:, 0] - x, ahead[:, 1] - y, np.cos(yaw), np.sin(yaw)
         beyond_end = np.maximum(np.abs(dx * cos + dy * sin) - half_length, 0)
         beyond_side = np.maximum(np.abs(dy * cos - dx * sin) - half_width, 0)
@@ -128,6 +126,12 @@ class RouteTracker:
         """The route as drawn: from the ego to the last of `waypoint_count` waypoints ahead."""
         last = (self._reached + waypoint_count) * _POINTS_PER_WAYPOINT
         return Polygons.of_quads(self._strip[int(self.progress / _POINT_SPACING_M) : last])
+
+    def _points_at(self, distances: np.ndarray) -> np.ndarray:
+        index, share = np.divmod(distances / _POINT_SPACING_M, 1)
+        poses, index = self.route.poses, index.astype(int)
+        before, after = (poses.take(i, axis=0, mode="clip")[:, :2] for i in (index, index + 1))
+        return before + share[:, None] * (after - before)
 
     def _offset_from(self, waypoint: int) -> float:
         x, y, yaw = self._waypoints[waypoint].tolist()

@@ -1,0 +1,90 @@
+"""The child process that holds the CARLA client. `client_process` says why there is one."""
+
+import contextlib
+import os
+import re
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+import carla
+
+from interp_e2e_driving.environments.carla.client_process import ConnectionLostError
+from interp_e2e_driving.environments.carla.network import CarlaNetwork, read_network
+from interp_e2e_driving.environments.carla.placement import Placement
+from interp_e2e_driving.environments.carla.session import EpisodePlan, Readings, Session
+from interp_e2e_driving.environments.carla.towns import Town
+from interp_e2e_driving.environments.driving.world import Control, Snapshot, SpawnBlockedError
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+_CLIENT_THREADS = 2  # the default is one for each core, in every worker
+
+
+class Client:
+    """What the parent may ask for: `connect`, then `load`, then the rest."""
+
+    _client: carla.Client
+    _session: Session
+
+    def connect(self, placement: Placement, timeout: float) -> bool:
+        """Whether the server answers within `timeout` seconds."""
+        try:
+            # A client whose connection failed never tries again, so each try has a new one.
+            self._client = carla.Client(placement.settings.host, placement.port, _CLIENT_THREADS)
+            self._client.set_timeout(timeout)
+            _check_versions(self._client.get_client_version(), self._client.get_server_version())
+        except RuntimeError:
+            return False
+        return True
+
+    def load(self, placement: Placement, town: Town) -> None:
+        """Gets the town onto the server."""
+        self._session = Session(self._client, placement, town)
+
+    def network(self) -> CarlaNetwork:
+        """The town's lanes."""
+        return read_network(self._session.map)
+
+    def start(self, plan: EpisodePlan) -> tuple[Snapshot, Readings, tuple[int, int]]:
+        """The first frame, and how many vehicles and walkers there was room for."""
+        return self._session.start(plan)
+
+    def step(self, control: Control) -> tuple[Snapshot, Readings]:
+        """The next frame."""
+        return self._session.step(control)
+
+    def close(self) -> None:
+        """Gives the server back."""
+        if hasattr(self, "_session"):
+            self._session.close()
+
+
+def serve(descriptor: int) -> None:
+    """Answers until the parent says goodbye or dies, and tidies the server in either case."""
+    client = Client()
+    with Connection(descriptor) as pipe, contextlib.suppress(EOFError, OSError):
+        while (request := pipe.recv()) is not None:
+            pipe.send(_answer(client, *request))
+    client.close()
+    os._exit(0)  # the library's destructors would wait for a server that may be gone
+
+
+def _answer(client: Client, method: str, arguments: tuple[Any, ...]) -> Any:
+    try:
+        return getattr(client, method)(*arguments)
+    except (UserError, SpawnBlockedError) as error:
+        return error
+    except RuntimeError as error:  # the only kind that the library raises for its server
+        return ConnectionLostError(str(error))
+    except Exception:
+        return RunError(f"The CARLA client failed:\n{traceback.format_exc()}")
+
+
+def _check_versions(client: str, server: str) -> None:
+    """A mismatch crashes later without a message. A build from source has no number to check."""
+    ours, theirs = (re.match(r"\d+\.\d+\.\d+", version) for version in (client, server))
+    if ours and theirs and ours[0] != theirs[0]:
+        raise UserError(
+            f"The CARLA server is version {server}, but the 'carla' package is {client}. Install "
+            f"carla=={theirs[0]}, or the wheel in the server's PythonAPI/carla/dist folder."
+        )

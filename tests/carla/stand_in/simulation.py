@@ -1,0 +1,158 @@
+"""What the stand-in server simulates, in CARLA's own units: metres, degrees, steer to the right."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from interp_e2e_driving.environments.driving.lane_graph import LaneGraph
+from interp_e2e_driving.environments.driving.world import Actors
+from interp_e2e_driving.environments.town.scene import VEHICLE_STYLES, Scene
+from interp_e2e_driving.environments.town.sensors import TownSensors
+from interp_e2e_driving.utils import boxes
+
+# Blueprint: its style in the town's ray caster, and how far its box lies ahead of its origin.
+VEHICLES = {
+    "vehicle.nissan.micra": (0, 0.0),
+    "vehicle.lincoln.mkz_2017": (1, 0.1),
+    "vehicle.nissan.patrol": (2, -0.2),
+    "vehicle.mercedes.sprinter": (3, 0.3),
+    "vehicle.carlamotors.carlacola": (4, 0.5),
+    "vehicle.yamaha.yzf": (5, 0.0),
+}
+TWO_WHEELER = "vehicle.yamaha.yzf"
+BLUEPRINTS = {
+    **{name: {} if name == TWO_WHEELER else {"color": "0,0,0"} for name in VEHICLES},
+    "walker.pedestrian.0001": {},
+    "controller.ai.walker": {},
+    "sensor.other.collision": {},
+    "sensor.camera.rgb": {"image_size_x": "800", "image_size_y": "600", "fov": "90"},
+    "sensor.lidar.ray_cast": {  # CARLA's defaults
+        "channels": "32",
+        "range": "10",
+        "upper_fov": "10",
+        "lower_fov": "-30",
+        "points_per_second": "56000",
+        "rotation_frequency": "10",
+        "dropoff_general_rate": "0.45",
+        "dropoff_intensity_limit": "0.8",
+        "dropoff_zero_intensity": "0.4",
+    },
+}
+
+
+@dataclass
+class Body:
+    """An actor. `box` is its true outline; an attached actor has only its `mount`."""
+
+    type_id: str
+    attributes: dict
+    box: np.ndarray
+    z: float = 0.0
+    parent: int | None = None
+    mount: tuple = ()
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    control: tuple = (0.0, 0.0, 0.0)
+    manager_port: int | None = None
+    path: object = None
+    travelled: float = 0.0
+
+    @classmethod
+    def spawned(cls, type_id, attributes, pose, parent=None, manager_port=None):
+        x, y, z, yaw = pose
+        halves = (0.25, 0.25)
+        if type_id in VEHICLES:
+            halves = np.array(VEHICLE_STYLES[VEHICLES[type_id][0]][1:3]) / 2
+        body = cls(
+            type_id, attributes, np.array([x, y, math.radians(yaw), *halves]), z, parent, pose
+        )
+        body.box[:2] += body.offset * body.heading
+        body.manager_port = manager_port
+        return body
+
+    @property
+    def offset(self):
+        return VEHICLES.get(self.type_id, (0, 0.0))[1]
+
+    @property
+    def heading(self):
+        return np.array([math.cos(self.box[2]), math.sin(self.box[2])])
+
+    @property
+    def pose(self):
+        x, y = (self.box[:2] - self.offset * self.heading).tolist()
+        return x, y, self.z, math.degrees(boxes.wrap_angle(self.box[2]))
+
+    @property
+    def reported_extent(self):
+        return float(self.box[3]), 0.0 if self.type_id == TWO_WHEELER else float(self.box[4]), 0.7
+
+    def drive(self, dt):
+        throttle, steer, brake = self.control
+        speed = max(np.linalg.norm(self.velocity) + (3 * throttle - 8 * brake) * dt, 0.0)
+        self.box[2] += speed * dt * math.tan(math.radians(70) * steer) / 2.85
+        self.velocity = speed * self.heading
+        self.box[:2] += self.velocity * dt
+
+
+class Stage:
+    """A map's lanes and scenery. It is slow to build, so servers share it."""
+
+    def __init__(self, network, signals=()):
+        self.network, self.graph, self._signals = network, LaneGraph(network), signals
+        self._sensors = {}
+        lanes = [i for i, line in self.graph.lines.items() if line.length > 12]
+        self._places = np.array([self.graph.lines[i].poses(6.0) for i in lanes])
+        self._lanes = lanes
+        self.spawn_points = [(x, y, 0.3, math.degrees(yaw)) for x, y, yaw in self._places.tolist()]
+
+    def sensors(self, size, dt):
+        if (size, dt) not in self._sensors:
+            self._sensors[size, dt] = TownSensors(self.network, self._signals, size, dt)
+        return self._sensors[size, dt]
+
+    def autopilot(self, body, dt):
+        """Vehicles that start on a spawn point follow the lanes slowly; others stay parked."""
+        if body.path is None:
+            gaps = np.linalg.norm(self._places[:, :2] - body.box[:2], axis=1)
+            lane = self._lanes[gaps.argmin()]
+            lanes, _ = self.graph.random_walk(lane, 200, np.random.default_rng(lane))
+            body.path = gaps.min() < 1 and self.graph.line_through(lanes)
+        if body.path:
+            body.travelled += 2.0 * dt
+            body.box[:3] = body.path.poses(6.0 + body.travelled)
+            body.velocity = 2.0 * body.heading
+
+
+def scene_around(ego_id, bodies, signal_states):
+    def actors(ids):
+        rows = np.array([[*bodies[i].box, *bodies[i].velocity] for i in ids]).reshape(-1, 7)
+        return Actors(np.array(ids, np.int64), rows[:, :5].copy(), rows[:, 5:].copy())
+
+    vehicles = [i for i, body in bodies.items() if body.type_id in VEHICLES and i != ego_id]
+    walkers = [i for i, body in bodies.items() if body.type_id.startswith("walker.")]
+    styles = np.array([VEHICLES[bodies[i].type_id][0] for i in vehicles], np.int64)
+    pose = tuple(bodies[ego_id].box[:3].tolist())
+    return Scene(pose, actors(vehicles), styles, actors(walkers), signal_states)
+
+
+def camera_bytes(sensors, scene, step, camera, ego):
+    """BGRA. The ray caster has one fixed camera, so any other is refused."""
+    assert float(camera.attributes["fov"]) == 110
+    assert np.allclose(camera.mount, (0.8 + ego.offset, 0, 1.7, 0), atol=1e-5)
+    rgb = sensors.camera(scene, step)
+    bgra = np.dstack([rgb[..., ::-1], np.full(rgb.shape[:2], 255, np.uint8)])
+    return {"raw_data": bgra.tobytes(), "height": len(rgb), "width": len(rgb)}
+
+
+def lidar_bytes(sensors, scene, step, lidar, ego, dt):
+    """x, y, z and intensity around the sensor, with CARLA's losses and hits on the ego's roof."""
+    number = {name: float(value) for name, value in lidar.attributes.items() if name != "role_name"}
+    points = sensors.lidar(scene, step) + np.array([ego.offset, 0, 0]) - lidar.mount[:3]
+    points = np.vstack([points, [[1.1, 0.0, -0.65], [-1.1, 0.2, -0.65]]])
+    turn = np.arctan2(points[:, 1], points[:, 0]) % (2 * np.pi) / (2 * np.pi)
+    kept = turn <= number["rotation_frequency"] * dt + 1e-6
+    kept &= np.linalg.norm(points, axis=1) <= number["range"] + 0.5
+    kept &= np.random.default_rng(step).random(len(points)) >= number["dropoff_general_rate"]
+    rows = np.column_stack([points[kept], np.full(kept.sum(), 0.9)])
+    return {"raw_data": rows.astype(np.float32).tobytes()}

@@ -1,0 +1,103 @@
+"""Servers started from `carla_path`."""
+
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from interp_e2e_driving.environments.carla.placement import Placement
+from interp_e2e_driving.environments.carla.settings import CarlaSettings
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+PROJECT = Path(__file__).resolve().parents[2]
+
+
+def install(folder, body):
+    """Like the real launcher, the script runs the server as its child."""
+    launcher = folder / "CarlaUE4.sh"
+    launcher.write_text(f'#!/bin/sh\ncd "{PROJECT}"\n{body}\n')
+    launcher.chmod(0o755)
+    return str(folder)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def test_a_server_is_started_shared_restarted_and_stopped(tmp_path, shim, make_env, monkeypatch):
+    starts = tmp_path / "starts"
+    run = f'"{sys.executable}" -m tests.carla.stand_in.server "$@" &\necho $! "$@" >> "{starts}"\nwait'
+    port = free_port()
+    monkeypatch.setenv("TRAIN_EVAL_WORKER_INDEX", "1")
+    monkeypatch.setenv("TRAIN_EVAL_GPU", "2")
+    settings = {"carla_path": install(tmp_path, run), "obs_channels": ["state"]}
+    env = make_env(port - 4, **settings)
+    make_env(port - 4, **settings).close()
+    pid, *flags = starts.read_text().split()
+    assert flags == [
+        f"-carla-rpc-port={port}",
+        "-RenderOffScreen",
+        "-nosound",
+        "-graphicsadapter=2",
+    ]
+    env.reset(seed=0)
+    psutil.Process(int(pid)).kill()
+    assert env.step([1, 0])[4]["cut_off"]
+    env.reset()
+    assert not env.step([1, 0])[3]
+    _, second_start = starts.read_text().splitlines()
+    second = psutil.Process(int(second_start.split()[0]))
+    env.close()
+    assert has_ended(second)
+
+
+def test_a_server_does_not_outlive_a_killed_trainer(tmp_path):
+    fifo = tmp_path / "pid"
+    subprocess.run(["mkfifo", fifo], check=True)
+    path = install(tmp_path, f'sleep 60 &\necho $! > "{fifo}"\nwait')
+    script = (
+        "import gymnasium; gymnasium.make('interp_e2e_driving.environments:carla-v0', "
+        f"carla_path={path!r}, port={free_port()})"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as trainer:
+        server = psutil.Process(int(fifo.read_text()))
+        family = psutil.Process(trainer.pid).children(recursive=True)
+        trainer.kill()
+    assert server in family and all(has_ended(process) for process in family)
+
+
+def has_ended(process):
+    for _ in range(200):
+        try:
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+            process.wait(0.1)
+        except psutil.NoSuchProcess:
+            return True
+        except psutil.TimeoutExpired:
+            continue
+    return False
+
+
+def test_a_server_that_cannot_start_shows_its_output(tmp_path, shim, make_env):
+    path = install(tmp_path, "echo 'No Vulkan device'; exit 3")
+    with pytest.raises(RunError, match=r"(?s)ended with status 3.*No Vulkan device"):
+        make_env(free_port(), carla_path=path)
+
+
+def test_the_graphics_adapter_follows_the_workers_gpu():
+    def adapters(gpu, **settings):
+        flags = Placement(CarlaSettings(**settings), 0, gpu).server_flags()
+        return [flag for flag in flags if flag.startswith("-graphicsadapter")]
+
+    assert adapters("") == []
+    assert adapters("1,2", graphics_adapters=[3, 5]) == ["-graphicsadapter=5"]
+    assert adapters("GPU-1a2b", server_args=["-graphicsadapter=7"]) == ["-graphicsadapter=7"]
+    with pytest.raises(UserError, match="by index"):
+        adapters("GPU-1a2b")
+    with pytest.raises(UserError, match="no entry for GPU 2"):
+        adapters("2", graphics_adapters=[3, 5])
