@@ -22,6 +22,7 @@ from interp_e2e_driving.utils.errors import UserError
 
 SCRIPTED = WorkerPolicy("interp_e2e_driving.environments.driving.scripted:ScriptedDriver")
 _REPLAY_FRAMES = 5000
+_CLOCKS = ("steps", "step_seconds", "resets", "reset_seconds")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,6 +66,8 @@ def _policy(args: argparse.Namespace) -> WorkerPolicy:
 def _settings(layout: Any, args: argparse.Namespace) -> PoolSettings:
     cluster = {"ray_address": args.ray_address, "num_gpus": args.logical_gpus}
     match layout:
+        case 0:
+            return PoolSettings()
         case int(workers):
             return PoolSettings(num_workers=workers, **cluster)
         case {"gpus": int(gpus), "envs_per_gpu": int(each)} if gpus > 0:
@@ -110,9 +113,6 @@ class _Stopwatch:
             "total_reset_s": spent["reset_seconds"],
             "restarts": self._pool.restarts[worker],
         }
-
-
-_CLOCKS = ("steps", "step_seconds", "resets", "reset_seconds")
 
 
 def _measure(
@@ -177,6 +177,7 @@ def _draw(rows: list[dict[str, Any]], title: str, path: Path) -> None:
             axes.bar(lefts, heights, 0.9 * width, align="edge", color="C0")
         axes.set_title(name)
     for axes in figure.axes:
+        axes.margins(y=0.1)
         axes.set_xticks(places, [_label(row) for row in rows])
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=110)

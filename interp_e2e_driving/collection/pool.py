@@ -224,6 +224,8 @@ def _explain_timeout(slot: _Slot) -> str:
 
 def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:
     """Starts the workers in parallel, and returns once each has built its simulator."""
+    if not settings.num_workers and (settings.envs_per_gpu or settings.ray_address):
+        logger.warning("envs_per_gpu and ray_address have no effect while num_workers is 0.")
     backend: Backend
     if settings.num_workers:
         from interp_e2e_driving.collection.ray_backend import RayActors  # Ray is slow to import

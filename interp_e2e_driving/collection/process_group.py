@@ -9,7 +9,8 @@ from typing import IO, Any
 
 # The guard waits for its input to close, which the kernel does even if we are killed, and then
 # ends its own process group. Being a process of its own, it works while a simulator hangs.
-_GUARD = "trap '' TERM HUP; read _; {warning}kill -KILL 0"
+# It waits in a subshell, because an exiting Ray worker kills its direct children first.
+_GUARD = "trap '' TERM HUP; exec 3<&0; (read _ <&3; {warning}kill -KILL 0) & wait"
 _TAIL_BYTES = 3000
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from interp_e2e_driving.collection.links import Link
 from interp_e2e_driving.collection.messages import Message, decode, encode
@@ -77,13 +78,9 @@ class RayActors:
         else:
             self._surroundings = Surroundings(recipe.python, str(Path.home()), list(sys.path))
         # No CPU is reserved, so that workers which mostly wait for a server can outnumber cores.
-        # Spreading shares out the machines' cores instead; GPU shares are better packed.
-        self._actor_class = ray.remote(
-            num_cpus=0,
-            num_gpus=self._share,
-            scheduling_strategy="DEFAULT" if self._share else "SPREAD",
-            enable_task_events=False,
-        )(RayWorker)
+        # A token of memory is, since Ray places an actor that asks for nothing at random.
+        resources = {"num_cpus": 0, "num_gpus": self._share, "memory": 1024}
+        self._actor_class = ray.remote(**resources, enable_task_events=False)(RayWorker)
 
     def launch(self, index: int) -> Link:
         if index in self._launched and self._share:
@@ -91,7 +88,10 @@ class RayActors:
         self._launched.add(index)
         private = self._cluster.private
         output = None if private is None else str(private.scratch / f"{uuid.uuid4().hex}.log")
-        return RayLink(self._actor_class.remote(replace(self._surroundings, output=output)), output)
+        placed = self._actor_class.options(
+            scheduling_strategy="DEFAULT" if self._share else _spread_by_cores(index)
+        )
+        return RayLink(placed.remote(replace(self._surroundings, output=output)), output)
 
     def ready(self, links: Mapping[int, Any], timeout_s: float) -> list[int]:
         answers = [link.answer for link in links.values()]
@@ -114,6 +114,15 @@ class RayActors:
             self._cluster.worker_gpus += self._share
         if shortage:
             raise RunError(f"Worker {index} cannot be replaced: {shortage}.")
+
+
+def _spread_by_cores(index: int) -> Any:
+    """Deals workers to the nodes in proportion to their cores."""
+    cores = {n["NodeID"]: n["Resources"].get("CPU", 0) for n in ray.nodes() if n["Alive"]}
+    turns = sorted(
+        (count / cores[node], node) for node in cores if cores[node] for count in range(index + 1)
+    )
+    return NodeAffinitySchedulingStrategy(turns[index][1], soft=True) if turns else "DEFAULT"
 
 
 def _files_named_in(recipe: EnvRecipe) -> dict[str, bytes]:

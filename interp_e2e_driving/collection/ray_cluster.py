@@ -101,6 +101,8 @@ class Cluster:
         else:
             _require_reachable(address)
         AuthenticationTokenLoader.instance().reset_cache()  # it may hold an earlier cluster's
+        # Ray prints the cluster's remarks whatever `log_to_driver` says. Pools report failures.
+        ray._private.worker._worker_logs_enabled = False
         self._cleanup.callback(ray.shutdown)
         try:
             with _own_signals(), warnings.catch_warnings():

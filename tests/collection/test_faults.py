@@ -32,7 +32,7 @@ SUBPROCESS = {"python": sys.executable}
         ("cut_off", {}, 0),
         ("raise", {}, 1),
         ("die", SUBPROCESS, 1),
-        ("hang", SUBPROCESS | {"step_timeout_s": 1.5}, 1),
+        ("hang", SUBPROCESS | {"step_timeout_s": 1}, 1),
     ],
 )
 def test_a_broken_episode_is_cut_off_and_collection_goes_on(
@@ -74,7 +74,7 @@ def test_a_user_error_arrives_unchanged_without_restarts(store, caplog, where, f
     assert "restart" not in caplog.text
 
 
-def test_a_start_that_hangs_meets_its_deadline(monkeypatch):
+def test_a_start_that_hangs_meets_its_deadline():
     with pytest.raises(RunError, match="start_timeout_s"):
         toy_pool({"fault": "hang", "fault_at": 0}, max_restarts=0, start_timeout_s=1, **SUBPROCESS)
 

@@ -44,12 +44,13 @@ def describe_workers(pool):
 
 
 @pytest.mark.parametrize("each", [1, 3])
-def test_workers_are_packed_onto_gpus_and_know_theirs_at_import(each, caplog):
+def test_workers_are_packed_onto_gpus_and_know_theirs_at_import(each, caplog, capfd):
     caplog.set_level(logging.INFO)
     with toy_pool(num_workers=3 * each, envs_per_gpu=each) as pool:
         workers = describe_workers(pool)
         with pytest.raises(UserError, match=r"has 3 GPUs on 1 node.* 0 are free"):
             toy_pool(num_workers=1, envs_per_gpu=each)
+    assert capfd.readouterr() == ("", "")  # Ray remarks on so many workers
     assert sorted(worker["gpu"] for worker in workers) == sorted([0, 1, 2] * each)
     for index, worker in enumerate(workers):
         assert worker["worker"] == index and worker["heavy_imports"] == 0

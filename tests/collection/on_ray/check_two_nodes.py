@@ -1,7 +1,7 @@
 """A cluster that the trainer joins by address: two nodes on loopback, with two GPUs each."""
 
+import contextlib
 import socket
-import subprocess
 import sys
 import time
 
@@ -24,6 +24,20 @@ VARIABLES = {
     "RAY_health_check_failure_threshold": "3",
 }
 
+# As in ray.cluster_utils. `ray start` insists on looking up the machine's outside address.
+SECOND_NODE = """
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+params = RayParams(
+    gcs_address=sys.argv[1], node_ip_address="127.0.0.1", num_gpus=2, object_store_memory=10**8,
+    min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0, include_log_monitor=False,
+)
+node = Node(params, head=False, spawn_reaper=False)
+signal.pause()
+"""
+
 
 class TwoNodes:
     def __init__(self, head):
@@ -31,17 +45,23 @@ class TwoNodes:
         self.second, self._head = ProcessGroup(), head
 
     def start_second(self):
-        flags = [f"--address={self._head.address}", "--node-ip-address=127.0.0.1", "--num-gpus=2"]
-        flags += ["--object-store-memory=100000000", "--block"]
         process = self.second.start(
-            [sys.executable, "-m", "ray.scripts.scripts", "start", *flags],
-            env=daemon_environment(self._head.scratch) | {"RAY_TMPDIR": str(self._head.scratch)},
-            stdout=subprocess.DEVNULL,
+            [sys.executable, "-c", SECOND_NODE, self._head.address],
+            env=daemon_environment(self._head.scratch),
         )
         self._second_pid = process.pid
         while ray.cluster_resources().get("GPU") != 4:
             assert process.poll() is None
             time.sleep(0.1)
+
+    def kill_second(self):
+        """As a power cut would. Its workers are in process groups of their own."""
+        processes = psutil.Process(self._second_pid).children(recursive=True)
+        workers = [process for process in processes if "RayWorker" in " ".join(process.cmdline())]
+        self.second.kill()
+        for worker in workers:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
 
     def on_second(self, worker):
         return self._second_pid in [p.pid for p in psutil.Process(int(worker["pid"])).parents()]
@@ -95,9 +115,7 @@ def test_a_killed_node_is_survived_if_there_is_room_for_its_workers(nodes, store
         collector, policy = Collector(pool, store, 0, deterministic=True), CountingPolicy()
         collector.collect(6, policy)
         (tmp_path / "town").unlink()  # the replacement finds no such file on its machine
-        nodes.second.kill()
-        while len([node for node in ray.nodes() if node["Alive"]]) == 2:
-            time.sleep(0.1)
+        nodes.kill_second()
         collector.collect(40, policy)
         assert (pool.restarts.total(), collector.num_cut_off) == (1, 1)
         with pytest.raises(RunError, match="cannot be replaced: the Ray cluster has 2 GPUs"):
