@@ -1,0 +1,1 @@
+"""Agents, and the optimizers and model updates that they share."""

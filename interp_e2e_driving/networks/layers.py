@@ -1,0 +1,112 @@
+"""Layers that keep float32 weights and compute in the type of their input.
+
+One set of weights can so train in bfloat16 and be deployed in float32, which Keras' precision
+policy, fixed when a layer is built, does not allow.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import tensorflow as tf
+
+
+def leaky_relu(x: tf.Tensor) -> tf.Tensor:
+    return tf.nn.leaky_relu(x, alpha=0.2)
+
+
+class _Affine(tf.Module):
+    """A kernel that keeps its input's variance, times `gain` squared, and a bias."""
+
+    def __init__(
+        self, shape: Sequence[int], fan_in: float, gain: float, bias: Sequence[float]
+    ) -> None:
+        super().__init__()
+        limit = gain * math.sqrt(3 / fan_in)
+        self.kernel = tf.Variable(tf.random.uniform(shape, -limit, limit), name="kernel")
+        self.bias = tf.Variable(list(bias), dtype=tf.float32, name="bias")
+
+    def _kernel_for(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.cast(self.kernel, x.dtype)
+
+    def _add_bias(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.nn.bias_add(x, tf.cast(self.bias, x.dtype))
+
+
+class Dense(_Affine):
+    """Acts on the last axis, so on a grid it is a 1×1 convolution."""
+
+    def __init__(
+        self, inputs: int, outputs: int, gain: float = 1.0, bias: Sequence[float] | None = None
+    ) -> None:
+        super().__init__((inputs, outputs), inputs, gain, bias or [0.0] * outputs)
+
+    def __call__(self, x: tf.Tensor) -> tf.Tensor:
+        inputs, outputs = self.kernel.shape
+        flat = self._add_bias(tf.matmul(tf.reshape(x, [-1, inputs]), self._kernel_for(x)))
+        return tf.reshape(flat, [-1, *x.shape[1:-1], outputs])
+
+
+class Conv(_Affine):
+    """A convolution of (N, H, W, C), padded to give H / stride by W / stride."""
+
+    def __init__(
+        self, inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0
+    ) -> None:
+        super().__init__((size, size, inputs, outputs), size**2 * inputs, gain, [0.0] * outputs)
+        self._stride = stride
+
+    def __call__(self, x: tf.Tensor) -> tf.Tensor:
+        kernel = self._kernel_for(x)
+        if kernel.shape[0] == 5 and self._stride == 2:
+            y = tf.nn.conv2d(tf.nn.space_to_depth(x, 2), _on_blocks(kernel), 1, "SAME")
+        else:
+            y = tf.nn.conv2d(x, kernel, self._stride, "SAME")
+        return self._add_bias(y)
+
+
+class UpConv(_Affine):
+    """A transposed convolution of stride 2: (N, H, W, C) to (N, 2H, 2W, outputs)."""
+
+    def __init__(
+        self, inputs: int, outputs: int, size: int = 3, bias: Sequence[float] | None = None
+    ) -> None:
+        shape = (size, size, outputs, inputs)
+        super().__init__(shape, size**2 * inputs / 4, 1.0, bias or [0.0] * outputs)
+
+    def __call__(self, x: tf.Tensor) -> tf.Tensor:
+        kernel = self._kernel_for(x)
+        if kernel.shape[0] == 5:
+            adjoint = tf.transpose(tf.reverse(_on_blocks(kernel), [0, 1]), [0, 1, 3, 2])
+            blocks = tf.nn.conv2d(x, adjoint, 1, "SAME")
+            bias = tf.tile(tf.cast(self.bias, x.dtype), [4])
+            return tf.nn.depth_to_space(tf.nn.bias_add(blocks, bias), 2)
+        shape = [tf.shape(x)[0], 2 * x.shape[1], 2 * x.shape[2], kernel.shape[2]]
+        return self._add_bias(tf.nn.conv2d_transpose(x, kernel, shape, 2, "SAME"))
+
+
+def _on_blocks(kernel: tf.Tensor) -> tf.Tensor:
+    """The 3×3 kernel over 2×2 blocks of pixels that equals a 5×5 kernel of stride 2.
+
+    An image's three channels cannot fill a vector unit; a block's twelve come much nearer.
+    """
+    _, _, channels, outputs = kernel.shape
+    padded = tf.pad(kernel, [[1, 0], [1, 0], [0, 0], [0, 0]])
+    split = tf.reshape(padded, [3, 2, 3, 2, channels * outputs])
+    return tf.reshape(tf.transpose(split, [0, 2, 1, 3, 4]), [3, 3, 4 * channels, outputs])
+
+
+class Mlp(tf.Module):
+    """Dense layers with leaky ReLU between them. Several inputs are concatenated."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        sizes = [inputs, *hidden]
+        self._hidden = [Dense(a, b) for a, b in pairwise(sizes)]
+        self._output = Dense(sizes[-1], outputs, gain)
+
+    def __call__(self, *inputs: tf.Tensor) -> tf.Tensor:
+        x = tf.concat(inputs, -1)
+        for layer in self._hidden:
+            x = leaky_relu(layer(x))
+        return self._output(x)

@@ -1,0 +1,5 @@
+"""The training loop, and all that connects it to gin, TF-Agents and the run's folder."""
+
+from interp_e2e_driving.training.loaders import load_carla_env, load_town_env
+
+__all__ = ["load_carla_env", "load_town_env"]

@@ -1,0 +1,59 @@
+"""When a run must stop: at its last step, at its time limit, or on a signal."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_SAVING_S = 5.0  # the last checkpoint, and closing down
+
+
+@dataclass
+class Budget:
+    """Steps and time. `started` is a `time.time()`, moved back by what a broken run had used."""
+
+    num_iterations: int
+    limit_s: float | None
+    started: float
+    evaluation_s: float = 0.0  # the longest evaluation so far: as much is kept for the last one
+    training_from_s: float | None = None
+    interrupted: bool = False
+
+    @property
+    def used_s(self) -> float:
+        return time.time() - self.started
+
+    def progress(self, step: int) -> float:
+        """The share of training that is done, by steps or by time, whichever is further."""
+        share = step / self.num_iterations if self.num_iterations else 1.0
+        if self.limit_s is not None:
+            if self.training_from_s is None:
+                self.training_from_s = self.used_s
+            span = self.limit_s - self.evaluation_s - _SAVING_S - self.training_from_s
+            share = max(share, (self.used_s - self.training_from_s) / span if span > 0 else 1.0)
+        return min(share, 1.0)
+
+    def ends_collection(self) -> bool:
+        """The first collection may take half of a time limit, so that some is left to learn in."""
+        return self.interrupted or (self.limit_s is not None and self.used_s > self.limit_s / 2)
+
+    @contextlib.contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM sets `interrupted`; a second one acts at once."""
+        numbers = (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is not threading.main_thread():
+            numbers = ()  # type: ignore[assignment]
+
+        def handle(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        before = {number: signal.signal(number, handle) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

@@ -1,0 +1,53 @@
+"""Sets TensorFlow up for the machine."""
+
+import contextlib
+import logging
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from interp_e2e_driving.training.settings import Device
+
+_LOG = logging.getLogger(__name__)
+
+
+def configure(device: Device) -> None:
+    """Applies the memory and thread settings, which TensorFlow takes only before its first op."""
+    try:
+        for gpu in tf.config.list_physical_devices("GPU"):
+            if device.gpu_memory_limit is not None:
+                limit = tf.config.LogicalDeviceConfiguration(memory_limit=device.gpu_memory_limit)
+                tf.config.set_logical_device_configuration(gpu, [limit])
+            else:
+                tf.config.experimental.set_memory_growth(gpu, device.gpu_allow_growth)
+        if device.num_threads is not None:
+            tf.config.threading.set_intra_op_parallelism_threads(device.num_threads)
+    except RuntimeError:
+        _LOG.warning("TensorFlow is already running, so its memory and thread settings stay.")
+
+
+def seed_everything(seed: int, deterministic: bool) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    tf.random.set_seed(seed)
+    if deterministic:
+        tf.config.experimental.enable_op_determinism()
+
+
+def compute_dtype(precision: str) -> tf.DType:
+    if precision == "auto":
+        return tf.bfloat16 if _has_native_bfloat16() else tf.float32
+    return tf.as_dtype(precision)
+
+
+def _has_native_bfloat16() -> bool:
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = tf.config.experimental.get_device_details(gpus[0])
+        return details.get("compute_capability", (0, 0)) >= (8, 0)
+    if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1":
+        with contextlib.suppress(OSError):
+            return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return False

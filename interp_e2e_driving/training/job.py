@@ -1,0 +1,109 @@
+"""What the loop asks of an agent. A new agent is one `Builder`, and no edit to the loop."""
+
+import abc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import tensorflow as tf
+from tf_agents.agents import TFAgent
+
+from interp_e2e_driving.collection import BatchPolicy, Episode, WorkerPolicy
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.training.metrics import Videos
+from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.utils.schedules import Schedule
+
+Actor = WorkerPolicy | BatchPolicy
+
+
+class Rates:
+    """Variables that follow their schedules as the loop advances."""
+
+    def __init__(self) -> None:
+        self._followed: dict[str, tuple[tf.Variable, Schedule]] = {}
+
+    def follow(self, name: str, rate: float | Schedule) -> tf.Variable:
+        """A variable that holds `rate`, and is logged as `train/<name>`."""
+        schedule = rate if callable(rate) else lambda step, progress: rate
+        variable = tf.Variable(schedule(0, 0.0), dtype=tf.float32, trainable=False, name=name)
+        self._followed[name] = variable, schedule
+        return variable
+
+    def advance(self, step: int, progress: float) -> dict[str, float]:
+        values = {}
+        for name, (variable, schedule) in self._followed.items():
+            values[name] = schedule(step, progress)
+            variable.assign(values[name])
+        return values
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a builder is given."""
+
+    settings: RunSettings
+    seed: int
+    observation_spec: Mapping[str, tf.TensorSpec]
+    action_spec: tf.TensorSpec
+    task: DrivingSettings | None  # None outside the two driving worlds
+    discount: float
+    rates: Rates
+    # Plays the evaluation episodes with these numbers. Their seeds never reach training.
+    play: Callable[[Sequence[int], Actor], list[Episode]]
+    check: Callable[[], None]  # raises if the user has asked to stop; for long evaluations
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scalars: dict[str, float]
+    videos: Videos = field(default_factory=dict)
+
+
+class Job(abc.ABC):
+    """An agent with its data pipeline and its evaluation."""
+
+    agent: TFAgent
+    initial_policy: Actor
+    collect_policy: Actor
+    window_frames: int  # how many frames in a row the replay must hold before training starts
+    identity: dict[str, Any]  # JSON; a run can only be resumed while these stay the same
+
+    @abc.abstractmethod
+    def start(self, store: ReplayStore) -> None:
+        """Opens the input pipeline, once the replay is filled and the checkpoint restored."""
+
+    @abc.abstractmethod
+    def train(self) -> Mapping[str, tf.Tensor]:
+        """One gradient step. Returns `loss` and any other scalars, to be logged under `train/`."""
+
+    @abc.abstractmethod
+    def evaluate(self, folder: Path) -> Evaluation:
+        """Scores the agent, and may write files of its own into `folder`."""
+
+    @abc.abstractmethod
+    def training_videos(self) -> Videos:
+        """Videos of a training batch; may be empty."""
+
+    @abc.abstractmethod
+    def save_model(self, folder: Path) -> None:
+        """Writes `model/` in the run's folder, if the agent has a model."""
+
+    @abc.abstractmethod
+    def stop(self) -> None:
+        """Closes the input pipeline."""
+
+
+class Builder(Protocol):
+    """Holds an agent's own hyper-parameters, as gin bindings."""
+
+    @property
+    def collect_steps_per_iteration(self) -> int:
+        """The default for `train_eval.collect_steps_per_iteration`."""
+
+    def channels(self, settings: RunSettings) -> Sequence[str]:
+        """Checks the settings, and names the observations to ask of a driving task."""
+
+    def build(self, context: Context) -> Job: ...

@@ -1,0 +1,90 @@
+"""Writes each scalar to TensorBoard and metrics.jsonl, and each video to TensorBoard."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from interp_e2e_driving.collection import EpisodeSummary
+from interp_e2e_driving.utils.gif_utils import encode_gif, write_gifs
+from interp_e2e_driving.utils.records import replace_file
+
+Videos = Mapping[str, Sequence[np.ndarray]]  # each (T, H, W, C)
+
+
+class MetricsWriter:
+    """Gathers a step's scalars, and writes them as one line."""
+
+    def __init__(self, folder: Path, flush_secs: float, fps: float) -> None:
+        self._path, self._fps = folder / "metrics.jsonl", fps
+        self._pending: dict[str, float] = {}
+        self.latest: dict[str, float] = {}
+        self.summaries = tf.summary.create_file_writer(
+            str(folder), flush_millis=int(1000 * flush_secs), max_queue=1000
+        )
+
+    def rewind(self, step: int) -> None:
+        """Drops the lines past `step`, which a resumed run writes again, and any torn one."""
+        if not self._path.exists():
+            return
+        kept = []
+        for line in self._path.read_bytes().splitlines(keepends=True):
+            try:
+                if line.endswith(b"\n") and json.loads(line)["step"] <= step:
+                    kept.append(line)
+            except (ValueError, KeyError, TypeError):
+                continue
+        replace_file(self._path, b"".join(kept))
+
+    def add(self, scalars: Mapping[str, float]) -> None:
+        """An undefined value, given as NaN, is left out."""
+        self._pending |= defined(scalars)
+
+    def add_videos(self, videos: Videos, step: int, folder: Path | None = None) -> None:
+        """Also writes `<name>.gif`, `<name>_1.gif` and so on into `folder`."""
+        for name, clips in videos.items():
+            gifs = [encode_gif(clip, self._fps) for clip in clips]
+            if gifs:
+                with self.summaries.as_default():
+                    write_gifs(name, gifs, step)
+            for index, gif in enumerate(gifs):
+                if folder is not None:
+                    (folder / f"{name}{f'_{index}' if index else ''}.gif").write_bytes(gif)
+
+    def commit(self, step: int) -> None:
+        if not self._pending:
+            return
+        with self.summaries.as_default(step):
+            for tag, value in self._pending.items():
+                tf.summary.scalar(tag, value)
+        self.summaries.flush()
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"step": step, **self._pending}) + "\n")
+        self.latest |= self._pending
+        self._pending = {}
+
+    def close(self) -> None:
+        self.summaries.close()
+
+
+def defined(scalars: Mapping[str, float]) -> dict[str, float]:
+    return {tag: float(value) for tag, value in scalars.items() if math.isfinite(value)}
+
+
+def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dict[str, float]:
+    """Means over episodes: return, length and the simulator's own metrics."""
+    if not episodes:
+        return {}
+    suffix, prefix = ("EvalPolicy", "eval") if evaluation else ("", "collect")
+    scalars = {
+        f"AverageReturn{suffix}": np.mean([e.episode_return for e in episodes]),
+        f"AverageEpisodeLength{suffix}": np.mean([e.length for e in episodes]),
+    }
+    for name in sorted({name for e in episodes for name in e.metrics}):
+        scalars[f"{prefix}/{name}"] = np.mean(
+            [e.metrics[name] for e in episodes if name in e.metrics]
+        )
+    return defined(scalars)

@@ -1,0 +1,121 @@
+"""A run's folder: where it is, who may write to it, and what run.json says of it."""
+
+import contextlib
+import importlib.metadata
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from interp_e2e_driving import __version__
+from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.records import read_record, write_record
+
+FORMAT_VERSION = 1
+_PACKAGES = ("tensorflow", "tf-agents", "numpy", "gymnasium", "libsumo", "ray", "carla")
+
+
+def run_path(root_dir: str | Path, env_name: str, experiment_name: str) -> Path:
+    """`<root_dir>/<env_name>/<experiment_name>`, which is always inside `root_dir`."""
+    name = Path(experiment_name)
+    if name.is_absolute() or ".." in name.parts or not name.parts:
+        raise UserError(
+            f"The experiment name {experiment_name!r} is not a folder inside root_dir. "
+            "Give a plain name, and use --root_dir to choose the place."
+        )
+    return Path(root_dir).expanduser() / re.sub(r"[/\\]|^\.", "_", env_name) / name
+
+
+@contextlib.contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Makes the folder and keeps other processes out. If nothing gets written, it goes again."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise UserError(
+            f"Another process is using {folder}. Wait for it, or pass another --experiment_name."
+        ) from None
+    except OSError as error:
+        raise UserError(
+            f"The run's folder {folder} cannot be written ({error.strerror}). "
+            "Pass another --root_dir."
+        ) from None
+    try:
+        yield
+    finally:
+        unused = made and [path.name for path in folder.iterdir()] == [".lock"]
+        if unused:
+            (folder / ".lock").unlink()
+        lock.release()
+        with contextlib.suppress(OSError):
+            for path in made if unused else []:
+                path.rmdir()
+
+
+def read_run(folder: Path) -> dict[str, Any] | None:
+    """run.json, or None for a new run."""
+    path = folder / "run.json"
+    return read_record(path, FORMAT_VERSION) if path.exists() else None
+
+
+def check_same(folder: Path, stored: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Refuses to go on where a setting that the stored weights or data depend on has changed."""
+    changed = [
+        f"{name} was {stored[name]!r} and is now {value!r}"
+        for name, value in now.items()
+        if name in stored and stored[name] != value
+    ]
+    if changed:
+        raise UserError(
+            f"{folder} holds a run with other settings: {'; '.join(changed)}. "
+            "Put them back, or pass another --experiment_name."
+        )
+
+
+def write_run(folder: Path, seed: int, identity: Mapping[str, Any]) -> None:
+    record = {
+        "seed": seed,
+        "command": sys.argv,
+        "identity": identity,
+        "versions": {"python": sys.version.split()[0], "interp-e2e-driving": __version__}
+        | _package_versions(),
+        "git_revision": _git_revision(),
+    }
+    write_record(folder / "run.json", FORMAT_VERSION, record)
+
+
+def evaluation_folder(folder: Path, step: int) -> Path:
+    """`eval/<step>`, or a new folder inside it if that step has been evaluated before."""
+    first = folder / "eval" / str(step)
+    path, repeats = first, 0
+    while (path / "metrics.json").exists():
+        repeats += 1
+        path = first / f"repeat-{repeats}"
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {}
+    for name in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
+
+
+def _git_revision() -> str | None:
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,0 +1,192 @@
+"""The `train_eval.*` bindings, in groups. Each group checks its own values."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from interp_e2e_driving.collection import PoolSettings
+from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils.schedules import Schedule
+
+MAX_COUNT = 10**12
+MAX_SEED = 2**31 - 1
+MAX_BATCH_SIZE = 65_536
+MAX_SEQUENCE_LENGTH = 256
+PRECISIONS = ("float32", "bfloat16", "auto")
+
+
+def _count(group: object, name: str, low: int, high: int = MAX_COUNT) -> None:
+    checks.whole(f"train_eval.{name}", getattr(group, name), low, high)
+
+
+def _optional_count(group: object, name: str, low: int, high: int = MAX_COUNT) -> None:
+    if getattr(group, name) is not None:
+        _count(group, name, low, high)
+
+
+def _optional_positive(group: object, name: str) -> None:
+    value = getattr(group, name)
+    if value is not None and checks.real(f"train_eval.{name}", value) <= 0:
+        raise UserError(f"train_eval.{name} must be above 0, or None, not {value}.")
+
+
+def check_rate(name: str, rate: object) -> None:
+    """A learning rate is a number or a schedule."""
+    if isinstance(rate, type):
+        raise UserError(f"{name} needs brackets after the schedule: @{rate.__name__}().")
+    if not callable(rate):
+        checks.real(name, rate, 0.0)
+
+
+@dataclass(frozen=True)
+class What:
+    env_name: str = "town-v0"
+    env_kwargs: dict[str, Any] | None = None  # for `make`, with an outside id
+    agent_name: str = "perception"
+    model_network_ctor_type: str = "hierarchical"
+    training: bool = True  # False only evaluates the newest checkpoint
+    num_iterations: int = 10_000_000  # the total over all resumes
+    time_limit_minutes: float | None = None  # for the whole command
+    seed: int | None = 0  # None draws one and records it
+    deterministic: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("env_name", "agent_name", "model_network_ctor_type"):
+            checks.text(f"train_eval.{name}", getattr(self, name))
+        if not isinstance(self.env_kwargs, dict | None):
+            raise UserError(f"train_eval.env_kwargs must be a dict, not {self.env_kwargs!r}.")
+        _count(self, "num_iterations", 0)
+        _optional_count(self, "seed", 0, MAX_SEED)
+        _optional_positive(self, "time_limit_minutes")
+
+
+@dataclass(frozen=True)
+class Observations:
+    input_names: tuple[str, ...] = ("camera", "lidar")
+    reconstruct_names: tuple[str, ...] = ("roadmap",)
+    mask_names: tuple[str, ...] = ("birdeye",)
+    pixor_names: tuple[str, ...] = ("vh_clas", "vh_regr", "pixor_state")
+    extra_names: tuple[str, ...] = ("state",)
+    reconstruct_pixor_state: bool = True
+    obs_size: int = 64
+    pixor_size: int = 64
+    action_repeat: int = 1
+
+    def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            if name.endswith("_names"):
+                if not isinstance(value, list | tuple) or not all(
+                    isinstance(v, str) for v in value
+                ):
+                    raise UserError(
+                        f"train_eval.{name} must be a list of names such as ['camera'], "
+                        f"not {value!r}."
+                    )
+                object.__setattr__(self, name, tuple(dict.fromkeys(value)))
+        if not self.input_names:
+            raise UserError("train_eval.input_names is empty. Name at least one observation.")
+        _count(self, "obs_size", 8, 1024)
+        _count(self, "pixor_size", 8, 1024)
+        _count(self, "action_repeat", 1, 1000)
+
+
+@dataclass(frozen=True)
+class Data:
+    initial_collect_steps: int = 1000
+    collect_steps_per_iteration: int | None = None  # None is the agent's own default
+    overlap_collection: bool = False  # collect while the learner trains
+    replay_buffer_capacity: int = 50_001  # frames
+
+    def __post_init__(self) -> None:
+        _count(self, "initial_collect_steps", 0)
+        _optional_count(self, "collect_steps_per_iteration", 0)
+        _count(self, "replay_buffer_capacity", 1)
+
+
+@dataclass(frozen=True)
+class Learning:
+    model_batch_size: int = 32
+    batch_size: int = 256
+    sequence_length: int = 10  # a window holds one frame more
+    model_learning_rate: float | Schedule = 1e-4
+    perception_weight: float = 1.0
+    gradient_clipping: float | None = None  # the largest global norm
+    initial_model_train_steps: int = 0
+
+    def __post_init__(self) -> None:
+        _count(self, "model_batch_size", 1, MAX_BATCH_SIZE)
+        _count(self, "batch_size", 1, MAX_BATCH_SIZE)
+        _count(self, "sequence_length", 0, MAX_SEQUENCE_LENGTH)
+        _count(self, "initial_model_train_steps", 0)
+        check_rate("train_eval.model_learning_rate", self.model_learning_rate)
+        checks.real("train_eval.perception_weight", self.perception_weight, 0.0)
+        _optional_positive(self, "gradient_clipping")
+
+
+@dataclass(frozen=True)
+class Output:
+    num_eval_episodes: int = 10
+    eval_interval: int = 2000
+    num_images_per_summary: int = 1
+    log_interval: int = 200
+    summary_interval: int = 2000
+    summaries_flush_secs: float = 10
+    train_checkpoint_interval: int = 2000
+    policy_checkpoint_interval: int | None = None  # None follows train_checkpoint_interval
+    rb_checkpoint_interval: int | None = None  # likewise
+    summarize_grads_and_vars: bool = False
+    debug_summaries: bool = False
+
+    def __post_init__(self) -> None:
+        _count(self, "num_eval_episodes", 0, 10_000)
+        _count(self, "num_images_per_summary", 0, 100)
+        for name in ("eval", "log", "summary", "train_checkpoint"):
+            _count(self, f"{name}_interval", 1)
+        _optional_count(self, "policy_checkpoint_interval", 1)
+        _optional_count(self, "rb_checkpoint_interval", 1)
+        checks.real("train_eval.summaries_flush_secs", self.summaries_flush_secs, 0.0, 86_400.0)
+
+
+@dataclass(frozen=True)
+class Device:
+    gpu_allow_growth: bool = True
+    gpu_memory_limit: int | None = None  # MB
+    precision: str = "float32"  # of the model's training step; "auto" is bfloat16 where native
+    xla: bool = False
+    num_threads: int | None = None  # None is one for each usable core
+
+    def __post_init__(self) -> None:
+        _optional_count(self, "gpu_memory_limit", 1)
+        _optional_count(self, "num_threads", 1, 1024)
+        if self.precision not in PRECISIONS:
+            raise unknown_name("train_eval.precision", self.precision, PRECISIONS)
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """All bindings of one run."""
+
+    what: What
+    observations: Observations
+    data: Data
+    workers: PoolSettings
+    learning: Learning
+    output: Output
+    device: Device
+
+    @classmethod
+    def groups(cls) -> dict[str, Any]:
+        return {field.name: field.type for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def from_bindings(cls, bindings: Mapping[str, Any]) -> "RunSettings":
+        """Sorts flat bindings into their groups."""
+        homes = {f.name: key for key, g in cls.groups().items() for f in dataclasses.fields(g)}
+        values: dict[str, dict[str, Any]] = {key: {} for key in cls.groups()}
+        for name, value in bindings.items():
+            if name not in homes:
+                raise unknown_name("binding of train_eval", name, homes)
+            values[homes[name]][name] = value
+        return cls(**{key: group(**values[key]) for key, group in cls.groups().items()})

@@ -1,0 +1,92 @@
+"""What the commands show on the terminal, and what they keep off it."""
+
+import contextlib
+import logging
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+
+class _AboveBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "Warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(label + record.getMessage(), file=sys.stderr)
+
+
+def run_command(command: Callable[[], object]) -> int:
+    """Runs a command's body with our log shown, and turns known failures into one message."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    for package in ("interp_e2e_driving", "perception_driving"):
+        log = logging.getLogger(package)
+        log.handlers, log.propagate = [_AboveBars()], False
+        log.setLevel(logging.INFO)
+    try:
+        command()
+    except (UserError, RunError) as error:
+        # gin appends the configurables that were being called to a message.
+        message = str(error).split("\n  In call to configurable")[0]
+        print(f"Error: {message}", file=sys.stderr)
+        return 2 if isinstance(error, UserError) else 1
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 1
+    return 0
+
+
+@contextlib.contextmanager
+def quiet_imports() -> Iterator[None]:
+    """Holds back what libraries print as they load, native code too, unless loading fails."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as held:
+        terminal = os.dup(2)
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            os.write(terminal, held.read())
+            raise
+        finally:
+            sys.stderr.flush()
+            os.dup2(terminal, 2)
+            os.close(terminal)
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def progress_bar(label: str, total: float, **options: Any) -> tqdm:
+    """A bar with the time left. In a log file it is redrawn only twice a minute."""
+    interval = 0.2 if sys.stderr.isatty() else 30.0
+    layout = "{desc:<10} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
+    return tqdm(
+        desc=label,
+        total=total,
+        bar_format=layout,
+        mininterval=interval,
+        maxinterval=60,
+        miniters=0,
+        smoothing=0.05,
+        dynamic_ncols=True,
+        **options,
+    )
+
+
+def table(rows: Mapping[str, object]) -> str:
+    """Names and values in two columns."""
+    width = max(map(len, rows), default=0)
+    return "\n".join(f"  {name:<{width}}  {_shown(value)}" for name, value in rows.items())
+
+
+def _shown(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -1,0 +1,1 @@
+"""The agent that trains a perception model while the scripted driver drives."""

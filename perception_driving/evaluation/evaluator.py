@@ -1,0 +1,95 @@
+"""Evaluates a perception model on fixed episodes, and writes that evaluation's files."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import tensorflow as tf
+
+from interp_e2e_driving.collection import Episode
+from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.policies.latent_filter_policy import action_vector
+from interp_e2e_driving.training.job import Evaluation
+from interp_e2e_driving.training.metrics import episode_scalars
+from perception_driving.evaluation.drives import Drive, forecast_frames, perceive
+from perception_driving.evaluation.pictures import Painter, plot_precision_recall
+from perception_driving.evaluation.scores import Scores
+from perception_driving.filtering import SceneFilter
+from perception_driving.networks.perception_model import PerceptionModel
+
+_SHOWN = ("camera", "lidar", "roadmap")
+CHANNELS = (*_SHOWN, "odometry", "pixor_state", keys.VEHICLES)
+_GROUP_PIXELS = 64 * 64 * 6000  # frames × image area that are held unpacked at one time
+
+
+class Evaluator:
+    def __init__(
+        self,
+        model: PerceptionModel,
+        shapes: Mapping[str, Sequence[int]],
+        action_spec: tf.TensorSpec,
+        drawn_episodes: int,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`check` is called now and then, and may raise to stop the evaluation."""
+        self._model, self._action_spec, self._drawn = model, action_spec, drawn_episodes
+        self._filter, self._painter = SceneFilter(model, shapes), Painter(model.view)
+        self._area, self._check = shapes["lidar"][0] ** 2, check
+
+    def __call__(self, episodes: Sequence[Episode], folder: Path) -> Evaluation:
+        """Scores every episode, drawn or not."""
+        scores = Scores(self._model.view.step_seconds)
+        videos: dict[str, list[np.ndarray]] = defaultdict(list)
+        with (folder / "detections.jsonl").open("w", encoding="utf-8") as file:
+            for drives in self._groups(episodes):
+                perceive(self._filter, drives, self._check)
+                for drive in drives:
+                    self._check()
+                    scores.add(drive)
+                    _write_detections(file, drive)
+                    for name, video in self._videos(drive).items() if drive.drawn else ():
+                        videos[f"{name}VideoEvalPolicy"].append(video)
+        plot_precision_recall(scores.detection, folder / "precision_recall.png")
+        summaries = episode_scalars([episode.summary for episode in episodes], evaluation=True)
+        return Evaluation(scores.scalars() | summaries, videos)
+
+    def _groups(self, episodes: Sequence[Episode]) -> Iterator[list[Drive]]:
+        drives: list[Drive] = []
+        for number, episode in enumerate(episodes):
+            frames = episode.packed.unpack(
+                ["action", *(f"observation/{name}" for name in CHANNELS)]
+            )
+            observation = {name: frames[f"observation/{name}"] for name in CHANNELS}
+            action = action_vector(frames["action"], self._action_spec).numpy()
+            action[0] = 0
+            drives.append(Drive(number, observation, action, drawn=number < self._drawn))
+            if sum(map(len, drives)) * self._area >= _GROUP_PIXELS or number == len(episodes) - 1:
+                yield drives
+                drives = []
+
+    def _videos(self, drive: Drive) -> dict[str, np.ndarray]:
+        videos = {
+            "Observation": np.concatenate([drive.observation[name] for name in _SHOWN], 2),
+            "bb": self._painter.boxes_video(drive),
+            "Overview": self._painter.overview_video(drive),
+        }
+        if drive.reconstructed:
+            videos["Reconstructed"] = np.stack(drive.reconstructed)
+        if drive.forecast:
+            horizon = forecast_frames(self._model.view.step_seconds)
+            videos["Forecast"] = self._painter.forecast_video(drive, horizon)
+        return videos
+
+
+def _write_detections(file: IO[str], drive: Drive) -> None:
+    for t, seen in enumerate(drive.seen):
+        line = {
+            "episode": drive.number,
+            "frame": t,
+            "truth": drive.truth(t).boxes.round(5).tolist(),
+            "detections": np.column_stack([seen.boxes.round(5), seen.scores.round(7)]).tolist(),
+        }
+        file.write(json.dumps(line) + "\n")

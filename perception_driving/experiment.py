@@ -1,0 +1,51 @@
+"""`train_eval`, the function that gin configures: it hands the chosen agent to the one loop."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gin
+
+from interp_e2e_driving.training.job import Builder
+from interp_e2e_driving.training.run_folder import run_path
+from interp_e2e_driving.training.runner import Runner
+from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.training.signatures import takes_fields_of
+from interp_e2e_driving.utils import console
+from interp_e2e_driving.utils.errors import unknown_name
+from perception_driving.agents.perception.builder import PerceptionBuilder
+
+BUILDERS: dict[str, Callable[[], Builder]] = {"perception": PerceptionBuilder}
+
+
+@gin.configurable(denylist=["root_dir", "experiment_name", "started", "on_built"])
+@takes_fields_of(*RunSettings.groups().values())
+def train_eval(
+    root_dir: str | Path = "logs",
+    experiment_name: str = "run",
+    started: float | None = None,
+    on_built: Callable[[], None] = lambda: None,
+    **bindings: Any,
+) -> dict[str, float]:
+    """Runs, prints the results, and returns the newest value of every scalar.
+
+    Args:
+        started: the `time.time()` from which `time_limit_minutes` counts; by default, now.
+        on_built: called once the environments and the agent have read their bindings.
+    """
+    settings = RunSettings.from_bindings(bindings)
+    if settings.what.agent_name not in BUILDERS:
+        raise unknown_name("agent_name", settings.what.agent_name, BUILDERS)
+    folder = run_path(root_dir, settings.what.env_name, experiment_name)
+    builder = BUILDERS[settings.what.agent_name]()
+    scalars = Runner(settings, builder, folder, started or time.time()).run(on_built)
+    shown = {
+        tag: scalars[tag]
+        for tag in sorted(scalars)
+        if tag.startswith("eval/") or tag.endswith(("EvalPolicy", "steps_per_sec", "train/loss"))
+    }
+    if shown:
+        print(f"\nResults\n{console.table(shown)}")
+    print(f"\nThe run is in {folder}. Curves and GIFs: tensorboard --logdir {root_dir}")
+    return scalars

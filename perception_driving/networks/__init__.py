@@ -1,0 +1,1 @@
+"""Models that detect, track, map and localize."""

@@ -1,0 +1,1 @@
+"""The bird's-eye models: the grid latent, and the single-frame detector that shares its parts."""

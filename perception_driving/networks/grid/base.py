@@ -1,0 +1,159 @@
+"""What the grid model and the single-frame detector share: the encoder, the heads and their losses."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from interp_e2e_driving.environments.driving import keys, palette
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.networks.coders import check_image_size, to_float
+from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, split_time
+from interp_e2e_driving.networks.layers import Conv, Dense
+from interp_e2e_driving.utils.errors import UserError
+from perception_driving.networks.grid.box_head import BoxHead
+from perception_driving.networks.grid.encoder import SUMMARY_SIZE, Encoder
+from perception_driving.networks.grid.places import Places
+from perception_driving.networks.perception_model import PerceptionModel, View
+
+_ROAD_WEIGHT = 8.0
+_IMAGE_WEIGHT = 3.0
+_PLACE_WEIGHT = 0.15
+_BIRDS_EYE_IMAGES = ("lidar", "roadmap", "birdeye")
+
+
+class BirdsEyeModel(PerceptionModel):
+    """A state holds `grid` (B, G, G, width) and `road` (B, S, S) logits, with G = pixor_size / 4.
+
+    Args:
+        width: channels in each cell.
+        blocks: residual blocks in the encoder.
+        place_count, place_spacing: how many places can be learned, and the metres between them.
+    """
+
+    label_names: tuple[str, ...] = (keys.VEHICLES,)
+    merges_boxes = True
+
+    def __init__(
+        self,
+        input_names: Sequence[str],
+        reconstruct_names: Sequence[str],
+        obs_size: int = 64,
+        pixor_size: int = 64,
+        reconstruct_pixor_state: bool = True,
+        perception_weight: float = 1.0,
+        view: View | None = None,
+        *,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        action_size: int = 2,
+        width: int = 64,
+        blocks: int = 1,
+        place_count: int = 4096,
+        place_spacing: float = 4.0,
+    ) -> None:
+        super().__init__()
+        _check(input_names, reconstruct_names, obs_size, pixor_size)
+        self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
+        self.view, self.action_size, self._weight = view or View(), action_size, perception_weight
+        self._grid = BirdsEye(pixor_size // 4, self.view.obs_range, self.view.d_behind)
+        self._image = BirdsEye(obs_size, self.view.obs_range, self.view.d_behind)
+        self._width, self._patch = width, obs_size // self._grid.size
+        self._encoder = Encoder(input_names, obs_size, self._grid, width, blocks)
+        self._trunk = Conv(width, width, gain=1.4)
+        self._boxes = BoxHead(width, self._grid)
+        self._images = {name: Dense(width, 3 * self._patch**2, 0.1) for name in reconstruct_names}
+        self._places = (
+            Places(SUMMARY_SIZE, place_count, place_spacing) if reconstruct_pixor_state else None
+        )
+
+    def decode(self, state: Tensors) -> Tensors:
+        return self._decode(self._head_features(state["grid"]), state["road"])
+
+    def perceive(self, state: Tensors) -> Tensors:
+        features = self._head_features(state["grid"])
+        seen = self._boxes(features)
+        if "roadmap" in self.reconstruct_names:
+            seen["roadmap"] = self._decode(features, state["road"])["roadmap"]
+        if self._places is not None:
+            seen["pose"] = self._places.estimate(state)
+        return seen
+
+    def prepare(self, window: Window) -> Window:
+        labels, length = window.observation, window.first.shape[1]
+        indices, values = self._boxes.targets(merge_time(labels[keys.VEHICLES]))
+        targets = {
+            "box_points": split_time(indices, length),
+            "box_values": split_time(values, length),
+        }
+        if "roadmap" in self.reconstruct_names:
+            road = tf.numpy_function(palette.road_mask, [labels["roadmap"]], tf.bool, False)
+            targets["road"] = tf.ensure_shape(road, labels["roadmap"].shape[:-1])
+        if self._places is not None:
+            points = self._places.visit(merge_time(labels["pixor_state"]))
+            targets["place"] = split_time(points, length)
+        return window._replace(observation=labels | targets)
+
+    def _initial_belief(self, batch_size: int) -> Tensors:
+        return {} if self._places is None else self._places.initial_belief(batch_size)
+
+    def _head_features(self, grid: tf.Tensor) -> tf.Tensor:
+        return tf.nn.relu(self._trunk(grid))
+
+    def _to_image(self, patches: tf.Tensor) -> tf.Tensor:
+        return tf.nn.depth_to_space(tf.cast(patches, tf.float32), self._patch)
+
+    def _decode(self, features: tf.Tensor, road: tf.Tensor) -> Tensors:
+        images = {
+            name: self._to_image(self._images[name](features)) for name in self.reconstruct_names
+        }
+        if "roadmap" in images:
+            images["roadmap"] = _snap_to_palette(images["roadmap"], road > 0)
+        return images
+
+    def _head_losses(
+        self, grids: tf.Tensor, roads: tf.Tensor, summaries: tf.Tensor, window: Window
+    ) -> Tensors:
+        """Means over the frames, from (B·T, ...) states."""
+        length = window.first.shape[1]
+        frames = {name: merge_time(x) for name, x in window.observation.items()}
+        features = self._head_features(grids)
+        sums = self._boxes.loss(features, frames["box_points"], frames["box_values"])
+        if self._places is not None:
+            sums["place"] = _PLACE_WEIGHT * self._places.loss(summaries, frames["place"])
+        count = tf.cast(tf.size(window.first), tf.float32)
+        terms = {name: self._weight * total / count for name, total in sums.items()}
+        if "road" in frames:
+            entropy = tf.nn.softplus(roads) - roads * tf.cast(frames["road"], tf.float32)
+            terms["road"] = _ROAD_WEIGHT * tf.reduce_mean(entropy)
+        # Colours are learned from each window's last frame alone, at a fraction of the cost.
+        last = split_time(features, length)[:, -1]
+        for name in self.reconstruct_names:
+            truth = to_float(window.observation[name][:, -1])
+            error = self._to_image(self._images[name](last)) - truth
+            terms[f"{name}_error"] = _IMAGE_WEIGHT * tf.reduce_mean(tf.square(error))
+        return terms
+
+
+def _snap_to_palette(image: tf.Tensor, road: tf.Tensor) -> tf.Tensor:
+    """The nearest road colour where the model believes in road, and the nearest other elsewhere."""
+    colours = np.array([*palette.ON_ROAD, *palette.OFF_ROAD], np.float32) / 255
+    on_road = np.arange(len(colours)) < len(palette.ON_ROAD)
+    closeness = tf.tensordot(image, 2 * colours.T, 1) - np.sum(colours**2, -1)
+    allowed = tf.where(road[..., None] == on_road, closeness, -1e9)
+    return tf.gather(colours, tf.argmax(allowed, -1))
+
+
+def _check(inputs: Sequence[str], decoded: Sequence[str], obs_size: int, pixor_size: int) -> None:
+    check_image_size("obs_size", obs_size)
+    if pixor_size not in (64, 128) or obs_size < pixor_size // 2:
+        raise UserError(
+            "The bird's-eye models take a pixor_size of 64 or 128, and an obs_size of at least "
+            f"half that, not {pixor_size} and {obs_size}."
+        )
+    if not {"camera", "lidar"} & set(inputs):
+        raise UserError("The bird's-eye models need 'camera' or 'lidar' among input_names.")
+    if others := [name for name in decoded if name not in _BIRDS_EYE_IMAGES]:
+        raise UserError(
+            f"The bird's-eye models reconstruct only {', '.join(_BIRDS_EYE_IMAGES)}. "
+            f"Remove {others[0]!r} from train_eval.reconstruct_names."
+        )

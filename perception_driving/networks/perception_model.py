@@ -1,0 +1,34 @@
+"""What a latent model must add to be scored and deployed as a perception model."""
+
+import abc
+from dataclasses import dataclass
+
+from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
+
+# A detection head starts at a score of 0.005, so that empty cells do not swamp the first steps.
+BACKGROUND_LOGIT = -5.3
+
+
+@dataclass(frozen=True)
+class View:
+    """The geometry and the pace of a driving task's frames."""
+
+    obs_range: float = 32.0  # m
+    d_behind: float = 12.0  # m
+    step_seconds: float = 0.1  # dt × action_repeat
+
+
+class PerceptionModel(LatentModel):
+    view: View
+    label_names: tuple[str, ...]  # what the heads learn from, besides `pixor_state` for the pose
+    has_dynamics = True  # whether `imagine` means anything
+    merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
+
+    @abc.abstractmethod
+    def perceive(self, state: Tensors) -> Tensors:
+        """What a state says of the scene, in metres and radians, in the ego frame.
+
+        Always: `scores` (B, N) and `boxes` (B, N, 5), one candidate a cell.
+        Where the model has them: `velocities` (B, N, 2) over the ground; `roadmap` (B, S, S, 3) in
+        0..1; `pose` (B, 3) in the world frame; `speed` (B,); `motion` (B, 3), the ego's last step.
+        """

@@ -1,0 +1,1 @@
+"""Box decoding, matching and tracking, in NumPy."""

@@ -1,0 +1,142 @@
+"""From a detector's cells to boxes, and from boxes to average precision.
+
+Boxes are rows of (x, y, yaw, half length, half width) in the ego frame.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.utils.boxes import as_boxes, rotated_iou
+
+IOU_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
+SUPPRESSION_IOU = 0.1
+SCORE_FLOOR = 0.01  # twice an untrained head's score: it bounds the work, and is no cut-off to tune
+_AGREEING_IOU = 0.5
+
+
+def decode(
+    vh_clas: np.ndarray,
+    vh_regr: np.ndarray,
+    obs_range: float = 32.0,
+    d_behind: float = 12.0,
+    min_score: float = SCORE_FLOOR,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Boxes (N, 5) and scores (N,), one for each cell of (P, P, 1) and (P, P, 6) maps that scores."""
+    grid = BirdsEye(len(vh_clas), obs_range, d_behind)
+    scores = np.reshape(vh_clas, (grid.size, grid.size))
+    cells = scores >= min_score
+    values = np.asarray(vh_regr, np.float64)[cells]
+    centres = grid.cell_points()[cells] + values[:, 2:4] * grid.step
+    yaw = np.arctan2(values[:, 1], values[:, 0])
+    return np.column_stack([centres, yaw, np.exp(values[:, [5, 4]]) * grid.step]), scores[cells]
+
+
+def suppress(boxes: ArrayLike, scores: ArrayLike, iou: float = SUPPRESSION_IOU) -> np.ndarray:
+    """The indices, best first, of the boxes that overlap no better kept box by more than `iou`."""
+    boxes = as_boxes(boxes)
+    waiting = np.argsort(-np.asarray(scores), kind="stable")
+    kept = []
+    while len(waiting):
+        best, waiting = waiting[0], waiting[1:]
+        kept.append(best)
+        waiting = waiting[rotated_iou(boxes[best], boxes[waiting])[0] <= iou]
+    return np.array(kept, np.int64)
+
+
+def merge(kept: np.ndarray, boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Averages each kept box with those that agree with it. Returns them, and (K, N) weights."""
+    weights = (rotated_iou(boxes[kept], boxes) > _AGREEING_IOU) * scores**2
+    weights[np.arange(len(kept)), kept] = scores[kept] ** 2
+    weights /= weights.sum(1, keepdims=True)
+    merged = weights @ boxes
+    turns = (boxes[:, 2] - boxes[kept, 2:3] + np.pi / 2) % np.pi - np.pi / 2  # either end may lead
+    merged[:, 2] = boxes[kept, 2] + np.sum(weights * turns, 1)
+    return merged, weights
+
+
+def match(ious: np.ndarray, scores: ArrayLike, threshold: float) -> np.ndarray:
+    """For each prediction, the index of its true box or -1, from (predictions, truths) IoUs.
+
+    In order of score, each takes the best true box that is still free.
+    """
+    matches = np.full(len(ious), -1)
+    free = np.where(ious >= threshold, ious, -1.0)
+    hopeful = np.flatnonzero((free >= 0).any(1))
+    for index in hopeful[np.argsort(-np.asarray(scores)[hopeful], kind="stable")]:
+        best = free[index].argmax()
+        if free[index, best] >= 0:
+            matches[index], free[:, best] = best, -1.0
+    return matches
+
+
+def precision_recall(
+    scores: ArrayLike, hits: ArrayLike, truths: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Precision and recall at each distinct score, from the highest down."""
+    order = np.argsort(-np.asarray(scores, np.float64), kind="stable")
+    found = np.cumsum(np.asarray(hits, bool)[order])
+    # Equal scores cannot be told apart by any cut-off, so their order must not matter.
+    ends = np.flatnonzero(np.diff(np.asarray(scores, np.float64)[order], append=-np.inf))
+    return found[ends] / (ends + 1), found[ends] / max(truths, 1)
+
+
+def average_precision(scores: ArrayLike, hits: ArrayLike, truths: int) -> float:
+    """The area under the interpolated curve. It is 0 with no predictions, and NaN with no truth."""
+    if not truths:
+        return float("nan")
+    precision, recall = precision_recall(scores, hits, truths)
+    interpolated = np.maximum.accumulate(precision[::-1])[::-1]
+    return float(np.sum(np.diff(recall, prepend=0.0) * interpolated))
+
+
+@dataclass
+class _Frame:
+    scores: np.ndarray
+    matches: dict[float, np.ndarray]
+    hidden: np.ndarray
+
+
+class DetectionScore:
+    """Gathers frames, and gives the AP over all of them."""
+
+    def __init__(self, thresholds: Sequence[float] = IOU_THRESHOLDS) -> None:
+        self.thresholds = tuple(thresholds)
+        self._frames: list[_Frame] = []
+
+    def add(
+        self, truth: ArrayLike, boxes: ArrayLike, scores: ArrayLike, hidden: ArrayLike | None = None
+    ) -> None:
+        """`hidden` marks the true boxes that the lidar did not hit."""
+        ious = rotated_iou(boxes, truth)
+        matches = {threshold: match(ious, scores, threshold) for threshold in self.thresholds}
+        hidden = np.zeros(ious.shape[1], bool) if hidden is None else np.asarray(hidden, bool)
+        self._frames.append(_Frame(np.asarray(scores, np.float64), matches, hidden))
+
+    def ap(self, threshold: float, hidden: bool | None = None) -> float:
+        """With `hidden`, only those true boxes count, and hits on the others are left out."""
+        return average_precision(*self._outcomes(threshold, hidden))
+
+    def curve(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        return precision_recall(*self._outcomes(threshold, None))
+
+    @property
+    def hidden_share(self) -> float:
+        flags = np.concatenate([[], *(frame.hidden for frame in self._frames)])
+        return float(flags.mean()) if len(flags) else float("nan")
+
+    def _outcomes(
+        self, threshold: float, hidden: bool | None
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        scores, hits, truths = [np.zeros(0)], [np.zeros(0, bool)], 0
+        for frame in self._frames:
+            counted = np.ones_like(frame.hidden) if hidden is None else frame.hidden == hidden
+            matches = frame.matches[threshold]
+            keep = np.append(counted, True)[matches]  # the index -1 picks the added True
+            scores.append(frame.scores[keep])
+            hits.append(matches[keep] >= 0)
+            truths += int(counted.sum())
+        return np.concatenate(scores), np.concatenate(hits), truths
