@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from interp_e2e_driving.environments.town import junction_rules, map_source, net_repair
-from interp_e2e_driving.environments.town.sumo_net import SumoNet, read_net
+from interp_e2e_driving.environments.town import junction_rules, map_source, net_repair, opendrive
+from interp_e2e_driving.environments.town.sumo_net import read_net
 from interp_e2e_driving.utils.errors import RunError, UserError
 
 # Part of every cache key: raise it when the same input would convert differently.
@@ -32,6 +32,7 @@ _COMMON_OPTIONS = (
     # Turning vehicles wait at the line: inside the junction, others would drive through them.
     "--default.connection.cont-pos=0"
 )
+_ROAD_ELEMENTS = {"opendrive": "road/planView/geometry", "sumo": "edge", "osm": "way"}
 _FORMAT_OPTIONS = {
     "opendrive": "--opendrive-files=map.xml --type-files=types.xml --ignore-errors "
     "--offset.disable-normalization --opendrive.curve-resolution=1 --opendrive.lane-shapes "
@@ -42,14 +43,6 @@ _FORMAT_OPTIONS = {
     "--sidewalks.guess.max-speed=17 --default.lanewidth=3.5 --default.junctions.radius=6",
     "plain": "--node-files=nodes.xml --edge-files=edges.xml --offset.disable-normalization "
     "--default.junctions.radius=8 --junctions.corner-detail=8",
-}
-# SUMO's own table lets cars drive on parking lanes, and drops pavements and shoulders.
-_OPENDRIVE_TYPES = {
-    'speed="13.89" width="3.5" disallow="pedestrian"': "driving entry exit onRamp offRamp "
-    "connectingRamp slipLane mwyEntry mwyExit",
-    'speed="2.78" width="2" allow="pedestrian"': "sidewalk walking",
-    'speed="2.78" width="1" disallow="all"': "shoulder parking border stop restricted median "
-    "bidirectional biking bus taxi curb roadWorks tram none rail special1 special2 special3",
 }
 
 
@@ -71,7 +64,7 @@ def convert_plain(nodes: str, edges: str) -> Path:
 
 
 def _cached(content: bytes, build: Callable[[Path], None]) -> Path:
-    recipe = (CONVERSION_VERSION, _COMMON_OPTIONS, _FORMAT_OPTIONS, _OPENDRIVE_TYPES)
+    recipe = (CONVERSION_VERSION, _COMMON_OPTIONS, _FORMAT_OPTIONS, opendrive.TYPES_XML)
     key = hashlib.sha256(f"{recipe}{importlib.metadata.version('eclipse-sumo')}".encode())
     key.update(content)
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").expanduser()
@@ -105,6 +98,8 @@ def _is_whole(net_path: Path) -> bool:
 def _import_map(content: bytes, path: Path, folder: Path) -> None:
     """Imports twice: the first result shows which traffic rules the map leaves out."""
     kind, root = map_source.parse(content, path)
+    if root.find(_ROAD_ELEMENTS[kind]) is None:
+        raise _no_drivable_lane(path)
     options = _prepare_opendrive(root, path, folder) if kind == "opendrive" else []
     ET.ElementTree(root).write(folder / "map.xml", encoding="utf-8", xml_declaration=True)
     survey = ["--junctions.minimal-shape"] if kind == "opendrive" else []
@@ -112,7 +107,9 @@ def _import_map(content: bytes, path: Path, folder: Path) -> None:
     net = read_net(folder / _NET_FILE)
     if not net.roads:
         raise _no_drivable_lane(path)
-    amendments = _recentring(net, path)
+    points = np.concatenate([edge.lanes[0].shape for edge in net.roads])
+    _check_span(points, path)
+    amendments = _recentring(points)
     if kind == "opendrive":
         amendments += junction_rules.missing_rules(net, folder)
     if amendments:
@@ -121,33 +118,27 @@ def _import_map(content: bytes, path: Path, folder: Path) -> None:
 
 def _prepare_opendrive(root: ET.Element, path: Path, folder: Path) -> list[str]:
     """Writes the lane types, and returns the options that this document needs."""
-    if root.find("road") is None:
-        raise _no_drivable_lane(path)
-    # Poses stay in the file's own metres, so the projection, often incomplete, is not needed.
-    for header in root.findall("header"):
-        header[:] = []
-    types = "".join(
-        f'<type id="{name}" priority="1" {attributes}/>'
-        for attributes, names in _OPENDRIVE_TYPES.items()
-        for name in names.split()
-    )
-    (folder / "types.xml").write_text(f"<types>{types}</types>")
-    return ["--lefthand"] if any(road.get("rule") == "LHT" for road in root.iter("road")) else []
+    opendrive.tidy(root, path)
+    _check_span(opendrive.reference_points(root), path)
+    (folder / "types.xml").write_text(opendrive.TYPES_XML)
+    return ["--lefthand"] if opendrive.is_left_hand(root, path) else []
 
 
 def _no_drivable_lane(path: Path) -> UserError:
     return UserError(f"The map {path} has no drivable lane. Give a map with roads for cars.")
 
 
-def _recentring(net: SumoNet, path: Path) -> list[str]:
-    points = np.concatenate([edge.lanes[0].shape for edge in net.roads])
-    low, high = points.min(axis=0), points.max(axis=0)
-    if (high - low).max() > MAX_MAP_SPAN_M:
+def _check_span(points: np.ndarray, path: Path) -> None:
+    span = np.ptp(points, axis=0).max()
+    if span > MAX_MAP_SPAN_M:
         raise UserError(
-            f"The map {path} is {(high - low).max() / 1000:.0f} km across, over the limit of "
+            f"The map {path} is {span / 1000:.0f} km across, over the limit of "
             f"{MAX_MAP_SPAN_M // 1000} km. Cut out the district that you need."
         )
-    x, y = np.round((low + high) / 2, -3)
+
+
+def _recentring(points: np.ndarray) -> list[str]:
+    x, y = np.round((points.min(axis=0) + points.max(axis=0)) / 2, -3)
     return [f"--offset.x={-x}", f"--offset.y={y}"] if np.hypot(x, y) > FAR_FROM_ORIGIN_M else []
 
 

@@ -1,0 +1,26 @@
+import pytest
+
+from interp_e2e_driving.environments.town.env import make
+
+
+@pytest.fixture(scope="package", autouse=True)
+def map_cache(tmp_path_factory):
+    """Keeps conversions out of the user's cache, and stale ones out of the tests."""
+    folder = tmp_path_factory.mktemp("caché, maps")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        yield folder
+
+
+@pytest.fixture
+def town():
+    """Builds environments that give only `state` unless told otherwise, and closes them."""
+    built = []
+
+    def build(**settings):
+        built.append(make(**{"obs_channels": ["state"], **settings}))
+        return built[-1]
+
+    yield build
+    for env in built:
+        env.close()
