@@ -30,7 +30,8 @@ def free_port():
 
 def test_a_server_is_started_shared_restarted_and_stopped(tmp_path, shim, make_env, monkeypatch):
     starts = tmp_path / "starts"
-    run = f'"{sys.executable}" -m tests.carla.stand_in.server "$@" &\necho $! "$@" >> "{starts}"\nwait'
+    serve = f'"{sys.executable}" -m tests.carla.stand_in.server "$@"'
+    run = f'{serve} &\necho $! "$@" >> "{starts}"\nwait'
     port = free_port()
     monkeypatch.setenv("TRAIN_EVAL_WORKER_INDEX", "1")
     monkeypatch.setenv("TRAIN_EVAL_GPU", "2")

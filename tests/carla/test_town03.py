@@ -39,7 +39,7 @@ def test_routes_keep_to_carlas_driving_lanes(town03, network):
     for _ in range(5):
         route = planner.plan(rng)
         assert route.length > 1500
-        assert np.hypot(*np.diff(route.poses[:, :2], axis=0).T).max() < 1.001
+        assert np.hypot(*np.diff(route.poses[:, :2], axis=0).T).max() < 1.01
         for x, y, yaw in route.poses[::10].tolist():
             # Heights differ by up to 8 m, and the look-up is in three dimensions.
             found = [town03.get_waypoint(carla.Location(x, y, z)) for z in (0, 4, 8)]

@@ -2,6 +2,7 @@
 
 `server.StandInServer` listens on loopback. A process that has `SHIM_FOLDER` first on its search
 path imports the real `carla` package with `Client` and `command.SpawnActor` replaced by ours.
+There, CARLA's default port stands for the one in the variable CARLA_STAND_IN_PORT.
 """
 
 from pathlib import Path

@@ -10,8 +10,6 @@ from types import SimpleNamespace
 
 import carla
 
-REAL_CLIENT = carla.Client
-
 
 def _pack(transform):
     at = transform.location
@@ -27,6 +25,8 @@ class Client:
         assert host in ("localhost", "127.0.0.1")
         self._timeout, self._managers, self._listeners = 5.0, {}, {}
         self._snapshot = None
+        if port == 2000:  # never the default port, where a real server may be
+            port = int(os.environ["CARLA_STAND_IN_PORT"])
         try:
             self._link = connection.Client(("127.0.0.1", port))
         except OSError:
