@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -109,7 +111,7 @@ def test_traffic_moves_from_the_start_and_moves_like_cars(town, name):
     assert np.median(speeds(frames[0][0])) > 5
     assert len(set(frames[0][0].boxes[:, 3])) == len(frames[0][0].ids)
     turned = 0.0
-    for (before, _), (after, _) in zip(frames, frames[1:], strict=False):
+    for (before, _), (after, _) in itertools.pairwise(frames):
         _, old, new = np.intersect1d(before.ids, after.ids, return_indices=True)
         motion = after.boxes[new, :3] - before.boxes[old, :3]
         assert np.hypot(*(motion[:, :2] - 0.1 * after.velocities[new]).T).max() < 0.6

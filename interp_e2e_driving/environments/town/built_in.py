@@ -1,5 +1,6 @@
 """The towns that need no file: street plans, written out in SUMO's plain XML."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,7 @@ def _streets(lanes: int, *chain: str | Point) -> list[Street]:
     stops = [(at, item) for at, item in enumerate(chain) if isinstance(item, str)]
     return [
         (start, end, lanes, tuple(p for p in chain[first:last] if not isinstance(p, str)))
-        for (first, start), (last, end) in zip(stops, stops[1:], strict=False)
+        for (first, start), (last, end) in itertools.pairwise(stops)
     ]
 
 
@@ -66,8 +67,8 @@ _HILLCREST = Plan(
         *_streets(2, "o1", (232, 80), (180, 145), "o2", (70, 220), "o3", (-90, 208), (-120, 140),
                   (-232, 110), "o4", (-228, -100), "o5", (-85, -220), "o6", (90, -210), (130, -130),
                   (240, -90), "o1"),
-        *_streets(1, "i1", (112, 55), "j1", (42, 115), "i2", (-60, 105), (-70, 65), (-122, 50), "i3",
-                  (-118, -48), "j2", (-48, -108), "i4", (60, -102), (118, -60), "i1"),
+        *_streets(1, "i1", (112, 55), "j1", (42, 115), "i2", (-60, 105), (-70, 65), (-122, 50),
+                  "i3", (-118, -48), "j2", (-48, -108), "i4", (60, -102), (118, -60), "i1"),
         *_streets(1, "i1", "top", "i3"),
         *_streets(1, "o3", (-15, 185), (8, 160), (-8, 138), "i2", "top", "i4", "o6"),
         *_streets(2, "i1", "o1"),

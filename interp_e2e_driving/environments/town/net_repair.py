@@ -63,7 +63,7 @@ def _is_folded(before: SumoLane, seam: SumoLane) -> bool:
     if seam.edge.function != "internal" or len(before.shape) < 2 or len(seam.shape) < 2:
         return False
     step, heading = seam.shape[-1] - seam.shape[0], before.shape[-1] - before.shape[-2]
-    gap = np.linalg.norm(step)
+    gap = float(np.linalg.norm(step))
     backwards = step @ heading <= 0
     return before.edge.function == "normal" and gap < (_MAX_OVERSHOOT_M if backwards else 0.1)
 
