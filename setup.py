@@ -31,7 +31,7 @@ setup(
     entry_points={
         "console_scripts": [
             "train-eval = train_eval:main",
-            "train-eval-benchmark = perception_driving.benchmark:main",
+            "train-eval-benchmark = perception_driving.benchmarks.__main__:main",
         ]
     },
 )

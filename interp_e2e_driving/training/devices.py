@@ -14,10 +14,14 @@ from interp_e2e_driving.training.settings import Device
 _LOG = logging.getLogger(__name__)
 
 
-def configure(device: Device) -> None:
+def configure(device: Device, learner_gpus: int = 0) -> None:
     """Applies the memory and thread settings, which TensorFlow takes only before its first op."""
     try:
-        for gpu in tf.config.list_physical_devices("GPU"):
+        gpus = tf.config.list_physical_devices("GPU")
+        if gpus and learner_gpus:
+            gpus = gpus[:learner_gpus]
+            tf.config.set_visible_devices(gpus, "GPU")
+        for gpu in gpus:
             if device.gpu_memory_limit is not None:
                 limit = tf.config.LogicalDeviceConfiguration(memory_limit=device.gpu_memory_limit)
                 tf.config.set_logical_device_configuration(gpu, [limit])

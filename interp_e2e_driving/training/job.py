@@ -53,7 +53,7 @@ class Context:
     rates: Rates
     # Plays the evaluation episodes with these numbers. Their seeds never reach training.
     play: Callable[[Sequence[int], Actor], list[Episode]]
-    check: Callable[[], None]  # raises if the user has asked to stop; for long evaluations
+    check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
 
 
 @dataclass(frozen=True)

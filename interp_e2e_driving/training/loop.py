@@ -91,6 +91,8 @@ class Loop:
             self.budget.training_from_s = notes["training_from_s"]
             self.budget.started -= notes["used_s"]
         self.writer.rewind(self._step if notes else -1)
+        if not notes:
+            self._save()  # so that a kill during the first collection leaves no chunk unaccounted for
 
     def _collect_first(self) -> None:
         collector, goal = self.collector, self.settings.data.initial_collect_steps

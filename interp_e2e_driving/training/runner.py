@@ -62,7 +62,7 @@ class Runner:
             self._seed = _choose_seed(what.seed, stored)
             identity = {"agent_name": what.agent_name, "env_name": what.env_name}
             run_folder.check_same(folder, stored["identity"] if stored else {}, identity)
-            devices.configure(self._settings.device)
+            devices.configure(self._settings.device, self._settings.workers.learner_gpus)
             job = self._build()
             run_folder.check_same(folder, stored["identity"] if stored else {}, job.identity)
             on_built()

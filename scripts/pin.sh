@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Writes each requirements/*.txt from its .in file. Pins that still fit are kept; --upgrade lifts them.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../requirements"
+compile() {
+  ../.venv/bin/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
+    --override overrides.txt "$@"
+}
+compile base.in --output-file base.txt "$@"
+for list in *.in; do
+  [[ $list == base.in ]] || compile "$list" --constraint base.txt --output-file "${list%.in}.txt" "$@"
+done
