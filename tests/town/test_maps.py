@@ -121,6 +121,14 @@ def test_a_sumo_network_is_read_as_it_stands(tmp_path):
     assert copy.signals == pytest.approx(source.signals, abs=0.05)
 
 
+def test_u_turns_that_no_car_could_make_are_not_routes(tmp_path):
+    net = load_map(write(tmp_path / "a.osm", osm_crossroads())).net_path.read_text()
+    turn = '<connection from="10#1" to="-10#1" fromLane="1" toLane="1" dir="t" state="M"/>'
+    town = load_map(write(tmp_path / "a.net.xml", net.replace("</net>", f"{turn}</net>")))
+    assert 'dir="t"' in town.net_path.read_text()
+    assert sum(not lane.successors for lane in driving_lanes(town.network)) == 4
+
+
 def test_openstreetmap_streets_come_in_metres_with_pavements(tmp_path):
     network = load_map(write(tmp_path / "streets.osm", osm_crossroads())).network
     points = np.vstack([lane.centre for lane in driving_lanes(network)])

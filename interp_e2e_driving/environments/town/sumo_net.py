@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+_TURNING_CIRCLE_M = 14.0
+
 
 @dataclass(eq=False)
 class SumoLane:
@@ -58,6 +60,10 @@ def read_net(path: Path) -> SumoNet:
         source = edges[link["from"]].lanes[int(link["fromLane"])]
         target = edges[link["to"]].lanes[int(link["toLane"])]
         step = lanes[link["via"]] if "via" in link else target
+        # SUMO's vehicles can turn round on the spot. A real car, and so the ego, cannot.
+        u_turn = link.get("dir") in ("t", "T") and source.edge.function == "normal"
+        if u_turn and np.linalg.norm(target.shape[0] - source.shape[-1]) < _TURNING_CIRCLE_M:
+            continue
         if source.drivable and step.drivable and target.drivable:
             source.successors.append(step)
             if "tl" in link:
