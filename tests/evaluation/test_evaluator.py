@@ -1,0 +1,82 @@
+"""The evaluator, on a model that is handed the answers and so has known scores."""
+
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from interp_e2e_driving.training.metrics import defined
+from perception_driving.evaluation.evaluator import Evaluator
+from perception_driving.networks.perception_model import PerceptionModel, View
+
+SHAPES = {"vehicles": (64, 10), "pixor_state": (5,), "roadmap": (64, 64, 3), "lidar": (64, 64, 3)}
+
+
+class Oracle(PerceptionModel):
+    """Reports the last frame that it observed, and has no idea of motion."""
+
+    input_names = ("vehicles", "pixor_state", "roadmap")
+    reconstruct_names = ("roadmap",)
+    action_size, view = 2, View()
+
+    def __init__(self, sure=1.0, pose_head=True):
+        super().__init__()
+        self.sure, self.pose_head = sure, pose_head
+
+    def initial_state(self, batch_size):
+        return {name: tf.zeros([batch_size, *SHAPES[name]]) for name in self.input_names}
+
+    def observe(self, state, observation, action, first, noise=None):
+        return {name: tf.cast(observation[name], tf.float32) for name in self.input_names}
+
+    def imagine(self, state, action, noise=None, odometry=None):
+        return state
+
+    def decode(self, state):
+        return {"roadmap": state["roadmap"] / 255}
+
+    def perceive(self, state):
+        rows = state["vehicles"]
+        seen = {"scores": self.sure * rows[..., 0], "boxes": rows[..., 2:7], "velocities": rows[..., 7:9]}
+        x, y, cos, sin, speed = tf.unstack(state["pixor_state"], axis=-1)
+        if self.pose_head:
+            seen |= {"pose": tf.stack([x + 3, y - 4, tf.atan2(sin, cos) + 6.0], -1), "speed": speed + 1}
+        return seen | self.decode(state)
+
+    def loss(self, window, noise, carry, dtype=tf.float32):
+        raise NotImplementedError
+
+
+def evaluate(model, episodes, folder):
+    return Evaluator(model, SHAPES, tf.TensorSpec([2]), drawn_episodes=1)(episodes, folder)
+
+
+def test_each_frame_is_scored_against_its_own_state(busy_episode, tmp_path):
+    scalars = evaluate(Oracle(), [busy_episode], tmp_path).scalars
+    perfect = ["ap_0.1", "ap_0.9", "road_iou", "mota", "idf1"]
+    assert [scalars[f"eval/{name}"] for name in perfect] == pytest.approx([1] * 5)
+    assert scalars["eval/position_error_m"] == pytest.approx(5, abs=1e-3)
+    assert scalars["eval/heading_error_rad"] == pytest.approx(2 * np.pi - 6, abs=1e-4)
+    assert scalars["eval/speed_error_mps"] == pytest.approx(1)
+    assert scalars["eval/velocity_error_mps"] == pytest.approx(0, abs=1e-6)
+    # A model that imagines no change cannot have seen the frames that it is scored on.
+    assert scalars["eval/blackout_ap_0.5"] < 0.9
+    assert scalars["eval/forecast_ap_0.5"] < scalars["eval/forecast_constant_velocity_ap_0.5"]
+    assert scalars["eval/forecast_still_ap_0.5"] < scalars["eval/forecast_constant_velocity_ap_0.5"]
+
+
+def test_episodes_that_are_not_drawn_are_scored_too(busy_episode, tmp_path):
+    short = type(busy_episode)(1, busy_episode.packed[:13], busy_episode.summary)
+    evaluation = evaluate(Oracle(), [short, busy_episode], tmp_path)
+    lines = [json.loads(line) for line in (tmp_path / "detections.jsonl").read_text().splitlines()]
+    expected = [(0, t) for t in range(13)] + [(1, t) for t in range(len(busy_episode.packed))]
+    assert [(line["episode"], line["frame"]) for line in lines] == expected
+    assert [len(video) for video in evaluation.videos["bbVideoEvalPolicy"]] == [13]
+    assert evaluation.scalars["eval/ap_0.9"] == pytest.approx(1)
+
+
+def test_no_predictions_give_ap_0_and_no_pose_head_gives_no_pose_error(busy_episode, tmp_path):
+    scalars = defined(evaluate(Oracle(sure=0.0, pose_head=False), [busy_episode], tmp_path).scalars)
+    assert scalars["eval/ap_0.5"] == scalars["eval/mota"] == 0
+    assert not [tag for tag in scalars if "error" in tag]

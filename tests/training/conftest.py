@@ -1,0 +1,26 @@
+import json
+
+import gin
+import pytest
+
+import train_eval
+from perception_driving import experiment  # noqa: F401  (registers every binding)
+
+
+@pytest.fixture(autouse=True)
+def fresh_gin():
+    gin.clear_config()
+    yield
+    gin.clear_config()
+
+
+def run(root, *bindings, files=("smoke.gin",), name="run"):
+    """The command's exit status, from this process."""
+    gin.clear_config()
+    flags = [f"--root_dir={root}", f"--experiment_name={name}"]
+    flags += [f"--gin_file={file}" for file in files]
+    return train_eval.main(flags + [f"--gin_param={binding}" for binding in bindings])
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]

@@ -1,0 +1,226 @@
+"""Whole runs, as a user starts them."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import tensorflow as tf
+from PIL import Image
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+from interp_e2e_driving.collection import evaluation_seed
+from interp_e2e_driving.environments.driving.palette import road_mask
+from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.utils.errors import UserError
+from perception_driving.inference import Perceiver
+from tests.training.conftest import read_lines, run
+
+COMMAND = [sys.executable, str(Path(__file__).parents[2] / "train_eval.py")]
+SCALARS = {
+    *("train/loss", "train/kl", "train/focal", "train/steps_per_sec", "collect/steps_per_sec"),
+    *("AverageReturnEvalPolicy", "AverageEpisodeLengthEvalPolicy", "AverageReturn"),
+    *("NumberOfEpisodes", "EnvironmentSteps", "AverageEpisodeLength", "eval/road_iou"),
+    *("eval/position_error_m", "eval/heading_error_rad", "eval/speed_error_mps"),
+    *(f"eval/ap_0.{n}" for n in (1, 3, 5, 7, 9)),
+}
+EVALUATION_GIFS = {f"{name}VideoEvalPolicy" for name in ("Observation", "Reconstructed", "bb")}
+TRAINING_GIFS = {f"{name}_images" for name in ("original", "posterior", "prior", "conditional_prior")}
+TINY = (
+    "train_eval.initial_collect_steps = 40",
+    "train_eval.num_eval_episodes = 0",
+    "train_eval.num_images_per_summary = 0",
+    "train_eval.sequence_length = 1",
+    "train_eval.log_interval = 2",
+    "train_eval.input_names = ['lidar']",
+    "train_eval.model_network_ctor_type = 'non-hierarchical'",
+    "load_town_env.number_of_vehicles = 5",
+    "load_town_env.max_time_episode = 15",
+)
+GRID = (
+    "train_eval.model_network_ctor_type = 'grid'",
+    "train_eval.input_names = ['camera', 'lidar', 'odometry']",
+    "train_eval.model_learning_rate = 1e-2",
+    "train_eval.num_iterations = 250",
+    "train_eval.eval_interval = 1000",
+    "train_eval.summary_interval = 1000",
+    "train_eval.train_checkpoint_interval = 1000",
+    "train_eval.sequence_length = 1",
+    "train_eval.initial_collect_steps = 1000",
+    "PerceptionBuilder.optimizer = 'muon'",
+    "GridModel.place_count = 256",
+    "load_town_env.number_of_vehicles = 200",
+)
+
+
+def weights(folder):
+    reader = tf.train.load_checkpoint(tf.train.latest_checkpoint(folder / "model"))
+    return {k: reader.get_tensor(k) for k in reader.get_variable_to_shape_map() if k.startswith("model")}
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    """smoke.gin, started in another folder: its run folder and its output."""
+    root = tmp_path_factory.mktemp("with space é")
+    flags = ["--gin_file=smoke.gin", "--gin_param=load_carla_env.port=2010"]
+    done = subprocess.run(COMMAND + flags, cwd=root, capture_output=True, text=True, timeout=500)
+    assert done.returncode == 0, done.stderr
+    return root / "logs" / "town-v0" / "smoke", done
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    root = tmp_path_factory.mktemp("grid")
+    assert run(root, *GRID) == 0
+    return root / "town-v0" / "run"
+
+
+def test_the_run_folder_holds_what_the_interface_promises(smoke):
+    folder, _ = smoke
+    about = json.loads((folder / "run.json").read_text())
+    assert (about["format_version"], about["seed"]) == (1, 0)
+    assert about["command"][1] == "--gin_file=smoke.gin"
+    assert about["versions"]["tensorflow"] == tf.__version__
+    for name in ("train", "model", "policy"):
+        assert tf.train.latest_checkpoint(folder / name).endswith("-20")
+    assert sorted(path.name for path in (folder / "eval").iterdir()) == ["0", "20"]
+    for name in EVALUATION_GIFS:
+        with Image.open(folder / "eval" / "20" / f"{name}.gif") as gif:
+            assert gif.info["duration"] % 100 == 0  # equal frames are joined
+    assert len(read_lines(folder / "eval" / "20" / "detections.jsonl")) == 2 * 51
+
+
+def test_tensorboard_and_metrics_jsonl_hold_the_same_scalars(smoke):
+    lines = read_lines(smoke[0] / "metrics.jsonl")
+    assert [line["step"] for line in lines] == [0, 5, 10, 15, 20]
+    assert lines[-1]["train/loss"] < lines[1]["train/loss"]
+    tags = {tag for line in lines for tag in line} - {"step"}
+    events = EventAccumulator(str(smoke[0])).Reload()
+    assert set(events.PluginTagToContent("scalars")) == tags >= SCALARS
+    assert set(events.PluginTagToContent("images")) >= EVALUATION_GIFS | TRAINING_GIFS
+
+
+def test_the_terminal_shows_bars_results_and_unused_bindings_and_no_noise(smoke):
+    _, done = smoke
+    assert "eval/ap_0.5" in done.stdout
+    lines = [line for line in done.stderr.splitlines() if line.strip()]
+    assert lines[0].startswith("Warning: load_carla_env.port")
+    assert {line.split()[0] for line in lines[1:]} == {"Collecting", "Training"}
+
+
+def test_evaluating_again_from_the_operative_config_repeats_it_and_overwrites_nothing(smoke, tmp_path):
+    folder = shutil.copytree(smoke[0], tmp_path / "town-v0" / "run")
+    config = (folder / "operative_config.gin").read_text()
+    assert run(tmp_path, "train_eval.training = False", files=[folder / "operative_config.gin"]) == 0
+    first, again = (read_lines(folder / "metrics.jsonl")[i] for i in (-2, -1))
+    assert again == pytest.approx({tag: first[tag] for tag in again})
+    assert (folder / "eval" / "20" / "repeat-1" / "detections.jsonl").exists()
+    assert (folder / "operative_config.gin").read_text() == config
+
+
+def test_another_model_or_a_newer_format_is_refused(smoke, tmp_path, capfd):
+    folder = shutil.copytree(smoke[0], tmp_path / "town-v0" / "run")
+    assert run(tmp_path, "PixorSLMHierarchical.base_depth = 4") == 2
+    assert "base_depth was 8 and is now 4" in capfd.readouterr().err
+    (folder / "run.json").write_text('{"format_version": 2}')
+    assert run(tmp_path) == 2
+    assert "format version 2" in capfd.readouterr().err
+
+
+def test_a_resumed_run_keeps_its_budget_and_ends_as_an_unbroken_one(tmp_path):
+    continual = (
+        *TINY,
+        "train_eval.collect_steps_per_iteration = 3",
+        "train_eval.deterministic = True",
+        "train_eval.model_learning_rate = @LinearSchedule()",
+        "LinearSchedule.start_value = 1e-3",
+        "LinearSchedule.end_value = 0",
+        "LinearSchedule.step_end = 10",
+    )
+    folder = tmp_path / "town-v0"
+    assert run(tmp_path, *continual, "train_eval.seed = None", "train_eval.num_iterations = 4") == 0
+    assert run(tmp_path, *continual, "train_eval.seed = None", "train_eval.num_iterations = 8") == 0
+    assert run(tmp_path, files=[folder / "run" / "operative_config.gin"], name="unbroken") == 0
+    lines = read_lines(folder / "run" / "metrics.jsonl")
+    assert [(line["step"], line["EnvironmentSteps"]) for line in lines] == [(n, 40 + 3 * n) for n in (0, 2, 4, 6, 8)]
+    assert lines[-1]["train/model_learning_rate"] == pytest.approx(3.5e-4)
+    np.testing.assert_equal(weights(folder / "run"), weights(folder / "unbroken"))
+
+
+def test_a_loss_that_is_not_finite_never_reaches_a_checkpoint(tmp_path, capfd):
+    wild = ("train_eval.model_learning_rate = 1e12", "train_eval.train_checkpoint_interval = 1")
+    assert run(tmp_path, *TINY, *wild) == 1
+    assert "not finite" in capfd.readouterr().err
+    assert all(np.isfinite(w).all() for w in weights(tmp_path / "town-v0" / "run").values())
+
+
+def test_sigterm_saves_while_workers_collect_beside_training(tmp_path):
+    bindings = (
+        *TINY,
+        "train_eval.num_iterations = 1e9",
+        "train_eval.train_checkpoint_interval = 1e9",
+        "train_eval.num_envs = 2",
+        "train_eval.collect_steps_per_iteration = 2",
+        "train_eval.overlap_collection = True",
+    )
+    flags = ["--gin_file=smoke.gin", f"--root_dir={tmp_path}", *(f"--gin_param={b}" for b in bindings)]
+    metrics = tmp_path / "town-v0" / "smoke" / "metrics.jsonl"
+    with subprocess.Popen(COMMAND + flags, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (metrics.exists() and metrics.read_text().count("\n") > 30):
+            time.sleep(0.2)
+        process.send_signal(signal.SIGTERM)
+        error = process.communicate(timeout=120)[1]
+    step = int(tf.train.latest_checkpoint(metrics.parent / "train").rpartition("-")[2])
+    assert process.returncode == 1
+    assert f"Stopped and saved at step {step}." in error
+    last = read_lines(metrics)[-1]
+    assert step >= last["step"] >= 60
+    assert 0 <= 40 + 2 * last["step"] - last["EnvironmentSteps"] <= 40
+
+
+def test_a_time_limit_ends_a_run_that_has_steps_left(tmp_path):
+    limit = ("train_eval.num_iterations = 1e9", "train_eval.time_limit_minutes = 1e-3")
+    assert run(tmp_path, *TINY, *limit) == 0
+    assert tf.train.latest_checkpoint(tmp_path / "town-v0" / "run" / "train")
+
+
+def test_the_grid_model_learns_in_seconds(grid):
+    before, *_, after = read_lines(grid / "metrics.jsonl")
+    assert before["eval/ap_0.3"] == 0
+    assert after["eval/ap_0.3"] > 0.3
+    assert after["eval/road_iou"] > 0.6
+    assert (grid / "eval" / "250" / "ForecastVideoEvalPolicy.gif").exists()
+
+
+def test_the_perceiver_gives_the_evaluations_numbers(grid):
+    perceiver, driver = Perceiver.load(grid), ScriptedDriver(heading_gain=0.9)
+    assert perceiver.input_names == ["camera", "lidar", "odometry"]
+    shared = either = 0
+    task = {"number_of_vehicles": 200, "max_time_episode": 50, "display_route": False}
+    with gymnasium.make("interp_e2e_driving.environments:town-v0", **task) as env:
+        for line in read_lines(grid / "eval" / "250" / "detections.jsonl"):
+            if line["frame"] == 0:
+                (obs, info), action = env.reset(seed=evaluation_seed(0, line["episode"])), None
+                perceiver.reset()
+            else:
+                action = driver(obs, env.action_space)
+                obs, *_, info = env.step(action)
+            seen = perceiver.step({k: obs[k] for k in perceiver.input_names}, action)
+            np.testing.assert_allclose(info["boxes"], np.reshape(line["truth"], (-1, 5)), atol=1e-4)
+            found = np.column_stack([seen.boxes, seen.scores])
+            np.testing.assert_allclose(found, np.reshape(line["detections"], (-1, 6)), atol=1e-2)
+            assert len(seen.track_ids) == len(seen.velocities) == len(seen.boxes)
+            shared += np.sum(road_mask(seen.roadmap) & road_mask(obs["roadmap"]))
+            either += np.sum(road_mask(seen.roadmap) | road_mask(obs["roadmap"]))
+    scored = read_lines(grid / "metrics.jsonl")[-1]["eval/road_iou"]
+    assert shared / either == pytest.approx(scored, abs=1e-4)
+    with pytest.raises(UserError, match="shape"):
+        perceiver.step(obs | {"camera": obs["camera"][:32]}, action)
+    with pytest.raises(UserError, match="holds no trained model"):
+        Perceiver.load(grid.parent)
