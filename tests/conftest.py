@@ -1,11 +1,14 @@
 """Fixtures and settings for the whole suite."""
 
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import interp_e2e_driving  # noqa: F401  (selects Keras 2 before TensorFlow loads)
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # as the commands do before they load it
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -30,8 +30,6 @@ class Muon(tf.Module):
     Updates are scaled to the size of Adam's (Liu et al., 2025), so one learning rate serves both.
     """
 
-    _LARGEST_KERNEL = 200_000  # above this, orthogonalizing costs more time than it saves
-
     def __init__(
         self,
         rate: tf.Variable,
@@ -42,38 +40,49 @@ class Muon(tf.Module):
         super().__init__()
         self._rate, self._momentum, self._weight_decay = rate, momentum, weight_decay
         self._adam = _adam(rate, beta_2=0.99)
-        kernels = [
-            v
-            for v in variables
-            if v.name.startswith("kernel") and v.shape.num_elements() <= self._LARGEST_KERNEL
-        ]
+        kernels = [variable for variable in variables if _is_hidden_kernel(variable)]
         self._velocities = [tf.Variable(tf.zeros_like(k), trainable=False) for k in kernels]
-        places = {id(kernel): index for index, kernel in enumerate(kernels)}
-        self._place_of = places.get
 
     def apply_gradients(self, pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
-        others = []
-        for gradient, variable in pairs:
-            place = self._place_of(id(variable))
-            if place is None:
-                others.append((gradient, variable))
-                continue
-            velocity = self._momentum * self._velocities[place] + gradient
-            self._velocities[place].assign(velocity)
-            matrix = tf.reshape(gradient + self._momentum * velocity, [-1, variable.shape[-1]])
-            update = orthogonalize(matrix) * (0.2 * math.sqrt(max(matrix.shape)))
-            update = tf.reshape(update, variable.shape) + self._weight_decay * variable
-            variable.assign_sub(self._rate * update)
-        self._adam.apply_gradients(others)
+        """`pairs` must hold the constructor's variables, in the same order."""
+        pairs = list(pairs)
+        self._adam.apply_gradients([pair for pair in pairs if not _is_hidden_kernel(pair[1])])
+        pairs = [pair for pair in pairs if _is_hidden_kernel(pair[1])]
+        matrices = []
+        for (gradient, kernel), kept in zip(pairs, self._velocities, strict=True):
+            velocity = self._momentum * kept + gradient
+            kept.assign(velocity)
+            matrices.append(tf.reshape(gradient + self._momentum * velocity, [-1, kernel.shape[-1]]))
+        for (_, kernel), update in zip(pairs, orthogonalize(matrices), strict=True):
+            size = 0.2 * math.sqrt(max(update.shape))
+            update = size * tf.reshape(update, kernel.shape) + self._weight_decay * kernel
+            kernel.assign_sub(self._rate * update)
 
 
-def orthogonalize(matrix: tf.Tensor, steps: int = 4) -> tf.Tensor:
-    """Brings the larger singular values near 1 by Newton-Schulz steps, keeping the directions."""
-    tall = matrix.shape[0] >= matrix.shape[1]
-    x = matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-20)
-    identity = tf.eye(min(matrix.shape))
-    for _ in range(steps):
-        gram = tf.matmul(x, x, transpose_a=tall, transpose_b=not tall)
-        factor = 3.4445 * identity - 4.775 * gram + 2.0315 * (gram @ gram)
-        x = x @ factor if tall else factor @ x
-    return x
+def _is_hidden_kernel(variable: tf.Variable) -> bool:
+    """Narrow kernels gain nothing from orthogonalizing, and for wide ones it costs too much."""
+    if not variable.name.startswith("kernel"):
+        return False
+    rows, columns = variable.shape[:-1].num_elements(), variable.shape[-1]
+    return 16 <= min(rows, columns) <= 256 and rows * columns <= 200_000
+
+
+def orthogonalize(matrices: Sequence[tf.Tensor], steps: int = 4) -> list[tf.Tensor]:
+    """Brings each matrix's larger singular values near 1, and keeps its singular vectors.
+
+    The Newton-Schulz steps run on the small Gram matrices, those of one size as one batch.
+    """
+    tall = [m.shape[0] >= m.shape[1] for m in matrices]
+    results = list(matrices)
+    for size in sorted({min(m.shape) for m in matrices}):
+        group = [i for i, m in enumerate(matrices) if min(m.shape) == size]
+        gram = tf.stack([tf.matmul(matrices[i], matrices[i], tall[i], not tall[i]) for i in group])
+        # The Gram matrix's norm bounds the largest singular value more tightly than its trace.
+        norm = tf.sqrt(tf.reduce_sum(tf.square(gram), [1, 2], keepdims=True)) + 1e-12
+        gram, product = gram / norm, tf.eye(size) * tf.math.rsqrt(norm)
+        for _ in range(steps):
+            factor = 3.4445 * tf.eye(size) - 4.775 * gram + 2.0315 * (gram @ gram)
+            gram, product = factor @ gram @ factor, product @ factor
+        for i, factor in zip(group, tf.unstack(product), strict=True):
+            results[i] = matrices[i] @ factor if tall[i] else factor @ matrices[i]
+    return results

@@ -7,12 +7,40 @@ policy, fixed when a layer is built, does not allow.
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import tensorflow as tf
 
 
 def leaky_relu(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.leaky_relu(x, alpha=0.2)
+
+
+def to_blocks(images: tf.Tensor, size: int) -> tf.Tensor:
+    """`tf.nn.space_to_depth`, as a transpose, which is several times faster on a CPU."""
+    _, height, width, channels = images.shape
+    rows = tf.reshape(images, [-1, size, width // size, size * channels])
+    shape = [-1, height // size, width // size, size * size * channels]
+    return tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), shape)
+
+
+def from_blocks(blocks: tf.Tensor, size: int) -> tf.Tensor:
+    """The inverse of `to_blocks`."""
+    _, height, width, depth = blocks.shape
+    rows = tf.reshape(blocks, [-1, width, size, depth // size])
+    shape = [-1, height * size, width * size, depth // size**2]
+    return tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), shape)
+
+
+@tf.custom_gradient
+def _add_bias(x: tf.Tensor, bias: tf.Tensor) -> Any:
+    """`tf.nn.bias_add`, whose own gradient sums in bfloat16 and so stalls after 256 terms."""
+
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        rows = tf.reshape(upstream, [-1, bias.shape[0]])
+        return upstream, tf.reshape(tf.ones([1, tf.shape(rows)[0]], rows.dtype) @ rows, [-1])
+
+    return tf.nn.bias_add(x, bias), gradient
 
 
 class _Affine(tf.Module):
@@ -30,7 +58,10 @@ class _Affine(tf.Module):
         return tf.cast(self.kernel, x.dtype)
 
     def _add_bias(self, x: tf.Tensor) -> tf.Tensor:
-        return tf.nn.bias_add(x, tf.cast(self.bias, x.dtype))
+        bias = tf.cast(self.bias, x.dtype)
+        if x.shape[-1] != bias.shape[0]:  # blocks of pixels
+            bias = tf.tile(bias, [x.shape[-1] // bias.shape[0]])
+        return tf.nn.bias_add(x, bias) if x.dtype == tf.float32 else _add_bias(x, bias)
 
 
 class Dense(_Affine):
@@ -59,7 +90,7 @@ class Conv(_Affine):
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
         kernel = self._kernel_for(x)
         if kernel.shape[0] == 5 and self._stride == 2:
-            y = tf.nn.conv2d(tf.nn.space_to_depth(x, 2), _on_blocks(kernel), 1, "SAME")
+            y = tf.nn.conv2d(to_blocks(x, 2), _on_blocks(kernel), 1, "SAME")
         else:
             y = tf.nn.conv2d(x, kernel, self._stride, "SAME")
         return self._add_bias(y)
@@ -78,9 +109,7 @@ class UpConv(_Affine):
         kernel = self._kernel_for(x)
         if kernel.shape[0] == 5:
             adjoint = tf.transpose(tf.reverse(_on_blocks(kernel), [0, 1]), [0, 1, 3, 2])
-            blocks = tf.nn.conv2d(x, adjoint, 1, "SAME")
-            bias = tf.tile(tf.cast(self.bias, x.dtype), [4])
-            return tf.nn.depth_to_space(tf.nn.bias_add(blocks, bias), 2)
+            return from_blocks(self._add_bias(tf.nn.conv2d(x, adjoint, 1, "SAME")), 2)
         shape = [tf.shape(x)[0], 2 * x.shape[1], 2 * x.shape[2], kernel.shape[2]]
         return self._add_bias(tf.nn.conv2d_transpose(x, kernel, shape, 2, "SAME"))
 

@@ -1,4 +1,4 @@
-"""Random draws that depend on a seed alone, so that a resumed run draws what an unbroken one does."""
+"""Random draws that depend on a seed alone, so that a resumed run draws the same ones."""
 
 import tensorflow as tf
 

@@ -27,8 +27,11 @@ def configure(device: Device, learner_gpus: int = 0) -> None:
                 tf.config.set_logical_device_configuration(gpu, [limit])
             else:
                 tf.config.experimental.set_memory_growth(gpu, device.gpu_allow_growth)
-        if device.num_threads is not None:
-            tf.config.threading.set_intra_op_parallelism_threads(device.num_threads)
+        if device.num_threads is not None or device.parallel_ops > 1:
+            cores = device.num_threads or _usable_cores()
+            threading = tf.config.threading
+            threading.set_intra_op_parallelism_threads(max(1, cores // device.parallel_ops))
+            threading.set_inter_op_parallelism_threads(min(cores, max(2, device.parallel_ops)))
     except RuntimeError:
         _LOG.warning("TensorFlow is already running, so its memory and thread settings stay.")
 
@@ -45,6 +48,10 @@ def compute_dtype(precision: str) -> tf.DType:
     if precision == "auto":
         return tf.bfloat16 if _has_native_bfloat16() else tf.float32
     return tf.as_dtype(precision)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _has_native_bfloat16() -> bool:

@@ -1,6 +1,7 @@
 """Reads gin files as people save them, and reports faults with their file and line."""
 
 import codecs
+import copy
 import difflib
 import importlib
 import inspect
@@ -25,12 +26,13 @@ Key = tuple[str, str, str]  # scope, configurable, parameter
 
 
 def load(files: Sequence[str], bindings: Sequence[str] = ()) -> dict[Key, str]:
-    """Applies the files in order, then the bindings. Returns where the user's own bindings stand."""
+    """Applies the files in order, then the bindings. Returns where each of the user's stands."""
     places: dict[Key, str] = {}
     for name in files:
         _apply_file(find(name), (), places)
     for binding in bindings:
         _apply(binding.strip(), None, (), places)
+    _check_references(places)
     return places
 
 
@@ -76,6 +78,18 @@ def warn_of_unused(places: dict[Key, str]) -> None:
             _LOG.warning("%s (%s) has no effect on this run.", name, place)
 
 
+def _check_references(places: dict[Key, str]) -> None:
+    """Evaluates each `@Call()` and `%MACRO` now, when the binding at fault can still be named."""
+    for (scope, selector, parameter), place in places.items():
+        for reference in gin.config.iterate_references(_BOUND[scope, selector][parameter]):
+            try:
+                copy.deepcopy(reference)  # which is how gin evaluates one
+            except TypeError as error:
+                macro = reference.selector.endswith("macro")
+                cause = f"%{'/'.join(reference.scopes)} is never defined" if macro else str(error).splitlines()[0]
+                raise UserError(f"{place}: {cause}. Bind what is missing.") from None
+
+
 def _read(path: Path) -> str:
     try:
         raw = path.read_bytes()
@@ -105,7 +119,8 @@ def _apply(text: str, path: Path | None, chain: tuple[Path, ...], places: dict[K
         statements = list(config_parser.ConfigParser(text, gin.config.ParserDelegate()))
     except SyntaxError as error:
         hint = _syntax_hint(error.text or "")
-        raise UserError(f"{place(error.lineno)}: {error.msg.rstrip('.')}. {hint}") from None
+        cause = error.msg.splitlines()[-1].strip(" .")
+        raise UserError(f"{place(error.lineno)}: {cause}. {hint}") from None
     except tokenize.TokenError as error:
         line = min(error.args[1][0], len(text.splitlines()))
         raise UserError(f"{place(line)}: a bracket or a quote was never closed.") from None

@@ -66,7 +66,7 @@ class Loop:
                 self._collect_first()
                 self._train()
                 if self._evaluated_step != self._step and not self.budget.interrupted:
-                    self._save()
+                    self._save(commit=False)  # the step's line is written with its scores
                     self._evaluate()
             except DivergedError:
                 raise
@@ -92,7 +92,7 @@ class Loop:
             self.budget.started -= notes["used_s"]
         self.writer.rewind(self._step if notes else -1)
         if not notes:
-            self._save()  # so that a kill during the first collection leaves no chunk unaccounted for
+            self._save()  # so that a resumed run can account for every chunk of replay
 
     def _collect_first(self) -> None:
         collector, goal = self.collector, self.settings.data.initial_collect_steps
@@ -207,9 +207,10 @@ class Loop:
             self.budget.evaluation_s = max(self.budget.evaluation_s, time.perf_counter() - started)
         self._evaluated_step = self._step
 
-    def _save(self, finished: bool = False) -> None:
+    def _save(self, finished: bool = False, commit: bool = True) -> None:
         """A finished run gets its whole time limit again; a broken one gets what was left."""
-        self.writer.commit(self._step)
+        if commit:
+            self.writer.commit(self._step)
         self.checkpoints.save(
             {
                 "collector": self.collector.state(),

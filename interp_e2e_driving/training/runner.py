@@ -65,12 +65,13 @@ class Runner:
             devices.configure(self._settings.device, self._settings.workers.learner_gpus)
             job = self._build()
             run_folder.check_same(folder, stored["identity"] if stored else {}, job.identity)
+            if what.training:
+                self._check_windows(job)
             on_built()
             checkpoints = Checkpoints(folder, job.agent)
             config = gin_files.operative_config(seed=self._seed)
             if not what.training:
                 return self._only_evaluate(job, checkpoints, config)
-            self._check_windows(job)
             if stored is None:
                 run_folder.write_run(folder, self._seed, identity | job.identity)
             replace_file(folder / "operative_config.gin", config)

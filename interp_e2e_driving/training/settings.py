@@ -155,11 +155,13 @@ class Device:
     gpu_memory_limit: int | None = None  # MB
     precision: str = "float32"  # of the model's training step; "auto" is bfloat16 where native
     xla: bool = False
-    num_threads: int | None = None  # None is one for each usable core
+    num_threads: int | None = None  # the cores that TensorFlow may use; None is all
+    parallel_ops: int = 1  # those cores are split between this many ops, which suits small ones
 
     def __post_init__(self) -> None:
         _optional_count(self, "gpu_memory_limit", 1)
         _optional_count(self, "num_threads", 1, 1024)
+        _count(self, "parallel_ops", 1, 1024)
         if self.precision not in PRECISIONS:
             raise unknown_name("train_eval.precision", self.precision, PRECISIONS)
 

@@ -1,11 +1,11 @@
 """Batches that walk along long stretches of replay, for models that carry their state along."""
 
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
-
-from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
 
 
 class StretchSampler:
@@ -17,9 +17,10 @@ class StretchSampler:
     """
 
     def __init__(
-        self, buffer: ChunkReplayBuffer, batch_size: int, length: int, windows: int, groups: int
+        self, sample: Callable[..., Trajectory], batch_size: int, length: int, windows: int, groups: int
     ) -> None:
-        self._buffer, self._batch_size, self._length = buffer, batch_size, length
+        """`sample` is called as `ChunkReplayBuffer.sample` is."""
+        self._sample, self._batch_size, self._length = sample, batch_size, length
         self._windows, self._groups = windows, groups
         self._stretches: dict[int, tuple[int, Trajectory]] = {}
 
@@ -32,7 +33,7 @@ class StretchSampler:
         # Adding the row staggers the restarts, so that every batch has about as many.
         count, position = divmod(visit + row, self._windows)
         if row not in self._stretches or self._stretches[row][0] != count:
-            stretch = self._buffer.sample(1, self._windows * self._length, 1, row, count)
+            stretch = self._sample(1, self._windows * self._length, 1, row, count)
             step_type = stretch.step_type.copy()
             step_type[:, 0] = ts.StepType.FIRST
             self._stretches[row] = count, stretch._replace(step_type=step_type)

@@ -1,8 +1,12 @@
 """Times a gin file's training step, input pipeline included, beside a matrix product's floor."""
 
 import argparse
+import json
 import math
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from typing import Any
@@ -39,11 +43,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     files = args.gin_file or ["paper_perception.gin", "quickstart.gin"]
-    return {name: _measure(name, args.gin_param, args.seconds) for name in files}
+    if len(files) == 1:
+        return {files[0]: _measure(files[0], args.gin_param, args.seconds)}
+    # TensorFlow takes its thread settings once, so each file gets a process of its own.
+    figures = {}
+    for name in files:
+        flags = [f"--gin_file={name}", f"--seconds={args.seconds}", f"--json={os.devnull}"]
+        flags += [f"--gin_param={binding}" for binding in args.gin_param]
+        command = [sys.executable, "-m", "perception_driving.benchmarks", "step", *flags]
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+        if done.returncode:
+            raise SystemExit(done.returncode)  # it has said why
+        figures[name] = json.loads(done.stdout)[name]
+    return figures
 
 
 def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, Any]:
-    gin.clear_config()
     gin_files.load([gin_file], bindings)
     settings = RunSettings.from_bindings(gin.get_bindings(experiment.train_eval))
     devices.configure(settings.device)
@@ -65,7 +80,7 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
         steps: list[float] = []
         rates = []
         while sum(steps) < seconds:  # in turns, so that both meet the same machine
-            rates.append(_matrix_rate(dtype))
+            rates.append(_matrix_rate(dtype, settings.device.parallel_ops))
             steps += [_timed(job.train) for _ in range(3)]
         learning = settings.learning
         shape = [learning.model_batch_size, learning.sequence_length + 1]
@@ -95,9 +110,15 @@ def _timed(work: Any) -> float:
     return time.perf_counter() - started
 
 
-def _matrix_rate(dtype: tf.DType) -> float:
-    matrix = tf.cast(tf.random.normal([_MATRIX_SIZE] * 2), dtype)
-    return 2 * _MATRIX_SIZE**3 / min(_timed(lambda: (matrix @ matrix)[0, 0]) for _ in range(2))
+def _matrix_rate(dtype: tf.DType, side_by_side: int) -> float:
+    """FLOP/s of large products, as many side by side as it takes to use every core."""
+    matrices = [tf.cast(tf.random.normal([_MATRIX_SIZE] * 2), dtype) for _ in range(side_by_side)]
+    return 2 * _MATRIX_SIZE**3 * side_by_side / min(_timed(lambda: _squares(matrices)) for _ in range(2))
+
+
+@tf.function(autograph=False)
+def _squares(matrices: list[tf.Tensor]) -> list[tf.Tensor]:
+    return [(matrix @ matrix)[0, 0] for matrix in matrices]
 
 
 def _count_flops(agent: PerceptionAgent, batch: Trajectory) -> float:

@@ -1,8 +1,11 @@
 """Evaluates a perception model on fixed episodes, and writes that evaluation's files."""
 
+import itertools
 import json
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -22,7 +25,8 @@ from perception_driving.networks.perception_model import PerceptionModel
 
 _SHOWN = ("camera", "lidar", "roadmap")
 CHANNELS = (*_SHOWN, "odometry", "pixor_state", keys.VEHICLES)
-_GROUP_PIXELS = 64 * 64 * 6000  # frames × image area that are held unpacked at one time
+_THREADS = 2  # one group's boxes are suppressed while the other's frames go through the model
+_GROUP_PIXELS = 64 * 64 * 3000  # frames × image area that a group holds unpacked
 
 
 class Evaluator:
@@ -43,10 +47,11 @@ class Evaluator:
         """Scores every episode, drawn or not."""
         scores = Scores(self._model.view.step_seconds)
         videos: dict[str, list[np.ndarray]] = defaultdict(list)
-        with (folder / "detections.jsonl").open("w", encoding="utf-8") as file:
-            for drives in self._groups(episodes):
-                perceive(self._filter, drives, self._check)
-                for drive in drives:
+        groups = self._groups(episodes)
+        with (folder / "detections.jsonl").open("w", encoding="utf-8") as file, ThreadPoolExecutor(_THREADS) as threads:
+            for start in range(0, len(groups), _THREADS):
+                done = threads.map(self._perceive, groups[start : start + _THREADS])
+                for drive in itertools.chain.from_iterable(done):
                     self._check()
                     scores.add(drive)
                     _write_detections(file, drive)
@@ -56,19 +61,23 @@ class Evaluator:
         summaries = episode_scalars([episode.summary for episode in episodes], evaluation=True)
         return Evaluation(scores.scalars() | summaries, videos)
 
-    def _groups(self, episodes: Sequence[Episode]) -> Iterator[list[Drive]]:
-        drives: list[Drive] = []
-        for number, episode in enumerate(episodes):
-            frames = episode.packed.unpack(
-                ["action", *(f"observation/{name}" for name in CHANNELS)]
-            )
+    def _groups(self, episodes: Sequence[Episode]) -> list[list[tuple[int, Episode]]]:
+        """Numbered episodes, in as few groups as keep the threads busy and the memory bounded."""
+        pixels = sum(len(episode.packed) for episode in episodes) * self._area
+        count = _THREADS * math.ceil(pixels / (_THREADS * _GROUP_PIXELS))
+        numbers = np.array_split(np.arange(len(episodes)), min(count, len(episodes)))
+        return [[(int(number), episodes[number]) for number in group] for group in numbers]
+
+    def _perceive(self, group: Sequence[tuple[int, Episode]]) -> list[Drive]:
+        drives = []
+        for number, episode in group:
+            frames = episode.packed.unpack(["action", *(f"observation/{n}" for n in CHANNELS)])
             observation = {name: frames[f"observation/{name}"] for name in CHANNELS}
             action = action_vector(frames["action"], self._action_spec).numpy()
             action[0] = 0
             drives.append(Drive(number, observation, action, drawn=number < self._drawn))
-            if sum(map(len, drives)) * self._area >= _GROUP_PIXELS or number == len(episodes) - 1:
-                yield drives
-                drives = []
+        perceive(self._filter, drives, self._check)
+        return drives
 
     def _videos(self, drive: Drive) -> dict[str, np.ndarray]:
         videos = {

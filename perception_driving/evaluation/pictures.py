@@ -36,7 +36,7 @@ class Painter:
         return np.stack(frames)
 
     def forecast_video(self, drive: Drive, horizon: int) -> np.ndarray:
-        """The real future beside the imagined one, which starts again from the filter each second."""
+        """The real future beside the imagined one, which starts anew each second."""
         frames = []
         for t, foreseen in sorted(drive.forecast.items()):
             real = self._panel(drive.observation["roadmap"][t], "real")

@@ -25,7 +25,7 @@ def decode(
     d_behind: float = 12.0,
     min_score: float = SCORE_FLOOR,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes (N, 5) and scores (N,), one for each cell of (P, P, 1) and (P, P, 6) maps that scores."""
+    """Boxes (N, 5) and scores (N,), from the scoring cells of (P, P, 1) and (P, P, 6) maps."""
     grid = BirdsEye(len(vh_clas), obs_range, d_behind)
     scores = np.reshape(vh_clas, (grid.size, grid.size))
     cells = scores >= min_score

@@ -125,7 +125,7 @@ def test_past_boxes_fade():
 
 def test_the_scripted_driver():
     box, discrete = toy_env().action_space, toy_env(discrete=True).action_space
-    driver = ScriptedDriver(heading_gain=2.0)
+    driver = ScriptedDriver()
     assert driver({"state": [0.5, -0.1, 8, 0]}, box) == pytest.approx([1, 0.1])
     assert driver({"state": [0, 1, 0, 1]}, box) == pytest.approx([-3, -0.3])
     assert driver({"state": [1, 0, 2, 0]}, discrete) == 6

@@ -101,9 +101,9 @@ def test_errors_are_positive_to_the_left_and_finite_on_a_waypoint():
     assert tracker.speed_along_lane(np.array([3.0, 4.0])) == 3
 
 
-def test_the_preview_follows_the_furthest_waypoint_within_four_metres():
+def test_the_preview_follows_the_furthest_waypoint_that_was_within_four_metres():
     tracker = tracker_on(toy_world.straight_road())
-    for x, preview in ((0.9, 5), (1.1, 10), (5.9, 10), (6.1, 15), (40.0, 45)):
+    for x, preview in ((0.9, 5), (1.1, 5), (2.0, 10), (6.1, 10), (7.0, 15), (40.0, 40), (40.9, 45)):
         tracker.update(np.array([x, 0.0, 0.0]))
         assert tracker.waypoints(2)[:, 0].tolist() == [preview, preview + 5]
 

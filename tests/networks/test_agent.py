@@ -78,7 +78,7 @@ def test_the_policy_filters_as_it_drives_and_forgets_at_a_reset(busy_episode):
         frame = frame_of(window, t)
         first = bool(window.first[0, t])
         latent = model.first_filter(frame) if first else model.filter(frame, latent, action)
-        time_step = ts.restart(frame, 1) if first else ts.transition(frame, [0.0])
+        time_step = ts.restart(frame, 1) if first else ts.transition(frame, tf.zeros(1))
         action, state, _ = agent.policy.action(time_step, state)
         np.testing.assert_allclose(state["model"]["latent"], latent, atol=1e-6)
 

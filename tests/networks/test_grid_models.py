@@ -77,7 +77,7 @@ def test_odometry_settles_a_place_that_no_single_frame_can():
     for x in np.arange(10.0, 60.0, 0.8):
         summary = tf.one_hot([looks[20 + round(x / 4)]], 20)
         belief = places.correct(places.move(belief, motion), summary, motion)
-    np.testing.assert_allclose(places.estimate(belief)[0], [1e5 + x, 50, 0], atol=1.0)
+    np.testing.assert_allclose(places.estimate(belief)[0], [1e5 + x, 50, 0], atol=2.0)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_noise_repeats_by_seed_and_differs_by_draw_and_step():
 @pytest.mark.parametrize("shape", [(200, 16), (16, 200)])
 def test_orthogonalizing_evens_out_singular_values_and_keeps_directions(shape):
     u, _, v = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
-    result = orthogonalize(tf.constant(u * np.geomspace(1, 20, 16) @ v, tf.float32)).numpy()
+    result = orthogonalize([tf.constant(u * np.geomspace(1, 20, 16) @ v, tf.float32)])[0].numpy()
     inner = u.T @ result @ v.T
     assert 0.6 < np.diag(inner).min() <= np.diag(inner).max() < 1.3
     np.testing.assert_allclose(inner, np.diag(np.diag(inner)), atol=1e-3)

@@ -19,9 +19,9 @@ def test_full_brake_stops_in_the_textbook_distance_and_never_reverses():
 
 
 @given(st.floats(0.05, 1.0), st.floats(0.1, 5.0))
-def test_positive_steer_circles_to_the_left_about_the_rear_axles_line(steer, seconds):
+def test_positive_steer_circles_to_the_left_with_the_wheelbases_radius(steer, seconds):
     radius = WHEELBASE_M / math.tan(math.radians(70 * steer))
-    pivot = (-WHEELBASE_M / 2, -radius)
+    pivot = (0, -radius)
     moved = Bicycle(0, 0, 0, speed=5).driven(Control(0, 0, steer), seconds)
     assert math.dist((moved.x, moved.y), pivot) == pytest.approx(math.hypot(*pivot))
     assert math.sin(moved.yaw) == pytest.approx(math.sin(-5 * seconds / math.hypot(*pivot)))

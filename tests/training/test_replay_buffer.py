@@ -46,7 +46,7 @@ def test_a_data_set_can_start_at_any_batch(buffer):
 
 
 def test_a_row_goes_on_where_it_was_unless_it_is_marked_as_a_start(buffer):
-    batches = [StretchSampler(buffer, 3, 2, windows=4, groups=2)(n) for n in range(16)]
+    batches = [StretchSampler(buffer.sample, 3, 2, windows=4, groups=2)(n) for n in range(16)]
     starts = 0
     for before, after in zip(batches, batches[2:], strict=False):
         start = after.step_type[:, 0] == 0

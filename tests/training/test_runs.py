@@ -199,7 +199,7 @@ def test_the_grid_model_learns_in_seconds(grid):
 
 
 def test_the_perceiver_gives_the_evaluations_numbers(grid):
-    perceiver, driver = Perceiver.load(grid), ScriptedDriver(heading_gain=0.9)
+    perceiver, driver = Perceiver.load(grid), ScriptedDriver()
     assert perceiver.input_names == ["camera", "lidar", "odometry"]
     shared = either = 0
     task = {"number_of_vehicles": 200, "max_time_episode": 50, "display_route": False}

@@ -10,6 +10,7 @@ BACKGROUND: Colour = (0, 0, 0)
 ROAD: Colour = (64, 64, 64)
 # Tinted, so that a blurred marking (grey) cannot pass for pavement, nor a blurred kerb for road.
 PAVEMENT: Colour = (168, 140, 104)
+SHOULDER: Colour = (104, 88, 64)  # paved, but not for driving: parking, medians, cycle lanes
 MARKING: Colour = (176, 176, 176)
 CENTRE_LINE: Colour = (255, 255, 255)
 ROUTE: Colour = (0, 0, 255)
@@ -18,7 +19,7 @@ VEHICLE: Colour = (0, 255, 0)
 WALKER: Colour = (255, 255, 0)
 
 ON_ROAD = (ROAD, MARKING, CENTRE_LINE, ROUTE, EGO)
-OFF_ROAD = (BACKGROUND, PAVEMENT)
+OFF_ROAD = (BACKGROUND, PAVEMENT, SHOULDER)
 
 _NEIGHBOURS = (
     *((ROAD, other) for other in (*ON_ROAD[1:], *OFF_ROAD)),

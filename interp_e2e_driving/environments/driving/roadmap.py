@@ -18,6 +18,7 @@ DASH_PERIOD_M = 6.0
 # Neighbouring lanes meet only to within centimetres, so each is painted a little larger.
 _SIDE_OVERLAP_M = 0.04
 _END_OVERLAP_M = 0.15
+_SURFACES = {"pavement": palette.PAVEMENT, "shoulder": palette.SHOULDER}
 _MIN_WALKER_PIXELS = 0.75  # half a side; the least that always holds a pixel's centre
 
 
@@ -30,7 +31,7 @@ class RoadPainter:
         for lane in network.lanes:
             for colour, pieces in _lane_quads(lane, max(MARKING_WIDTH_M, view.step)):
                 quads[colour].append(pieces)
-        strips = (palette.PAVEMENT, palette.ROAD, palette.MARKING, palette.CENTRE_LINE)
+        strips = (palette.PAVEMENT, palette.SHOULDER, palette.ROAD, palette.MARKING, palette.CENTRE_LINE)
         pavement, *road = ((Polygons.of_quads(np.concatenate(quads[c])), c) for c in strips)
         self._layers = [
             (Polygons.of_outlines(network.junctions), palette.ROAD),
@@ -71,7 +72,7 @@ def paint_traffic(image: np.ndarray, view: BirdsEye, history: Sequence[Snapshot]
 
 def _lane_quads(lane: Lane, marking_width: float) -> list[tuple[palette.Colour, np.ndarray]]:
     centre = Polyline(lane.centre)
-    surface = palette.PAVEMENT if lane.kind == "pavement" else palette.ROAD
+    surface = _SURFACES.get(lane.kind, palette.ROAD)
     quads = [(surface, centre.strip(lane.width + 2 * _SIDE_OVERLAP_M, _END_OVERLAP_M))]
     for marking, side in ((lane.left_marking, -1), (lane.right_marking, 1)):
         if marking == "none":

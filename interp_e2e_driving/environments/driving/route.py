@@ -57,9 +57,13 @@ class RouteTracker:
         self._strip = Polyline(route.poses[:, :2]).strip(ROUTE_WIDTH_M)
         self._pose: Sequence[float] = route.poses[0].tolist()
         self._reached = self._nearest = 0
+        self._preview = 1
 
     def update(self, pose: np.ndarray) -> None:
         """Moves the ego to `pose`: x, y, yaw."""
+        # The preview moves on a step after a waypoint is reached. The published driver relies on
+        # that: with a preview further ahead, it cuts corners.
+        self._preview = self._reached + 1
         moved = math.dist(pose[:2], self._pose[:2])
         self._pose = pose[:3].tolist()
         first = max(self._nearest - 1, 0)
@@ -71,6 +75,7 @@ class RouteTracker:
         reached = [first + i for i, gap in enumerate(gaps) if gap < REACH_M]
         # With a wide out_lane_thres the ego can pass a waypoint without coming near it.
         self._reached = max(self._reached, self._nearest - 1, *reached)
+        self._preview = max(self._preview, self._nearest)
 
     @property
     def progress(self) -> float:
@@ -92,11 +97,11 @@ class RouteTracker:
 
     def waypoints(self, count: int) -> np.ndarray:
         """(count, 3) of x, y and yaw from the preview waypoint on. The route's last repeats."""
-        return self._waypoints.take(self._reached + 1 + np.arange(count), axis=0, mode="clip")
+        return self._waypoints.take(self._preview + np.arange(count), axis=0, mode="clip")
 
     def preview_errors(self) -> tuple[float, float]:
         """Offset (m) and heading error (rad) against the preview waypoint, positive to the left."""
-        preview = min(self._reached + 1, len(self._waypoints) - 1)
+        preview = min(self._preview, len(self._waypoints) - 1)
         heading_error = boxes.wrap_angle(self._waypoints[preview, 2] - self._pose[2])
         return self._offset_from(preview), float(heading_error)
 
@@ -124,7 +129,7 @@ class RouteTracker:
 
     def band(self, waypoint_count: int) -> Polygons:
         """The route as drawn: from the ego to the last of `waypoint_count` waypoints ahead."""
-        last = (self._reached + waypoint_count) * _POINTS_PER_WAYPOINT
+        last = (self._preview - 1 + waypoint_count) * _POINTS_PER_WAYPOINT
         return Polygons.of_quads(self._strip[int(self.progress / _POINT_SPACING_M) : last])
 
     def _points_at(self, distances: np.ndarray) -> np.ndarray:

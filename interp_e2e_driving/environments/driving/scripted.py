@@ -17,9 +17,7 @@ class ScriptedDriver:
 
     desired_speed: float = 9.0  # m/s
     offset_gain: float = 0.2  # steer for each m from the route
-    # Steer for each rad of heading error. The published 2.0 turns in early, and cuts tight corners
-    # by about 3 m in a car whose tyres do not slip. Near 0.9, the two terms balance in a bend.
-    heading_gain: float = 0.9
+    heading_gain: float = 2.0  # steer for each rad of heading error; near 0.9 it cuts no corners
     turn_slowdown: float = 0.0  # m/s less for each rad of heading error; 0 is the published driver
     min_turn_speed: float = 3.0  # m/s, below which `turn_slowdown` does not go
     discrete_acc: tuple[float, ...] = DrivingSettings.discrete_acc  # for a Discrete action space

@@ -18,13 +18,16 @@ TOP_SPEED_MPS = 50.0
 
 @dataclass(frozen=True)
 class Bicycle:
-    """The state of the box's centre, which lies midway between the axles."""
+    """The state of the box's centre, which moves along the heading.
+
+    A real car's centre slips inwards in a slow turn and outwards in a fast one. No slip is the
+    middle ground, and is what the published driver's gains keep their lane with.
+    """
 
     x: float
     y: float
     yaw: float
     speed: float = 0.0
-    slip: float = 0.0  # from the heading to the direction of motion
 
     @property
     def box(self) -> np.ndarray:
@@ -32,8 +35,7 @@ class Bicycle:
 
     @property
     def velocity(self) -> np.ndarray:
-        course = self.yaw + self.slip
-        return np.array([self.speed * math.cos(course), self.speed * math.sin(course)])
+        return self.speed * np.array([math.cos(self.yaw), math.sin(self.yaw)])
 
     def driven(self, control: Control, seconds: float) -> "Bicycle":
         """The state after holding `control`, along the exact arc. Braking never reverses."""
@@ -43,9 +45,8 @@ class Bicycle:
             seconds = self.speed / -acceleration
         distance = (self.speed + speed) / 2 * seconds
         # Steer is positive to the left, and yaw to the right.
-        slip = math.atan(math.tan(-control.steer * FULL_LOCK_RAD) / 2)
-        turn = distance * math.sin(slip) / (WHEELBASE_M / 2)
+        turn = distance * math.tan(-control.steer * FULL_LOCK_RAD) / WHEELBASE_M
         chord = distance * (math.sin(turn / 2) / (turn / 2) if turn else 1.0)
-        course = self.yaw + slip + turn / 2
+        course = self.yaw + turn / 2
         x, y = self.x + chord * math.cos(course), self.y + chord * math.sin(course)
-        return Bicycle(x, y, math.remainder(self.yaw + turn, math.tau), speed, slip)
+        return Bicycle(x, y, math.remainder(self.yaw + turn, math.tau), speed)

@@ -42,6 +42,7 @@ def tidy(root: ET.Element, path: Path) -> None:
     # Poses stay in the file's own metres, so the projection, often incomplete, is not needed.
     for header in root.findall("header"):
         header[:] = []
+    _mend_one_sided_links(root)
     for road in root.findall("road"):
         _check_numbers(road, path)
         # netconvert goes by the order of the lanes, not by their numbers.
@@ -64,6 +65,22 @@ def reference_points(root: ET.Element) -> np.ndarray:
     """(N, 2): where each piece of road starts."""
     pieces = root.findall("road/planView/geometry")
     return np.array([(piece.get("x"), piece.get("y")) for piece in pieces], float).reshape(-1, 2)
+
+
+def _mend_one_sided_links(root: ET.Element) -> None:
+    """Where a road leads straight to another that names a junction instead, believes the first.
+
+    netconvert would leave a dead end there, as it does in Town03's roundabout.
+    """
+    roads = {r.get("id"): r for r in root.findall("road") if r.get("junction", "-1") == "-1"}
+    ends = {"start": "predecessor", "end": "successor"}
+    for number, road in roads.items():
+        for end, tag in ends.items():
+            for link in road.findall(f"link/{tag}[@elementType='road']"):
+                other, contact = roads.get(link.get("elementId")), link.get("contactPoint")
+                if other is not None and contact in ends:
+                    for back in other.findall(f"link/{ends[contact]}[@elementType='junction']"):
+                        back.attrib |= {"elementType": "road", "elementId": str(number), "contactPoint": end}
 
 
 def _check_numbers(road: ET.Element, path: Path) -> None:

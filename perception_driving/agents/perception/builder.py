@@ -1,12 +1,14 @@
 """The perception job: the scripted driver collects, and a model learns from the replay."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gin
+import numpy as np
 import tensorflow as tf
 from tf_agents.specs import tensor_spec
 from tf_agents.trajectories import time_step as ts
@@ -56,6 +58,9 @@ class PerceptionBuilder:
     optimizer: str = "adam"  # or "muon"
     # A model that carries its state (the grid model) trains on this many windows in a row.
     windows_per_stretch: int = 16
+    # Each window or stretch is the one with the most vehicles among this many, since many frames
+    # show none. It applies to the bird's-eye models, and only to training.
+    busiest_of: int = 1
 
     @property
     def collect_steps_per_iteration(self) -> int:
@@ -68,6 +73,7 @@ class PerceptionBuilder:
         if what.model_network_ctor_type not in KINDS:
             raise unknown_name("model_network_ctor_type", what.model_network_ctor_type, KINDS)
         checks.whole("PerceptionBuilder.windows_per_stretch", self.windows_per_stretch, 1, 256)
+        checks.whole("PerceptionBuilder.busiest_of", self.busiest_of, 1, 16)
         for name, value in vars(seen).items():
             for key in value if name.endswith("_names") else ():
                 if key not in keys.CHANNELS:
@@ -129,6 +135,7 @@ class PerceptionJob(Job):
         self._model = model = self._spec.build()
         self._length = settings.learning.sequence_length + 1
         self._windows = builder.windows_per_stretch if model.initial_carry(1) else None
+        self._busiest_of = builder.busiest_of if keys.VEHICLES in model.label_names else 1
         self.window_frames = self._length * (self._windows or 1) + 1
         shape = {
             k: v for k, v in self._spec.arguments.items() if k not in (*_LOSS_SETTINGS, "shapes")
@@ -162,9 +169,9 @@ class PerceptionJob(Job):
         context, settings = self._context, self._context.settings
         self._buffer = ChunkReplayBuffer(store, self.agent.collect_data_spec, context.seed)
         rows, length = settings.learning.model_batch_size, self._length
-        batch: Any = lambda number: self._buffer.sample(rows, length, number)  # noqa: E731
+        batch: Any = functools.partial(self._sample, rows, length)
         if self._windows:
-            batch = StretchSampler(self._buffer, rows, length, self._windows, _CARRY_GROUPS)
+            batch = StretchSampler(self._sample, rows, length, self._windows, _CARRY_GROUPS)
         dataset = self._buffer.dataset(batch, (rows, length), int(self.agent.train_step_counter))
         # Reading ahead would race with continual collection.
         racing = settings.what.deterministic and settings.data.collect_steps_per_iteration
@@ -198,6 +205,14 @@ class PerceptionJob(Job):
 
     def stop(self) -> None:
         self._batches = None
+
+    def _sample(self, rows: int, length: int, *number: int) -> Trajectory:
+        drawn = self._buffer.sample(rows * self._busiest_of, length, *number)
+        if self._busiest_of == 1:
+            return drawn
+        counts = drawn.observation[keys.VEHICLES][..., keys.VEHICLE_PRESENT].sum((1, 2))
+        chosen = counts.reshape(rows, -1).argmax(1) + self._busiest_of * np.arange(rows)
+        return tf.nest.map_structure(lambda x: x[chosen], drawn)
 
     def _train_on_next(self, batches: Iterator[Trajectory]) -> Mapping[str, tf.Tensor]:
         info = self.agent.train(next(batches))

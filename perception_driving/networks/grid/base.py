@@ -1,4 +1,4 @@
-"""What the grid model and the single-frame detector share: the encoder, the heads and their losses."""
+"""What the grid model and the single-frame detector share: the encoder, heads and losses."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,14 +9,14 @@ from interp_e2e_driving.environments.driving import keys, palette
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.coders import check_image_size, to_float
 from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, split_time
-from interp_e2e_driving.networks.layers import Conv, Dense
+from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.networks.grid.box_head import BoxHead
 from perception_driving.networks.grid.encoder import SUMMARY_SIZE, Encoder
 from perception_driving.networks.grid.places import Places
 from perception_driving.networks.perception_model import PerceptionModel, View
 
-_ROAD_WEIGHT = 8.0
+_ROAD_WEIGHT = 5.0
 _IMAGE_WEIGHT = 3.0
 _PLACE_WEIGHT = 0.15
 _BIRDS_EYE_IMAGES = ("lidar", "roadmap", "birdeye")
@@ -62,6 +62,8 @@ class BirdsEyeModel(PerceptionModel):
         self._trunk = Conv(width, width, gain=1.4)
         self._boxes = BoxHead(width, self._grid)
         self._images = {name: Dense(width, 3 * self._patch**2, 0.1) for name in reconstruct_names}
+        # What every frame shows in the same place: the ego, or the lidar's rings.
+        self._backdrops = {name: tf.Variable(tf.zeros([obs_size, obs_size, 3]), name="backdrop") for name in reconstruct_names}
         self._places = (
             Places(SUMMARY_SIZE, place_count, place_spacing) if reconstruct_pixor_state else None
         )
@@ -100,11 +102,14 @@ class BirdsEyeModel(PerceptionModel):
         return tf.nn.relu(self._trunk(grid))
 
     def _to_image(self, patches: tf.Tensor) -> tf.Tensor:
-        return tf.nn.depth_to_space(tf.cast(patches, tf.float32), self._patch)
+        return from_blocks(tf.cast(patches, tf.float32), self._patch)
+
+    def _paint(self, name: str, features: tf.Tensor) -> tf.Tensor:
+        return self._to_image(self._images[name](features)) + self._backdrops[name]
 
     def _decode(self, features: tf.Tensor, road: tf.Tensor) -> Tensors:
         images = {
-            name: self._to_image(self._images[name](features)) for name in self.reconstruct_names
+            name: self._paint(name, features) for name in self.reconstruct_names
         }
         if "roadmap" in images:
             images["roadmap"] = _snap_to_palette(images["roadmap"], road > 0)
@@ -129,7 +134,7 @@ class BirdsEyeModel(PerceptionModel):
         last = split_time(features, length)[:, -1]
         for name in self.reconstruct_names:
             truth = to_float(window.observation[name][:, -1])
-            error = self._to_image(self._images[name](last)) - truth
+            error = self._paint(name, last) - truth
             terms[f"{name}_error"] = _IMAGE_WEIGHT * tf.reduce_mean(tf.square(error))
         return terms
 

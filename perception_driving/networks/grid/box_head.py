@@ -84,7 +84,7 @@ class BoxHead(tf.Module):
         return {
             "score": entropy / (10 * self._fineness),
             "box": tf.reduce_sum(weight * (misfit + 0.1 * heading)),
-            "velocity": 0.3 * tf.reduce_sum(weight * velocity),
+            "velocity": 0.6 * tf.reduce_sum(weight * velocity),
         }
 
     def _outputs(self, features: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -38,7 +38,7 @@ class StochasticCell(tf.Module):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The new state, and the KL term summed over everything.
 
-        Without `evidence`, z comes from the prior. Rows that are not `sensed` take the prior's mean.
+        Without `evidence`, z comes from the prior. Rows that are not `sensed` take its mean.
         """
         mean = self._prior_mean(predicted)
         scale = 2 * tf.sigmoid(self._prior_scale(predicted))

@@ -8,7 +8,7 @@ import tensorflow as tf
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.coders import to_float
 from interp_e2e_driving.networks.latent_model import Observation
-from interp_e2e_driving.networks.layers import Conv, Dense
+from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks, to_blocks
 from perception_driving.networks.grid.geometry import lift
 
 SUMMARY_SIZE = 128
@@ -70,7 +70,7 @@ class Encoder(tf.Module):
             coarse.append(seen)
         x = relu(self._fuse(tf.concat(parts, -1)) + tf.cast(self._position, dtype))
         context = relu(self._context(relu(self._down(x))))
-        x += tf.nn.depth_to_space(self._up(context), 2)
+        x += from_blocks(self._up(context), 2)
         for block in self._blocks:
             x = block(x)
         scene = tf.concat([*coarse, relu(self._coarse(context))], -1)
@@ -79,4 +79,4 @@ class Encoder(tf.Module):
         return x, self._summary(tf.reshape(scene, [-1, 16 * scene.shape[-1]]))
 
     def _patches(self, image: tf.Tensor) -> tf.Tensor:
-        return tf.nn.space_to_depth(image, self._patch)
+        return to_blocks(image, self._patch)

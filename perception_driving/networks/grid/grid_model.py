@@ -13,7 +13,7 @@ from interp_e2e_driving.networks.latent_model import (
     split_time,
     where_rows,
 )
-from interp_e2e_driving.networks.layers import Conv, Dense, Mlp
+from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
 from perception_driving.networks.grid.base import BirdsEyeModel
 from perception_driving.networks.grid.cell import StochasticCell
@@ -193,7 +193,7 @@ class GridModel(BirdsEyeModel):
         road = tf.clip_by_value(
             move_image(state["road"], motion, self._image), -_ROAD_LIMIT, _ROAD_LIMIT
         )
-        road = tf.nn.space_to_depth(road[..., None], self._patch)
+        road = to_blocks(road[..., None], self._patch)
         remembered = tf.concat([grid, tf.cast(road / _ROAD_LIMIT, dtype)], -1)
         context = tf.cast(self._broadcast(overall), dtype)[:, None, None]
         expected = relu(self._predict(remembered) + context)
