@@ -22,7 +22,8 @@ def settings():
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_bundled_file_loads_and_no_perception_run_draws_the_route(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    gin_files.load(["smoke.gin", name] if "/" in name else [name])
+    follows = "/" in name or name == "single_frame.gin"
+    gin_files.load(["smoke.gin", name] if follows else [name])
     builder = BUILDERS[settings().what.agent_name]()
     for environment in load_environments(settings(), builder.channels(settings())):
         assert not driving_task(environment).display_route
