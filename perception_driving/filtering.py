@@ -29,6 +29,7 @@ class Perception:
     roadmap: np.ndarray | None  # (S, S, 3) uint8, like the `roadmap` observation
     pose: np.ndarray | None  # x, y, yaw in the world frame of the town that was trained on
     speed: float | None
+    relative: bool = False  # the ego's motion is unknown, so `velocities` are relative to it
 
     @property
     def tracked(self) -> np.ndarray:
@@ -98,9 +99,11 @@ class SceneFilter:
         ids, velocities = tracker.update(
             found, scores[kept], outputs.get("motion", np.zeros(3)), velocities
         )
+        pose = outputs["pose"] if np.isfinite(outputs.get("pose", np.nan)).all() else None
+        relative = not {"motion", "velocities"} & outputs.keys()
         speed = float(outputs["speed"]) if "speed" in outputs else None
         return Perception(
-            found, scores[kept], ids, velocities, outputs.get("roadmap"), outputs.get("pose"), speed
+            found, scores[kept], ids, velocities, outputs.get("roadmap"), pose, speed, relative
         )
 
     def _draw(self, state: Tensors, rows: tf.Tensor) -> tf.Tensor:

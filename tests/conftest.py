@@ -38,6 +38,8 @@ def busy_episode():
     task = {"number_of_vehicles": 200, "max_time_episode": 59, "display_route": False}
     task["obs_channels"] = list(keys.CHANNELS)
     driver = WorkerPolicy("interp_e2e_driving.environments.driving.scripted:ScriptedDriver", {})
-    with open_pool(EnvRecipe("interp_e2e_driving.environments:town-v0", task), PoolSettings()) as pool:
+    with open_pool(
+        EnvRecipe("interp_e2e_driving.environments:town-v0", task), PoolSettings()
+    ) as pool:
         episodes = run_episodes(pool, range(4), driver)
     return max(episodes, key=lambda e: e.frames["observation/vehicles"][..., 0].sum())

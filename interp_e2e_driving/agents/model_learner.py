@@ -57,7 +57,7 @@ class ModelLearner(tf.Module):
 
     def loss(self, experience: Trajectory, step: tf.Tensor) -> Tensors:
         """The terms and their sum, `loss`, from a fresh state and with no update."""
-        window = self.model.prepare(window_of(experience, self._action_spec))
+        window = self.model.prepare(window_of(experience, self._action_spec), learning=False)
         return self._terms(window, step, self.model.initial_carry(window.first.shape[0]))[0]
 
     def train(self, experience: Trajectory, step: tf.Tensor) -> Tensors:

@@ -21,7 +21,9 @@ def make_optimizer(name: str, rate: tf.Variable, variables: Sequence[tf.Variable
 
 def _adam(rate: tf.Variable, beta_2: float = 0.999) -> Any:
     # The legacy class updates a variable in one fused kernel; the newer one takes a dozen ops.
-    return tf_keras.optimizers.legacy.Adam(lambda: rate.read_value(), beta_2=beta_2)
+    adam = tf_keras.optimizers.legacy.Adam(lambda: rate.read_value(), beta_2=beta_2)
+    _ = adam.iterations  # made on first use; a checkpoint saved before that would drop it
+    return adam
 
 
 class Muon(tf.Module):
@@ -52,7 +54,9 @@ class Muon(tf.Module):
         for (gradient, kernel), kept in zip(pairs, self._velocities, strict=True):
             velocity = self._momentum * kept + gradient
             kept.assign(velocity)
-            matrices.append(tf.reshape(gradient + self._momentum * velocity, [-1, kernel.shape[-1]]))
+            matrices.append(
+                tf.reshape(gradient + self._momentum * velocity, [-1, kernel.shape[-1]])
+            )
         for (_, kernel), update in zip(pairs, orthogonalize(matrices), strict=True):
             size = 0.2 * math.sqrt(max(update.shape))
             update = size * tf.reshape(update, kernel.shape) + self._weight_decay * kernel

@@ -35,7 +35,7 @@ class PoolUser(Protocol):
 class _Slot:
     link: Link
     deadline: float | None = None  # set while an answer is due
-    allowed_s: float = 0.0
+    limit: str = "start_timeout_s"  # the setting behind the deadline
     answers: int = 0  # the first answer is to `start`
     times: dict[str, float] = field(default_factory=dict)
 
@@ -78,6 +78,17 @@ class Pool:
         self._user = user
         self.drain()
 
+    def rebuild(self, recipe: EnvRecipe) -> None:
+        """Gives the workers' places, GPU shares included, to simulators of another recipe."""
+        if recipe == self._recipe:
+            return
+        self.claim(None)
+        self._end_workers()
+        self._recipe = recipe
+        for worker in range(self.size):
+            self._launch(worker)
+        self.drain()
+
     def is_busy(self, worker: int) -> bool:
         return worker in self._slots and self._slots[worker].deadline is not None
 
@@ -90,8 +101,10 @@ class Pool:
         self._require_working()
         slot, settings = self._slots[worker], self.settings
         slot.link.send(request)
-        slot.allowed_s = settings.start_timeout_s if slot.answers < 2 else settings.step_timeout_s
-        slot.deadline = time.monotonic() + slot.allowed_s + PIECE_SECONDS
+        # A reset may have to bring a crashed server back, which takes as long as a start.
+        starts = request["call"] == "start" or request.get("seed") is not None
+        slot.limit = "start_timeout_s" if starts else "step_timeout_s"
+        slot.deadline = time.monotonic() + getattr(settings, slot.limit) + PIECE_SECONDS
 
     def poll(self) -> dict[int, Piece]:
         """Waits a moment for answers, and returns them by worker.
@@ -111,7 +124,8 @@ class Pool:
             if worker in ready:
                 reply = link.receive()
             elif slot.deadline is not None and now > slot.deadline:
-                reply = {"error": _explain_timeout(slot)}
+                allowed_s = getattr(self.settings, slot.limit)
+                reply = {"error": f"It gave no answer within {allowed_s:g} s ({slot.limit})."}
             else:
                 continue
             try:
@@ -136,12 +150,17 @@ class Pool:
             self._user.pause()
         self._closed = True
         try:
+            self._end_workers()
+        finally:
+            self._backend.close()
+
+    def _end_workers(self) -> None:
+        try:
             if not isinstance(self._backend, InProcess):
                 self._ask_to_close()
         finally:
-            for slot in self._slots.values():
-                slot.link.kill()
-            self._backend.close()
+            while self._slots:
+                self._slots.popitem()[1].link.kill()
 
     def _ask_to_close(self) -> None:
         deadline = time.monotonic() + _CLOSE_SECONDS
@@ -173,10 +192,12 @@ class Pool:
         slot.deadline = None
         for name, level, text in reply.get("log", ()):
             logging.getLogger(name).log(level, "Worker %d: %s", worker, text)
-        if "user_error" in reply:
+        # Settings that have worked are not to blame when a replacement cannot start.
+        replacing = not slot.answers and self.restarts[worker] and self._layout
+        if "user_error" in reply and not replacing:
             raise UserError(reply["user_error"])
-        if "error" in reply:
-            self._replace(worker, reply["error"].strip())
+        if error := reply.get("error", reply.get("user_error")):
+            self._replace(worker, error.strip())
             return Piece(cut_off=True) if slot.answers else None
         slot.answers += 1
         if slot.answers == 1:
@@ -215,11 +236,6 @@ class Pool:
                 f"Worker {worker} differs from the others in {', '.join(sorted(differing))}. "
                 "Settings per worker must not change the observations' sizes or the actions."
             )
-
-
-def _explain_timeout(slot: _Slot) -> str:
-    setting = "start_timeout_s" if slot.answers < 2 else "step_timeout_s"
-    return f"It gave no answer within {slot.allowed_s:g} s ({setting})."
 
 
 def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:

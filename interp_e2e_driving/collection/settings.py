@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from interp_e2e_driving.collection.seeds import MAX_WORKERS
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 
@@ -15,8 +16,8 @@ class PoolSettings:
     learner_gpus: int = 0  # the first GPUs of this machine, which no worker gets
     num_gpus: int | None = None  # logical GPUs of the private cluster; None counts the real ones
     max_restarts: int = 3  # for each worker
-    start_timeout_s: float = 600.0  # to build the simulator, and again for its first reset
-    step_timeout_s: float = 120.0  # for any later step or reset
+    start_timeout_s: float = 600.0  # to build the simulator, and for each reset
+    step_timeout_s: float = 120.0  # for any step
 
     def __post_init__(self) -> None:
         lowest = {"num_workers": 0, "num_envs": 1, "learner_gpus": 0, "max_restarts": 0}
@@ -28,8 +29,11 @@ class PoolSettings:
                 raise UserError(f"{name} must be a whole number from {low} up, not {value!r}.")
         if self.size > MAX_WORKERS:
             raise UserError(f"A pool holds at most {MAX_WORKERS} workers, not {self.size}.")
-        if min(self.start_timeout_s, self.step_timeout_s) <= 0:
-            raise UserError("start_timeout_s and step_timeout_s must be above 0 seconds.")
+        for name in ("start_timeout_s", "step_timeout_s"):
+            if checks.real(name, getattr(self, name)) <= 0:
+                raise UserError(f"{name} must be above 0 seconds.")
+        if self.ray_address is not None:
+            checks.text("ray_address", self.ray_address)
 
     @property
     def size(self) -> int:

@@ -77,8 +77,8 @@ class LatentModel(tf.Module, abc.ABC):
         """What training passes from a window to the next one. Empty if each starts anew."""
         return {}
 
-    def prepare(self, window: Window) -> Window:
-        """Adds training targets to the window. Runs before `loss`, and outside XLA."""
+    def prepare(self, window: Window, learning: bool = True) -> Window:
+        """Adds targets for `loss`, outside XLA. If `learning`, the model may note what it meets."""
         return window
 
 

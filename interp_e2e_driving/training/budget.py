@@ -7,23 +7,25 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_MARGIN = 1.3  # a trained model finds more to score than the untrained one that was timed
 _SAVING_S = 5.0  # the last checkpoint, and closing down
 
 
 @dataclass
 class Budget:
-    """Steps and time. `started` is a `time.time()`, moved back by what a broken run had used."""
+    """Steps and time. `started` is a `time.time()`."""
 
     num_iterations: int
     limit_s: float | None
     started: float
     evaluation_s: float = 0.0  # the longest evaluation so far: as much is kept for the last one
+    earlier_s: float = 0.0  # what earlier commands have used of the limit
     training_from_s: float | None = None
     interrupted: bool = False
 
     @property
     def used_s(self) -> float:
-        return time.time() - self.started
+        return time.time() - self.started + self.earlier_s
 
     def progress(self, step: int) -> float:
         """The share of training that is done, by steps or by time, whichever is further."""
@@ -31,7 +33,7 @@ class Budget:
         if self.limit_s is not None:
             if self.training_from_s is None:
                 self.training_from_s = self.used_s
-            span = self.limit_s - self.evaluation_s - _SAVING_S - self.training_from_s
+            span = self.limit_s - _MARGIN * self.evaluation_s - _SAVING_S - self.training_from_s
             share = max(share, (self.used_s - self.training_from_s) / span if span > 0 else 1.0)
         return min(share, 1.0)
 

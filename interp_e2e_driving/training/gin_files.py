@@ -86,7 +86,11 @@ def _check_references(places: dict[Key, str]) -> None:
                 copy.deepcopy(reference)  # which is how gin evaluates one
             except TypeError as error:
                 macro = reference.selector.endswith("macro")
-                cause = f"%{'/'.join(reference.scopes)} is never defined" if macro else str(error).splitlines()[0]
+                cause = (
+                    f"%{'/'.join(reference.scopes)} is never defined"
+                    if macro
+                    else str(error).splitlines()[0]
+                )
                 raise UserError(f"{place}: {cause}. Bind what is missing.") from None
 
 
@@ -162,9 +166,16 @@ def _unknown_binding(selector: str, parameter: str) -> str:
     matches = _REGISTRY.matching_selectors(selector)
     if len(matches) > 1:
         return f"{selector} is ambiguous. Write one of: {', '.join(matches)}."
+    if parameter in ("root_dir", "experiment_name"):
+        return f"{parameter} is a flag, not a binding. Pass --{parameter}=..."
     if matches:
+        hidden = _REGISTRY[matches[0]].denylist or ()
         wrong, owner = parameter, f"{selector}."
-        valid = list(inspect.signature(_REGISTRY[matches[0]].wrapped).parameters)
+        valid = [
+            p
+            for p in inspect.signature(_REGISTRY[matches[0]].wrapped).parameters
+            if p not in hidden
+        ]
     else:
         wrong, owner, valid = selector, "", [entry.name for _, entry in _REGISTRY.items()]
     close = difflib.get_close_matches(wrong, valid, n=1)

@@ -32,6 +32,11 @@ class Rates:
         self._followed[name] = variable, schedule
         return variable
 
+    @property
+    def anneal(self) -> bool:
+        """Whether any of them depends on how much of the run is done."""
+        return any(schedule(1, 0.0) != schedule(1, 1.0) for _, schedule in self._followed.values())
+
     def advance(self, step: int, progress: float) -> dict[str, float]:
         values = {}
         for name, (variable, schedule) in self._followed.items():
@@ -54,12 +59,14 @@ class Context:
     # Plays the evaluation episodes with these numbers. Their seeds never reach training.
     play: Callable[[Sequence[int], Actor], list[Episode]]
     check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
+    one_town: bool = True  # whether training and evaluation share one world frame
 
 
 @dataclass(frozen=True)
 class Evaluation:
     scalars: dict[str, float]
     videos: Videos = field(default_factory=dict)
+    one_off_s: float = 0.0  # the part of its time that the next evaluation will not need
 
 
 class Job(abc.ABC):

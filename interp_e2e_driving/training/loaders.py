@@ -1,6 +1,7 @@
 """Gin's entry points to the simulators. Each gives a training and an evaluation environment."""
 
 import dataclasses
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,20 +11,20 @@ import gin
 
 from interp_e2e_driving.collection import evaluation_seed, training_seed
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
-from interp_e2e_driving.environments.driving import checks
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.training.gin_files import evaluation_overrides
 from interp_e2e_driving.training.py_environment import RecipeEnvironment
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.training.signatures import takes_fields_of
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 Environments = tuple[RecipeEnvironment, RecipeEnvironment]
 
 _PACKAGE = "interp_e2e_driving.environments"
 _PER_WORKER = ("town", "host")  # a list gives worker i its entry i, round and round
-_DIFFER_IN_EVALUATION = "The model has one view and one action space for both."
+_DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "display_route")
 _FIXED = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
 
 
@@ -59,12 +60,38 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
     if settings.what.env_kwargs:
         loader = DRIVING_LOADERS[name].__name__
         raise UserError(f"train_eval.env_kwargs is for outside ids. For {name}, bind {loader}.*.")
-    return DRIVING_LOADERS[name](
-        obs_size=seen.obs_size,
-        pixor_size=seen.pixor_size,
-        action_repeat=seen.action_repeat,
-        obs_channels=list(dict.fromkeys(channels)),
-    )
+    loader = DRIVING_LOADERS[name]
+    bound = gin.get_bindings(loader)
+    obs_range = checks.real("obs_range", bound.get("obs_range", DrivingSettings.obs_range))
+    derived = {  # each with the binding of train_eval that decides it
+        "obs_size": (seen.obs_size, "obs_size"),
+        "lidar_bin": (obs_range / seen.obs_size, "obs_size"),
+        "pixor_size": (seen.pixor_size, "pixor_size"),
+        "action_repeat": (seen.action_repeat, "action_repeat"),
+        "obs_channels": (list(dict.fromkeys(channels)), "extra_names"),
+    }
+    for key, (value, source) in derived.items():
+        if bound.get(key, value) != value:
+            raise UserError(
+                f"The trainer sets {loader.__name__}.{key}. Bind train_eval.{source} instead."
+            )
+    return loader(**{key: value for key, (value, _) in derived.items()})
+
+
+def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
+    """The settings that make one replay's frames alike. A map counts by its content."""
+    recipe = environment.recipe
+    if driving_task(environment) is None:
+        return {"env_kwargs": repr(sorted(recipe.kwargs.items()))}
+    towns = {(recipe.kwargs | worker)["town"] for worker in recipe.per_worker or ({},)}
+    identity = {name: recipe.kwargs[name] for name in _DATA_SETTINGS}
+    return identity | {"town": sorted(map(_town_identity, towns))}
+
+
+def _town_identity(town: str | None) -> str:
+    if town is None or not Path(town).is_file():
+        return town or "the default"
+    return f"the map with SHA-256 {hashlib.sha256(Path(town).read_bytes()).hexdigest()[:12]}"
 
 
 def driving_task(environment: RecipeEnvironment) -> DrivingSettings | None:
@@ -87,7 +114,9 @@ def _load_driving(
     evaluation = _driving_environment(env_name, kind, {**task, **overrides}, evaluation_seed)
     for name in (*_FIXED, "lidar_bin", "pixor_size", "action_repeat", "obs_channels"):
         if training.recipe.kwargs[name] != evaluation.recipe.kwargs[name]:
-            raise UserError(f"Remove eval/{loader}.{name}. {_DIFFER_IN_EVALUATION}")
+            raise UserError(
+                f"Remove eval/{loader}.{name}. A model has one view and one action space."
+            )
     return training, evaluation
 
 

@@ -25,15 +25,16 @@ _COLLECT_STEPS_PER_SAVE = 20_000
 _BACKLOG_ITERATIONS = 20  # how far overlapped collection may fall behind its ratio
 
 
-def evaluate(job: Job, folder: Path, writer: MetricsWriter) -> Path:
-    """Scores the agent at its present step. Returns the folder with that evaluation's files."""
+def evaluate(job: Job, folder: Path, writer: MetricsWriter) -> tuple[Path, float]:
+    """Scores the agent now. Returns the files' folder, and the seconds that another will take."""
+    started = time.perf_counter()
     step = int(job.agent.train_step_counter)
     files = evaluation_folder(folder, step)
     evaluation = job.evaluate(files)
     writer.add(evaluation.scalars)
     writer.add_videos(evaluation.videos, step, files)
     replace_file(files / "metrics.json", json.dumps(defined(evaluation.scalars), indent=2) + "\n")
-    return files
+    return files, time.perf_counter() - started - evaluation.one_off_s
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Loop:
             self._evaluated_step = notes["evaluated_step"]
             self.budget.evaluation_s = notes["evaluation_s"]
             self.budget.training_from_s = notes["training_from_s"]
-            self.budget.started -= notes["used_s"]
+            self.budget.earlier_s = notes["used_s"]
         self.writer.rewind(self._step if notes else -1)
         if not notes:
             self._save()  # so that a resumed run can account for every chunk of replay
@@ -97,7 +98,7 @@ class Loop:
     def _collect_first(self) -> None:
         collector, goal = self.collector, self.settings.data.initial_collect_steps
         before, started = collector.env_steps, time.perf_counter()
-        if before < goal and self._step == 0:
+        if before < goal and not self.budget.ends_collection():
             with progress_bar("Collecting", goal, initial=before) as bar:
                 while collector.env_steps < goal and not self.budget.ends_collection():
                     if collector.env_steps > before:
@@ -111,7 +112,9 @@ class Loop:
             if collector.env_steps < goal and not self.budget.interrupted:
                 _LOG.warning("Half the time limit is gone: training on %d steps.", bar.n)
         while not self.store.num_windows(self.job.window_frames) and not self.budget.interrupted:
-            collector.collect(self.job.window_frames, self.job.initial_policy)
+            collector.collect(
+                self.job.window_frames, self.job.initial_policy, None, self._interrupted
+            )
         if collector.env_steps > before:
             self._collect_from = before, started
             self._log_collection()
@@ -119,6 +122,8 @@ class Loop:
 
     def _train(self) -> None:
         progress = self.budget.progress(self._step)
+        if progress >= 1 and self._step == 0 and self.budget.num_iterations:
+            _LOG.warning("No time is left to train in. Raise train_eval.time_limit_minutes.")
         if progress >= 1 or self.budget.interrupted:
             return
         self.job.start(self.store)
@@ -138,9 +143,12 @@ class Loop:
         steps = self.collect_steps_per_iteration
         if steps and self.settings.data.overlap_collection:
             self.collector.collect_in_background(steps, self.job.collect_policy)
-            self.collector.wait(max_backlog=steps * _BACKLOG_ITERATIONS)
+            self.collector.wait(steps * _BACKLOG_ITERATIONS, self._interrupted)
         elif steps:
-            self.collector.collect(steps, self.job.collect_policy)
+            self.collector.collect(steps, self.job.collect_policy, None, self._interrupted)
+
+    def _interrupted(self) -> bool:
+        return self.budget.interrupted
 
     def _learn(self, progress: float) -> None:
         started = time.perf_counter()
@@ -197,18 +205,22 @@ class Loop:
         self.writer.add(
             {"EnvironmentSteps": steps, "NumberOfEpisodes": self.collector.num_episodes}
         )
+        self.writer.add({"collect/cut_off_episodes": self.collector.num_cut_off})
         self.writer.add(episode_scalars(list(self.collector.recent_episodes), evaluation=False))
 
     def _evaluate(self) -> None:
         if self.settings.output.num_eval_episodes:
-            self.collector.wait()
-            started = time.perf_counter()
-            evaluate(self.job, self.folder, self.writer)
-            self.budget.evaluation_s = max(self.budget.evaluation_s, time.perf_counter() - started)
+            self.collector.wait(should_stop=self._interrupted)
+            _, seconds = evaluate(self.job, self.folder, self.writer)
+            self.budget.evaluation_s = max(self.budget.evaluation_s, seconds)
         self._evaluated_step = self._step
 
     def _save(self, finished: bool = False, commit: bool = True) -> None:
-        """A finished run gets its whole time limit again; a broken one gets what was left."""
+        used_s = self.budget.used_s
+        if finished:
+            # A rate that has annealed over the time limit must not start again at its peak.
+            spent = self.rates.anneal and self._step < self.budget.num_iterations
+            used_s = max(used_s, self.budget.limit_s or 0.0) if spent else 0.0
         if commit:
             self.writer.commit(self._step)
         self.checkpoints.save(
@@ -218,7 +230,7 @@ class Loop:
                 "evaluated_step": self._evaluated_step,
                 "evaluation_s": self.budget.evaluation_s,
                 "training_from_s": None if finished else self.budget.training_from_s,
-                "used_s": 0.0 if finished else self.budget.used_s,
+                "used_s": used_s,
             }
         )
         self.job.save_model(self.folder)

@@ -14,6 +14,9 @@ def model_videos(model: LatentModel, window: Window, noise: Noise) -> dict[str, 
     The posterior sees every frame, the conditional prior only the first, and the prior none.
     """
     names = [name for name in model.reconstruct_names if window.observation[name].shape.rank == 5]
+    names = [
+        n for n in names if window.observation[n].shape[2] == window.observation[names[0]].shape[2]
+    ]
     rows, length = window.first.shape
     if not names or not rows:
         return {}

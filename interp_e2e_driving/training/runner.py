@@ -5,27 +5,26 @@ import logging
 import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from tf_agents.specs import tensor_spec
 
 from interp_e2e_driving.collection import (
     Collector,
     Episode,
-    Pool,
     evaluation_seed,
-    open_pool,
-    run_episodes,
 )
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training import devices, gin_files, run_folder
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.job import Actor, Builder, Context, Job, Rates
-from interp_e2e_driving.training.loaders import driving_task, load_environments
+from interp_e2e_driving.training.loaders import data_identity, driving_task, load_environments
 from interp_e2e_driving.training.loop import Loop, evaluate
 from interp_e2e_driving.training.metrics import MetricsWriter
 from interp_e2e_driving.training.py_environment import spec_of
 from interp_e2e_driving.training.settings import MAX_SEED, RunSettings
+from interp_e2e_driving.training.simulators import Simulators
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.records import replace_file
 
@@ -48,9 +47,6 @@ class Runner:
         self._task = driving_task(self._training_env)
         self._rates = Rates()
         self._stack = contextlib.ExitStack()
-        self._pool: Pool | None = None
-        self._collector: Collector | None = None
-        self._evaluation_pool: Pool | None = None
 
     def run(self, on_built: Callable[[], None] = lambda: None) -> dict[str, float]:
         """Trains or evaluates. Returns the newest value of every scalar."""
@@ -60,11 +56,16 @@ class Runner:
             if stored is None and not what.training:
                 raise UserError(_no_checkpoint(folder))
             self._seed = _choose_seed(what.seed, stored)
-            identity = {"agent_name": what.agent_name, "env_name": what.env_name}
-            run_folder.check_same(folder, stored["identity"] if stored else {}, identity)
+            identity: dict[str, Any] = {"agent_name": what.agent_name}
+            if (
+                what.training
+            ):  # a trained model can be evaluated anywhere, but its replay is one task's
+                identity |= {"seed": self._seed, **data_identity(self._training_env)}
+            trained = stored["identity"] if stored else identity
+            run_folder.check_same(folder, trained, identity)
             devices.configure(self._settings.device, self._settings.workers.learner_gpus)
-            job = self._build()
-            run_folder.check_same(folder, stored["identity"] if stored else {}, job.identity)
+            job = self._build(trained.get("town"))
+            run_folder.check_same(folder, trained, job.identity)
             if what.training:
                 self._check_windows(job)
             on_built()
@@ -72,58 +73,49 @@ class Runner:
             config = gin_files.operative_config(seed=self._seed)
             if not what.training:
                 return self._only_evaluate(job, checkpoints, config)
+            if (folder / "model").exists() and not checkpoints.exists:
+                raise UserError(
+                    f"{folder} holds a model but no checkpoint in train/, so training would "
+                    "replace that model. Pass another --experiment_name."
+                )
             if stored is None:
                 run_folder.write_run(folder, self._seed, identity | job.identity)
             replace_file(folder / "operative_config.gin", config)
             return self._train(job, checkpoints)
 
-    def _build(self) -> Job:
-        settings = self._settings
-        environment = self._training_env if settings.what.training else self._evaluation_env
-        self._pool = self._stack.enter_context(open_pool(environment.recipe, settings.workers))
-        if settings.what.training and self._evaluation_env.recipe != environment.recipe:
-            self._pool_for_evaluation()  # finds a wrong evaluation setting now
+    def _build(self, trained_towns: object) -> Job:
+        settings, evaluation = self._settings, self._evaluation_env
+        training = self._training_env if settings.what.training else evaluation
+        continual = settings.what.training and self._collect_steps_per_iteration > 0
+        self._simulators = Simulators(
+            training.recipe, evaluation.recipe, settings.workers, continual
+        )
+        self._stack.callback(self._simulators.close)
+        pool, towns = self._simulators.pool, data_identity(evaluation).get("town", [])
         devices.seed_everything(self._seed, settings.what.deterministic)
         context = Context(
             settings,
             self._seed,
-            tensor_spec.from_spec(spec_of(self._pool.observation_space, "observation")),
-            tensor_spec.from_spec(spec_of(self._pool.action_space, "action")),
+            tensor_spec.from_spec(spec_of(pool.observation_space, "observation")),
+            tensor_spec.from_spec(spec_of(pool.action_space, "action")),
             self._task,
-            environment.discount,
+            training.discount,
             self._rates,
             self._play,
             self._check,
+            one_town=len(set(towns)) == 1 and towns == trained_towns,
         )
         return self._builder.build(context)
 
     def _play(self, numbers: Sequence[int], policy: Actor) -> list[Episode]:
         seeds = [evaluation_seed(self._seed, number) for number in numbers]
-        episodes = run_episodes(
-            self._pool_for_evaluation(), seeds, policy, lambda: self._budget.interrupted
-        )
+        episodes = self._simulators.play(seeds, policy, lambda: self._budget.interrupted)
         self._check()
         return episodes
 
     def _check(self) -> None:
         if self._budget.interrupted:
             raise RunError("The evaluation was interrupted.")
-
-    def _pool_for_evaluation(self) -> Pool:
-        assert self._pool is not None
-        same = self._evaluation_env.recipe == self._training_env.recipe
-        idle = not self._collect_steps_per_iteration
-        # A CARLA server holds one episode, and a GPU worker's share cannot be had twice. Sharing
-        # a pool marks its running training episodes as cut off.
-        scarce = self._settings.what.env_name == "carla-v0" or self._settings.workers.envs_per_gpu
-        if not self._settings.what.training or (same and (idle or scarce)):
-            return self._pool
-        if scarce and self._collector is not None:
-            self._collector.interrupt()
-        if self._evaluation_pool is None:
-            pool = open_pool(self._evaluation_env.recipe, self._settings.workers)
-            self._evaluation_pool = self._stack.enter_context(pool)
-        return self._evaluation_pool
 
     @property
     def _collect_steps_per_iteration(self) -> int:
@@ -157,33 +149,38 @@ class Runner:
         if not self._settings.output.num_eval_episodes:
             raise UserError("training=False only evaluates, so num_eval_episodes cannot be 0.")
         writer = self._writer()
-        files = evaluate(job, self._folder, writer)
+        files, _ = evaluate(job, self._folder, writer)
         replace_file(files / "operative_config.gin", config)
         writer.commit(int(job.agent.train_step_counter))
         _LOG.info("This evaluation's files are in %s", files)
         return writer.latest
 
     def _train(self, job: Job, checkpoints: Checkpoints) -> dict[str, float]:
-        assert self._pool is not None
         settings, writer = self._settings, self._writer()
+        by_clock = settings.data.overlap_collection or (self._budget.limit_s and self._rates.anneal)
+        if settings.what.deterministic and by_clock:
+            _LOG.warning(
+                "This run depends on the clock, through overlap_collection or a rate that anneals "
+                "to a time limit, so deterministic=True cannot make it repeat."
+            )
         store = ReplayStore(self._folder / "replay_buffer", settings.data.replay_buffer_capacity)
         self._stack.callback(store.close)
-        self._collector = Collector(self._pool, store, self._seed, settings.what.deterministic)
-        self._stack.callback(self._collector.close)
+        collector = Collector(self._simulators.pool, store, self._seed, settings.what.deterministic)
+        self._stack.callback(collector.close)
         Loop(
             settings,
             self._folder,
             job,
             self._rates,
             store,
-            self._collector,
+            collector,
             self._collect_steps_per_iteration,
             checkpoints,
             writer,
             self._budget,
         ).run()
         if not writer.latest:
-            _LOG.info("This run is complete. Raise train_eval.num_iterations to train further.")
+            _LOG.info("This run is complete. To go on, raise num_iterations or time_limit_minutes.")
         return writer.latest
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from interp_e2e_driving.collection import PoolSettings
-from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from interp_e2e_driving.utils.schedules import Schedule
 

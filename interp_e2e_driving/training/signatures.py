@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.utils import checks
 
 Result = TypeVar("Result")
 

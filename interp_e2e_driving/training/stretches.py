@@ -17,7 +17,12 @@ class StretchSampler:
     """
 
     def __init__(
-        self, sample: Callable[..., Trajectory], batch_size: int, length: int, windows: int, groups: int
+        self,
+        sample: Callable[..., Trajectory],
+        batch_size: int,
+        length: int,
+        windows: int,
+        groups: int,
     ) -> None:
         """`sample` is called as `ChunkReplayBuffer.sample` is."""
         self._sample, self._batch_size, self._length = sample, batch_size, length

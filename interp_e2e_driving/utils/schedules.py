@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import gin
 
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 # From the gradient step and the share of the run that is done (0..1) to a value.
@@ -22,6 +23,8 @@ class LinearSchedule:
     step_end: int = 100_000
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            checks.real(f"LinearSchedule.{name}", value, 0.0)
         if self.step_end <= self.step_start:
             raise UserError(
                 f"LinearSchedule.step_end ({self.step_end}) must be above step_start "
@@ -46,8 +49,9 @@ class AnnealedSchedule:
     decay_share: float = 0.7
 
     def __post_init__(self) -> None:
-        if not 0 < self.decay_share <= 1:
-            raise UserError(f"AnnealedSchedule.decay_share must be in (0, 1]: {self.decay_share}.")
+        checks.real("AnnealedSchedule.peak_value", self.peak_value, 0.0)
+        checks.real("AnnealedSchedule.warmup_steps", self.warmup_steps, 0.0)
+        checks.real("AnnealedSchedule.decay_share", self.decay_share, 0.001, 1.0)
 
     def __call__(self, step: int, progress: float = 0.0) -> float:
         warm = min(1.0, (step + 1) / max(self.warmup_steps, 1))

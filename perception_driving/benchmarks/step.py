@@ -68,10 +68,14 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
         store = ReplayStore(folder, None)
         with open_pool(environment.recipe, PoolSettings()) as pool:
             started = time.perf_counter()
-            specs = [spec_of(space, "space") for space in (pool.observation_space, pool.action_space)]
+            specs = [
+                spec_of(space, "space") for space in (pool.observation_space, pool.action_space)
+            ]
             observations, actions = tensor_spec.from_spec(specs)
             task = driving_task(environment)
-            job = builder.build(Context(settings, 0, observations, actions, task, 1.0, Rates(), lambda *_: []))
+            job = builder.build(
+                Context(settings, 0, observations, actions, task, 1.0, Rates(), lambda *_: [])
+            )
             building_s = time.perf_counter() - started
             Collector(pool, store, seed=0).collect(_FRAMES, job.initial_policy)
         job.start(store)
@@ -93,7 +97,9 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
         "model": settings.what.model_network_ctor_type,
         "precision": dtype.name,
         "windows_by_frames": shape,
-        "parameters": sum(v.shape.num_elements() for v in job.agent.learner.model.trainable_variables),
+        "parameters": sum(
+            v.shape.num_elements() for v in job.agent.learner.model.trainable_variables
+        ),
         "step_gflop": round(flops / 1e9, 1),
         "matrix_gflop_per_s": round(statistics.median(rates) / 1e9),
         "floor_s": round(floor_s, 4),
@@ -113,7 +119,12 @@ def _timed(work: Any) -> float:
 def _matrix_rate(dtype: tf.DType, side_by_side: int) -> float:
     """FLOP/s of large products, as many side by side as it takes to use every core."""
     matrices = [tf.cast(tf.random.normal([_MATRIX_SIZE] * 2), dtype) for _ in range(side_by_side)]
-    return 2 * _MATRIX_SIZE**3 * side_by_side / min(_timed(lambda: _squares(matrices)) for _ in range(2))
+    return (
+        2
+        * _MATRIX_SIZE**3
+        * side_by_side
+        / min(_timed(lambda: _squares(matrices)) for _ in range(2))
+    )
 
 
 @tf.function(autograph=False)

@@ -37,18 +37,22 @@ class Evaluator:
         action_spec: tf.TensorSpec,
         drawn_episodes: int,
         check: Callable[[], None] = lambda: None,
+        one_town: bool = True,
     ) -> None:
         """`check` is called now and then, and may raise to stop the evaluation."""
         self._model, self._action_spec, self._drawn = model, action_spec, drawn_episodes
         self._filter, self._painter = SceneFilter(model, shapes), Painter(model.view)
-        self._area, self._check = shapes["lidar"][0] ** 2, check
+        self._area, self._check, self._one_town = shapes["lidar"][0] ** 2, check, one_town
 
     def __call__(self, episodes: Sequence[Episode], folder: Path) -> Evaluation:
         """Scores every episode, drawn or not."""
-        scores = Scores(self._model.view.step_seconds)
+        scores = Scores(self._model.view.step_seconds, self._one_town)
         videos: dict[str, list[np.ndarray]] = defaultdict(list)
         groups = self._groups(episodes)
-        with (folder / "detections.jsonl").open("w", encoding="utf-8") as file, ThreadPoolExecutor(_THREADS) as threads:
+        with (
+            (folder / "detections.jsonl").open("w", encoding="utf-8") as file,
+            ThreadPoolExecutor(_THREADS) as threads,
+        ):
             for start in range(0, len(groups), _THREADS):
                 done = threads.map(self._perceive, groups[start : start + _THREADS])
                 for drive in itertools.chain.from_iterable(done):

@@ -57,8 +57,9 @@ class TrackingScore:
 
 
 class Scores:
-    def __init__(self, step_seconds: float) -> None:
-        self._step_seconds = step_seconds
+    def __init__(self, step_seconds: float, one_town: bool = True) -> None:
+        """Without `one_town`, the model's world frame is not the drives', and poses go unscored."""
+        self._step_seconds, self._one_town = step_seconds, one_town
         self.detection = DetectionScore()
         self._tracking = TrackingScore()
         self._predictions: dict[str, DetectionScore] = defaultdict(
@@ -79,7 +80,8 @@ class Scores:
             errors = (
                 seen.velocities[tracked][matches >= 0] - truth.velocities[matches[matches >= 0]]
             )
-            self._errors["velocity_error_mps"].extend(np.linalg.norm(errors, axis=-1))
+            if not seen.relative:
+                self._errors["velocity_error_mps"].extend(np.linalg.norm(errors, axis=-1))
             self._add_ego(drive, t)
         self._tracking.add_episode(tracks)
         self._add_predictions(drive)
@@ -106,7 +108,7 @@ class Scores:
             guess, truth = road_mask(seen.roadmap), road_mask(drive.observation["roadmap"][t])
             self._road_shared += np.count_nonzero(guess & truth)
             self._road_either += np.count_nonzero(guess | truth)
-        if seen.pose is not None:
+        if seen.pose is not None and self._one_town:
             error = seen.pose - drive.pose(t)
             self._errors["position_error_m"].append(np.hypot(error[0], error[1]))
             self._errors["heading_error_rad"].append(abs(wrap_angle(error[2])))
@@ -126,6 +128,8 @@ class Scores:
                 ("still", 0.0),
                 ("constant_velocity", horizon * self._step_seconds),
             ):
+                if seconds and last.relative:
+                    continue
                 boxes = last.boxes.copy()
                 boxes[:, :2] += seconds * last.velocities
                 boxes = to_ego_frame(to_world_frame(boxes, drive.pose(t - horizon)), drive.pose(t))

@@ -10,7 +10,7 @@ from typing import Any
 import gin
 import tensorflow as tf
 
-from interp_e2e_driving.environments.driving import checks
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_record, write_record
 from perception_driving.networks.grid.grid_model import GridModel

@@ -24,6 +24,10 @@ class PerceptionModel(LatentModel):
     has_dynamics = True  # whether `imagine` means anything
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
 
+    def shortcoming(self) -> str | None:
+        """A limit that training has run into, for the user to hear of."""
+        return None
+
     @abc.abstractmethod
     def perceive(self, state: Tensors) -> Tensors:
         """What a state says of the scene, in metres and radians, in the ego frame.

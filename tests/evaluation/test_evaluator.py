@@ -38,10 +38,17 @@ class Oracle(PerceptionModel):
 
     def perceive(self, state):
         rows = state["vehicles"]
-        seen = {"scores": self.sure * rows[..., 0], "boxes": rows[..., 2:7], "velocities": rows[..., 7:9]}
+        seen = {
+            "scores": self.sure * rows[..., 0],
+            "boxes": rows[..., 2:7],
+            "velocities": rows[..., 7:9],
+        }
         x, y, cos, sin, speed = tf.unstack(state["pixor_state"], axis=-1)
         if self.pose_head:
-            seen |= {"pose": tf.stack([x + 3, y - 4, tf.atan2(sin, cos) + 6.0], -1), "speed": speed + 1}
+            seen |= {
+                "pose": tf.stack([x + 3, y - 4, tf.atan2(sin, cos) + 6.0], -1),
+                "speed": speed + 1,
+            }
         return seen | self.decode(state)
 
     def loss(self, window, noise, carry, dtype=tf.float32):

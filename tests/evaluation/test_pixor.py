@@ -86,7 +86,9 @@ def test_merging_averages_agreeing_boxes_whichever_way_they_point():
 def test_the_label_maps_decode_to_the_simulators_boxes(busy_episode):
     frames, score = busy_episode.frames, pixor.DetectionScore()
     for t, vehicles in enumerate(frames["observation/vehicles"]):
-        boxes, scores = pixor.decode(frames["observation/vh_clas"][t], frames["observation/vh_regr"][t])
+        boxes, scores = pixor.decode(
+            frames["observation/vh_clas"][t], frames["observation/vh_regr"][t]
+        )
         kept = pixor.suppress(boxes, scores)
         score.add(vehicles[vehicles[:, 0] > 0, 2:7], boxes[kept], scores[kept])
     assert score.ap(0.9) == pytest.approx(1)

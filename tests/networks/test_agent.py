@@ -27,7 +27,9 @@ class Recorder:
     """An optimizer that keeps the gradients and changes nothing."""
 
     def __init__(self, model):
-        self.gradient = tf.Variable(tf.concat([tf.reshape(v, [-1]) for v in model.trainable_variables], 0))
+        self.gradient = tf.Variable(
+            tf.concat([tf.reshape(v, [-1]) for v in model.trainable_variables], 0)
+        )
 
     def apply_gradients(self, pairs):
         self.gradient.assign(tf.concat([tf.reshape(g, [-1]) for g, _ in pairs], 0))
@@ -36,12 +38,16 @@ class Recorder:
 def agent_for(model, window, optimizer=None, **options):
     specs = {name: tf.TensorSpec(x.shape[2:], x.dtype) for name, x in window.observation.items()}
     actor = StateBasedHeuristicActorNetwork(STATE, STEERING, 9)
-    return PerceptionAgent(ts.time_step_spec(specs), STEERING, actor, model, optimizer, LearnerOptions(**options))
+    return PerceptionAgent(
+        ts.time_step_spec(specs), STEERING, actor, model, optimizer, LearnerOptions(**options)
+    )
 
 
 def experience_of(window):
     kinds, zeros = tf.where(window.first, 0, 1), tf.zeros(window.first.shape)
-    return Trajectory(kinds, window.observation, tf.roll(window.action, -1, 1), (), kinds, zeros, zeros + 1)
+    return Trajectory(
+        kinds, window.observation, tf.roll(window.action, -1, 1), (), kinds, zeros, zeros + 1
+    )
 
 
 def test_the_actor_network_follows_the_published_rule():
@@ -54,7 +60,11 @@ def test_the_actor_network_follows_the_published_rule():
 def test_the_actor_network_is_the_workers_driver(discrete):
     driver = ScriptedDriver(7.0, turn_slowdown=10.0)
     spec = BoundedTensorSpec([], tf.int64, 0, 8) if discrete else STEERING
-    space = gymnasium.spaces.Discrete(9) if discrete else gymnasium.spaces.Box(spec.minimum, spec.maximum)
+    space = (
+        gymnasium.spaces.Discrete(9)
+        if discrete
+        else gymnasium.spaces.Box(spec.minimum, spec.maximum)
+    )
     states = np.random.default_rng(0).uniform([-1, -0.5, 0, 0], [1, 0.5, 10, 0.6], (200, 4))
     actions, _ = StateBasedHeuristicActorNetwork(STATE, spec, **dataclasses.asdict(driver))(
         tf.constant(states, tf.float32)

@@ -69,7 +69,9 @@ def test_odometry_settles_a_place_that_no_single_frame_can():
     """Two streets look alike place by place, but in another order."""
     count, places = 40, Places(20, 64, 3.9)
     along = 4.0 * (np.arange(count) % 20)
-    poses = np.column_stack([1e5 + along, 50.0 * (np.arange(count) >= 20), *np.eye(3)[[0] * count].T])
+    poses = np.column_stack(
+        [1e5 + along, 50.0 * (np.arange(count) >= 20), *np.eye(3)[[0] * count].T]
+    )
     places.visit(tf.constant(poses, tf.float32))
     looks = np.concatenate([np.random.default_rng(0).permutation(20), np.arange(20)])
     places._classifier.kernel.assign(np.pad(8 * np.eye(20)[looks].T, [(0, 0), (0, 24)]))
@@ -82,7 +84,11 @@ def test_odometry_settles_a_place_that_no_single_frame_can():
 
 @pytest.mark.parametrize(
     ("kind", "inputs", "obs_size"),
-    [(GridModel, ["camera"], 64), (GridModel, ["lidar", "odometry"], 128), (SingleFrameModel, ALL, 64)],
+    [
+        (GridModel, ["camera"], 64),
+        (GridModel, ["lidar", "odometry"], 128),
+        (SingleFrameModel, ALL, 64),
+    ],
 )
 def test_every_weight_learns_from_any_set_of_sensors(kind, inputs, obs_size, busy_episode):
     model = kind(inputs, ["roadmap"], obs_size, width=8, place_count=32)
@@ -106,7 +112,9 @@ def model():
 def test_no_label_reaches_the_state(model, busy_episode):
     window = window_from(busy_episode, [[0, 1, 2]])
     sensors = window._replace(observation={name: window.observation[name] for name in ALL})
-    tf.nest.map_structure(np.testing.assert_array_equal, filtered(model, window), filtered(model, sensors))
+    tf.nest.map_structure(
+        np.testing.assert_array_equal, filtered(model, window), filtered(model, sensors)
+    )
 
 
 def test_the_state_remembers_until_an_episode_starts(model, busy_episode):

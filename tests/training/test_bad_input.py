@@ -33,6 +33,11 @@ CASES = [
     ("PixorSLMHierarchical.base_depth = 0", "base_depth must be from 1"),
     ("load_town_env.town = 'nowhere.xodr'", "nowhere.xodr"),
     ("eval/load_town_env.town = 'nowhere.xodr'", "nowhere.xodr"),
+    ("load_town_env.action_repeat = 4", "Bind train_eval.action_repeat instead"),
+    ("load_town_env.lidar_bin = 0.25", "Bind train_eval.obs_size instead"),
+    ("load_town_env.town = ['riverside', 'hillcrest']", "needs 2 workers"),
+    ("train_eval.root_dir = 'here'", "Pass --root_dir"),
+    ("train_eval.step_timeout_s = None", "step_timeout_s must be a finite number"),
     ("eval/load_town_env.obs_range = 64", "Remove eval/load_town_env.obs_range"),
 ]
 

@@ -20,7 +20,9 @@ def settings():
 
 
 @pytest.mark.parametrize("name", BUNDLED)
-def test_every_bundled_file_loads_and_no_perception_run_draws_the_route(name, tmp_path, monkeypatch):
+def test_every_bundled_file_loads_and_no_perception_run_draws_the_route(
+    name, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     follows = "/" in name or name == "single_frame.gin"
     gin_files.load(["smoke.gin", name] if follows else [name])
@@ -45,7 +47,9 @@ def test_later_files_win_and_params_win_over_all(tmp_path):
 
 
 def test_the_eval_scope_applies_to_evaluation_alone():
-    gin_files.load([], ["load_town_env.number_of_vehicles = 1e1", "eval/load_town_env.town = 'hillcrest'"])
+    gin_files.load(
+        [], ["load_town_env.number_of_vehicles = 1e1", "eval/load_town_env.town = 'hillcrest'"]
+    )
     training, evaluation = map(driving_task, load_town_env(obs_size=128, obs_range=64))
     assert (training.town, evaluation.town) == (None, "hillcrest")
     assert training.number_of_vehicles == evaluation.number_of_vehicles == 10
@@ -81,11 +85,11 @@ def test_schedules():
 def test_a_time_limit_leaves_room_for_the_last_evaluation(monkeypatch):
     now = [100.0]
     monkeypatch.setattr("time.time", lambda: now[0])
-    budget = Budget(num_iterations=1000, limit_s=600, started=0, evaluation_s=95)
+    budget = Budget(num_iterations=1000, limit_s=600, started=0, evaluation_s=95 / 1.3)
     assert budget.progress(0) == 0
     now[0] = 300
-    assert (budget.progress(10), budget.progress(750)) == (0.5, 0.75)
+    assert (budget.progress(10), budget.progress(750)) == pytest.approx((0.5, 0.75))
     assert not budget.ends_collection()
-    now[0] = 500
+    now[0] = 501
     assert budget.progress(10) == 1
     assert budget.ends_collection()

@@ -17,7 +17,9 @@ def test_a_gif_summary_is_an_animation_for_the_images_tab(in_graph, tmp_path):
     videos[..., 0] = np.linspace(0, 1, 4)[:, None, None]
     writer = tf.summary.create_file_writer(str(tmp_path))
     with writer.as_default(step=7):
-        (tf.function(gif_summary_v2) if in_graph else gif_summary_v2)("clip", tf.constant(videos), 2, 5)
+        (tf.function(gif_summary_v2) if in_graph else gif_summary_v2)(
+            "clip", tf.constant(videos), 2, 5
+        )
     writer.close()
     events = EventAccumulator(str(tmp_path)).Reload()
     (event,) = events.Tensors("clip")

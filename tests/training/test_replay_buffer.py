@@ -18,7 +18,9 @@ def buffer(tmp_path):
     buffer = ChunkReplayBuffer(ReplayStore(tmp_path, 1000), SPEC)
     for t in range(60):
         count, kind = tf.constant([t, 1000.0 + t]), tf.fill([2], min(t, 1))
-        step = Trajectory(kind, {"count": count}, -count, (), tf.fill([2], 1), 2 * count, tf.ones(2))
+        step = Trajectory(
+            kind, {"count": count}, -count, (), tf.fill([2], 1), 2 * count, tf.ones(2)
+        )
         buffer.add_batch(step)
     return buffer
 

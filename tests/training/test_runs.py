@@ -1,5 +1,6 @@
 """Whole runs, as a user starts them."""
 
+import itertools
 import json
 import shutil
 import signal
@@ -18,6 +19,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from interp_e2e_driving.collection import evaluation_seed
 from interp_e2e_driving.environments.driving.palette import road_mask
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.inference import Perceiver
 from tests.training.conftest import read_lines, run
@@ -31,7 +33,9 @@ SCALARS = {
     *(f"eval/ap_0.{n}" for n in (1, 3, 5, 7, 9)),
 }
 EVALUATION_GIFS = {f"{name}VideoEvalPolicy" for name in ("Observation", "Reconstructed", "bb")}
-TRAINING_GIFS = {f"{name}_images" for name in ("original", "posterior", "prior", "conditional_prior")}
+TRAINING_GIFS = {
+    f"{name}_images" for name in ("original", "posterior", "prior", "conditional_prior")
+}
 TINY = (
     "train_eval.initial_collect_steps = 40",
     "train_eval.num_eval_episodes = 0",
@@ -61,7 +65,9 @@ GRID = (
 
 def weights(folder):
     reader = tf.train.load_checkpoint(tf.train.latest_checkpoint(folder / "model"))
-    return {k: reader.get_tensor(k) for k in reader.get_variable_to_shape_map() if k.startswith("model")}
+    return {
+        k: reader.get_tensor(k) for k in reader.get_variable_to_shape_map() if k.startswith("model")
+    }
 
 
 @pytest.fixture(scope="module")
@@ -114,20 +120,29 @@ def test_the_terminal_shows_bars_results_and_unused_bindings_and_no_noise(smoke)
     assert {line.split()[0] for line in lines[1:]} == {"Collecting", "Training"}
 
 
-def test_evaluating_again_from_the_operative_config_repeats_it_and_overwrites_nothing(smoke, tmp_path):
+def test_evaluating_again_from_the_operative_config_repeats_it_and_overwrites_nothing(
+    smoke, tmp_path
+):
     folder = shutil.copytree(smoke[0], tmp_path / "town-v0" / "run")
     config = (folder / "operative_config.gin").read_text()
-    assert run(tmp_path, "train_eval.training = False", files=[folder / "operative_config.gin"]) == 0
+    assert (
+        run(tmp_path, "train_eval.training = False", files=[folder / "operative_config.gin"]) == 0
+    )
     first, again = (read_lines(folder / "metrics.jsonl")[i] for i in (-2, -1))
     assert again == pytest.approx({tag: first[tag] for tag in again})
     assert (folder / "eval" / "20" / "repeat-1" / "detections.jsonl").exists()
     assert (folder / "operative_config.gin").read_text() == config
 
 
-def test_another_model_or_a_newer_format_is_refused(smoke, tmp_path, capfd):
+def test_what_would_spoil_a_stored_run_is_refused(smoke, tmp_path, capfd):
     folder = shutil.copytree(smoke[0], tmp_path / "town-v0" / "run")
     assert run(tmp_path, "PixorSLMHierarchical.base_depth = 4") == 2
     assert "base_depth was 8 and is now 4" in capfd.readouterr().err
+    assert run(tmp_path, "load_town_env.town = 'hillcrest'", "train_eval.seed = 1") == 2
+    assert "seed was 0 and is now 1; town was" in capfd.readouterr().err
+    shutil.rmtree(folder / "train")
+    assert run(tmp_path) == 2
+    assert "would replace that model" in capfd.readouterr().err
     (folder / "run.json").write_text('{"format_version": 2}')
     assert run(tmp_path) == 2
     assert "format version 2" in capfd.readouterr().err
@@ -144,11 +159,21 @@ def test_a_resumed_run_keeps_its_budget_and_ends_as_an_unbroken_one(tmp_path):
         "LinearSchedule.step_end = 10",
     )
     folder = tmp_path / "town-v0"
-    assert run(tmp_path, *continual, "train_eval.seed = None", "train_eval.num_iterations = 4") == 0
-    assert run(tmp_path, *continual, "train_eval.seed = None", "train_eval.num_iterations = 8") == 0
+    for total in (4, 4, 8):  # the second has nothing to do, and must lose nothing
+        assert (
+            run(
+                tmp_path,
+                *continual,
+                "train_eval.seed = None",
+                f"train_eval.num_iterations = {total}",
+            )
+            == 0
+        )
     assert run(tmp_path, files=[folder / "run" / "operative_config.gin"], name="unbroken") == 0
     lines = read_lines(folder / "run" / "metrics.jsonl")
-    assert [(line["step"], line["EnvironmentSteps"]) for line in lines] == [(n, 40 + 3 * n) for n in (0, 2, 4, 6, 8)]
+    assert [(line["step"], line["EnvironmentSteps"]) for line in lines] == [
+        (n, 40 + 3 * n) for n in (0, 2, 4, 6, 8)
+    ]
     assert lines[-1]["train/model_learning_rate"] == pytest.approx(3.5e-4)
     np.testing.assert_equal(weights(folder / "run"), weights(folder / "unbroken"))
 
@@ -169,10 +194,16 @@ def test_sigterm_saves_while_workers_collect_beside_training(tmp_path):
         "train_eval.collect_steps_per_iteration = 2",
         "train_eval.overlap_collection = True",
     )
-    flags = ["--gin_file=smoke.gin", f"--root_dir={tmp_path}", *(f"--gin_param={b}" for b in bindings)]
+    flags = [
+        "--gin_file=smoke.gin",
+        f"--root_dir={tmp_path}",
+        *(f"--gin_param={b}" for b in bindings),
+    ]
     metrics = tmp_path / "town-v0" / "smoke" / "metrics.jsonl"
     with subprocess.Popen(COMMAND + flags, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (metrics.exists() and metrics.read_text().count("\n") > 30):
+        while process.poll() is None and not (
+            metrics.exists() and metrics.read_text().count("\n") > 30
+        ):
             time.sleep(0.2)
         process.send_signal(signal.SIGTERM)
         error = process.communicate(timeout=120)[1]
@@ -184,10 +215,41 @@ def test_sigterm_saves_while_workers_collect_beside_training(tmp_path):
     assert 0 <= 40 + 2 * last["step"] - last["EnvironmentSteps"] <= 40
 
 
-def test_a_time_limit_ends_a_run_that_has_steps_left(tmp_path):
-    limit = ("train_eval.num_iterations = 1e9", "train_eval.time_limit_minutes = 1e-3")
-    assert run(tmp_path, *TINY, *limit) == 0
-    assert tf.train.latest_checkpoint(tmp_path / "town-v0" / "run" / "train")
+def test_a_run_anneals_to_its_time_limit_and_is_then_complete(tmp_path, monkeypatch, capfd):
+    ticks = itertools.count()  # a clock that moves a second whenever the budget looks at it
+    monkeypatch.setattr(Budget, "used_s", property(lambda self: next(ticks) + self.earlier_s))
+    timed = (
+        *TINY,
+        "train_eval.num_iterations = 1e9",
+        "train_eval.time_limit_minutes = 2",
+        "train_eval.model_learning_rate = @AnnealedSchedule()",
+        "AnnealedSchedule.peak_value = 1e-3",
+        "AnnealedSchedule.warmup_steps = 1",
+    )
+    metrics = tmp_path / "town-v0" / "run" / "metrics.jsonl"
+    assert run(tmp_path, *timed) == 0
+    lines = read_lines(metrics)
+    assert lines[1]["train/model_learning_rate"] == pytest.approx(1e-3)
+    assert lines[-1]["train/model_learning_rate"] < 1e-4
+    ticks = itertools.count()
+    assert run(tmp_path, *timed) == 0
+    assert read_lines(metrics) == lines
+    assert "This run is complete" in capfd.readouterr().err
+
+
+def test_another_town_is_scored_without_its_poses(grid, tmp_path):
+    folder = shutil.copytree(grid, tmp_path / "town-v0" / "run")
+    assert (
+        run(tmp_path, *GRID, "train_eval.training = False", "eval/load_town_env.town = 'hillcrest'")
+        == 0
+    )
+    untrained, *_, home, away = read_lines(folder / "metrics.jsonl")
+    assert away["eval/road_iou"] != home["eval/road_iou"]
+    assert ["eval/position_error_m" in line for line in (untrained, home, away)] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def test_the_grid_model_learns_in_seconds(grid):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from interp_e2e_driving.environments.driving import checks
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 DEFAULT_TOWN = "Town03"

@@ -31,7 +31,13 @@ class RoadPainter:
         for lane in network.lanes:
             for colour, pieces in _lane_quads(lane, max(MARKING_WIDTH_M, view.step)):
                 quads[colour].append(pieces)
-        strips = (palette.PAVEMENT, palette.SHOULDER, palette.ROAD, palette.MARKING, palette.CENTRE_LINE)
+        strips = (
+            palette.PAVEMENT,
+            palette.SHOULDER,
+            palette.ROAD,
+            palette.MARKING,
+            palette.CENTRE_LINE,
+        )
         pavement, *road = ((Polygons.of_quads(np.concatenate(quads[c])), c) for c in strips)
         self._layers = [
             (Polygons.of_outlines(network.junctions), palette.ROAD),

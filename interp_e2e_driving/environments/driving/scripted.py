@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving import checks
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 

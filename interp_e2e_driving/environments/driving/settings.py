@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from interp_e2e_driving.environments.driving import checks, keys
+from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 TASK_MODES = ("random", "roundabout")

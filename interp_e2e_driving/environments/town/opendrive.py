@@ -80,7 +80,11 @@ def _mend_one_sided_links(root: ET.Element) -> None:
                 other, contact = roads.get(link.get("elementId")), link.get("contactPoint")
                 if other is not None and contact in ends:
                     for back in other.findall(f"link/{ends[contact]}[@elementType='junction']"):
-                        back.attrib |= {"elementType": "road", "elementId": str(number), "contactPoint": end}
+                        back.attrib |= {
+                            "elementType": "road",
+                            "elementId": str(number),
+                            "contactPoint": end,
+                        }
 
 
 def _check_numbers(road: ET.Element, path: Path) -> None:

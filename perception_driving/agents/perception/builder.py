@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +19,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 from interp_e2e_driving.agents.model_learner import LearnerOptions, window_of
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.collection import Episode, WorkerPolicy
-from interp_e2e_driving.environments.driving import checks, keys
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.networks.noise import Noise
@@ -32,6 +34,7 @@ from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.training.signatures import takes_fields_of
 from interp_e2e_driving.training.stretches import StretchSampler
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
 from perception_driving.evaluation import evaluator
@@ -41,6 +44,7 @@ from perception_driving.networks.state_based_heuristic_actor_network import (
     StateBasedHeuristicActorNetwork,
 )
 
+_LOG = logging.getLogger(__name__)
 _CARRY_GROUPS = 8
 _LOSS_SETTINGS = ("perception_weight", "kl_weight", "blackout_rate")  # free to change on resuming
 
@@ -158,7 +162,7 @@ class PerceptionJob(Job):
         shapes = {name: spec.shape.as_list() for name, spec in context.observation_spec.items()}
         drawn = settings.output.num_images_per_summary
         self._evaluator = evaluator.Evaluator(
-            model, shapes, context.action_spec, drawn, context.check
+            model, shapes, context.action_spec, drawn, context.check, context.one_town
         )
         self._episodes: list[Episode] = []
         self._writer: ModelWriter | None = None
@@ -181,10 +185,14 @@ class PerceptionJob(Job):
         return self._step(self._batches)
 
     def evaluate(self, folder: Path) -> Evaluation:
+        started = time.perf_counter()
         if not self._episodes:  # the driver does not learn, so its episodes are played only once
             count = self._context.settings.output.num_eval_episodes
             self._episodes = self._context.play(range(count), self.collect_policy)
-        return self._evaluator(self._episodes, folder)
+        playing_s = time.perf_counter() - started
+        if shortcoming := self._model.shortcoming():
+            _LOG.warning(shortcoming)
+        return dataclasses.replace(self._evaluator(self._episodes, folder), one_off_s=playing_s)
 
     def training_videos(self) -> Videos:
         context, step = self._context, int(self.agent.train_step_counter)

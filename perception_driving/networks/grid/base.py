@@ -63,7 +63,10 @@ class BirdsEyeModel(PerceptionModel):
         self._boxes = BoxHead(width, self._grid)
         self._images = {name: Dense(width, 3 * self._patch**2, 0.1) for name in reconstruct_names}
         # What every frame shows in the same place: the ego, or the lidar's rings.
-        self._backdrops = {name: tf.Variable(tf.zeros([obs_size, obs_size, 3]), name="backdrop") for name in reconstruct_names}
+        self._backdrops = {
+            name: tf.Variable(tf.zeros([obs_size, obs_size, 3]), name="backdrop")
+            for name in reconstruct_names
+        }
         self._places = (
             Places(SUMMARY_SIZE, place_count, place_spacing) if reconstruct_pixor_state else None
         )
@@ -80,7 +83,7 @@ class BirdsEyeModel(PerceptionModel):
             seen["pose"] = self._places.estimate(state)
         return seen
 
-    def prepare(self, window: Window) -> Window:
+    def prepare(self, window: Window, learning: bool = True) -> Window:
         labels, length = window.observation, window.first.shape[1]
         indices, values = self._boxes.targets(merge_time(labels[keys.VEHICLES]))
         targets = {
@@ -91,9 +94,16 @@ class BirdsEyeModel(PerceptionModel):
             road = tf.numpy_function(palette.road_mask, [labels["roadmap"]], tf.bool, False)
             targets["road"] = tf.ensure_shape(road, labels["roadmap"].shape[:-1])
         if self._places is not None:
-            points = self._places.visit(merge_time(labels["pixor_state"]))
-            targets["place"] = split_time(points, length)
+            if learning:
+                self._places.visit(merge_time(labels["pixor_state"]))
+            targets["place"] = self._places.points_of(labels["pixor_state"])
         return window._replace(observation=labels | targets)
+
+    def shortcoming(self) -> str | None:
+        if self._places is not None and self._places.full:
+            binding = f"{type(self).__name__}.place_count"
+            return f"All places are in use, so some streets stay unknown. Raise {binding}."
+        return None
 
     def _initial_belief(self, batch_size: int) -> Tensors:
         return {} if self._places is None else self._places.initial_belief(batch_size)
@@ -108,9 +118,7 @@ class BirdsEyeModel(PerceptionModel):
         return self._to_image(self._images[name](features)) + self._backdrops[name]
 
     def _decode(self, features: tf.Tensor, road: tf.Tensor) -> Tensors:
-        images = {
-            name: self._paint(name, features) for name in self.reconstruct_names
-        }
+        images = {name: self._paint(name, features) for name in self.reconstruct_names}
         if "roadmap" in images:
             images["roadmap"] = _snap_to_palette(images["roadmap"], road > 0)
         return images

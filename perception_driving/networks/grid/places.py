@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.networks.layers import Dense
+from interp_e2e_driving.utils import checks
 
 _HYPOTHESES = 48
 _PROPOSALS = 8  # of those, how many each frame's likeliest places may add
@@ -34,20 +35,29 @@ def _pose(points: tf.Tensor) -> tf.Tensor:
 class Places(tf.Module):
     def __init__(self, inputs: int, capacity: int, spacing: float) -> None:
         super().__init__()
-        self._capacity, self._spacing = capacity, spacing
+        self._capacity = checks.whole("place_count", capacity, _PROPOSALS, 100_000)
+        self._spacing = checks.real("place_spacing", spacing, 0.5, 100.0)
         self._classifier = Dense(inputs, capacity, gain=0.1)
         # Places are kept relative to the first one: float32 is too coarse far from the origin.
         self._origin = tf.Variable(tf.zeros([4]), trainable=False)
         self._points = tf.Variable(tf.fill([capacity, 4], _FAR_M), trainable=False)
         self._count = tf.Variable(0, dtype=tf.int64, trainable=False)
 
-    def visit(self, pixor_state: tf.Tensor) -> tf.Tensor:
-        """Makes a place of each (N, 5) true pose that is near none. Returns the poses as points."""
-        scale = [1.0, 1.0, _METRES_PER_RADIAN, _METRES_PER_RADIAN]
-        points = pixor_state[:, :4] * scale
-        origin = tf.where(self._count > 0, self._origin, points[0] * [1.0, 1.0, 0.0, 0.0])
-        self._origin.assign(origin)
-        points -= origin
+    @property
+    def full(self) -> bool:
+        return bool(self._count == self._capacity)
+
+    def points_of(self, pixor_state: tf.Tensor) -> tf.Tensor:
+        """(..., 5) true poses as (..., 4) points among the places."""
+        return (
+            pixor_state[..., :4] * [1.0, 1.0, _METRES_PER_RADIAN, _METRES_PER_RADIAN] - self._origin
+        )
+
+    def visit(self, pixor_state: tf.Tensor) -> None:
+        """Makes a place of each (N, 5) true pose that is near none."""
+        first = pixor_state[0, :4] * [1.0, 1.0, 0.0, 0.0]
+        self._origin.assign(tf.where(self._count > 0, self._origin, first))
+        points = self.points_of(pixor_state)
         unknown = tf.reduce_min(self._squared_distances(points), -1) > self._spacing**2
         close = tf.reduce_sum(tf.square(points[:, None] - points), -1) <= self._spacing**2
         earlier = np.tri(points.shape[0], k=-1, dtype=bool)
@@ -56,7 +66,6 @@ class Places(tf.Module):
         slots = self._count + tf.range(tf.shape(new, tf.int64)[0])
         self._points.scatter_nd_update(slots[:, None], new)
         self._count.assign_add(tf.size(slots, tf.int64))
-        return points
 
     def loss(self, summary: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
         """Cross-entropy against the places near each true pose, summed over the frames."""
@@ -97,14 +106,15 @@ class Places(tf.Module):
         return self._merge(points, weights, tf.concat([nearest, places], 1))
 
     def estimate(self, belief: Tensors) -> tf.Tensor:
-        """(B, 3): the mean of the heaviest cluster of hypotheses, in the world frame."""
+        """(B, 3): the mean of the heaviest cluster of hypotheses, in the world frame, or NaN."""
         points = embed(belief["poses"])
         distances = tf.reduce_sum(tf.square(points[:, :, None] - points[:, None]), -1)
         shares = (
             tf.cast(distances < (2 * self._spacing) ** 2, tf.float32) * belief["weights"][:, None]
         )
         heaviest = tf.gather(shares, tf.argmax(tf.reduce_sum(shares, -1), -1), batch_dims=1)
-        return _pose(tf.reduce_sum(_normalised(heaviest)[..., None] * points, 1) + self._origin)
+        pose = _pose(tf.reduce_sum(_normalised(heaviest)[..., None] * points, 1) + self._origin)
+        return tf.where(self._count > 0, pose, np.nan)
 
     def _merge(self, points: tf.Tensor, weights: tf.Tensor, places: tf.Tensor) -> Tensors:
         """Joins the hypotheses that share a place, and sorts by weight."""

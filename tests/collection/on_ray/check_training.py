@@ -1,0 +1,34 @@
+"""The whole command on a private cluster."""
+
+import os
+
+from interp_e2e_driving.replay import ReplayStore
+from tests.collection.isolated import ISOLATED, unroutable_attempts
+from tests.training.conftest import read_lines, run
+from tests.training.test_runs import TINY
+
+
+def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(tmp_path, capfd):
+    attempts = unroutable_attempts() if ISOLATED in os.environ else None
+    status = run(
+        tmp_path,
+        *TINY,
+        "train_eval.num_workers = 2",
+        "train_eval.num_gpus = 1",
+        "train_eval.envs_per_gpu = 2",
+        "train_eval.deterministic = True",
+        "train_eval.initial_collect_steps = 128",
+        "train_eval.num_iterations = 4",
+        "train_eval.num_eval_episodes = 2",
+        "load_town_env.town = ['riverside', 'hillcrest']",
+        "eval/load_town_env.town = 'hillcrest'",
+    )
+    assert status == 0, capfd.readouterr().err
+    folder = tmp_path / "town-v0" / "run"
+    last = read_lines(folder / "metrics.jsonl")[-1]
+    assert (last["step"], last["EnvironmentSteps"]) == (4, 128)
+    assert last["AverageEpisodeLengthEvalPolicy"] == 15
+    store = ReplayStore(folder / "replay_buffer", None, read_only=True)
+    assert store.newest_frame(0) and store.newest_frame(1)
+    if attempts is not None:
+        assert unroutable_attempts() == attempts
