@@ -38,7 +38,10 @@ class Perception:
 
 
 class SceneFilter:
-    """The model's steps as graphs, for any number of episodes side by side."""
+    """The model's steps as graphs, for any number of episodes side by side.
+
+    Each thread needs its own: oneDNN gives wrong numbers when one graph runs twice at once.
+    """
 
     def __init__(self, model: PerceptionModel, shapes: Mapping[str, Any]) -> None:
         self.model = model

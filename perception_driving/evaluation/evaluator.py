@@ -41,7 +41,8 @@ class Evaluator:
     ) -> None:
         """`check` is called now and then, and may raise to stop the evaluation."""
         self._model, self._action_spec, self._drawn = model, action_spec, drawn_episodes
-        self._filter, self._painter = SceneFilter(model, shapes), Painter(model.view)
+        self._filters = [SceneFilter(model, shapes) for _ in range(_THREADS)]
+        self._painter = Painter(model.view)
         self._area, self._check, self._one_town = shapes["lidar"][0] ** 2, check, one_town
 
     def __call__(self, episodes: Sequence[Episode], folder: Path) -> Evaluation:
@@ -54,7 +55,7 @@ class Evaluator:
             ThreadPoolExecutor(_THREADS) as threads,
         ):
             for start in range(0, len(groups), _THREADS):
-                done = threads.map(self._perceive, groups[start : start + _THREADS])
+                done = threads.map(self._perceive, self._filters, groups[start : start + _THREADS])
                 for drive in itertools.chain.from_iterable(done):
                     self._check()
                     scores.add(drive)
@@ -72,7 +73,9 @@ class Evaluator:
         numbers = np.array_split(np.arange(len(episodes)), min(count, len(episodes)))
         return [[(int(number), episodes[number]) for number in group] for group in numbers]
 
-    def _perceive(self, group: Sequence[tuple[int, Episode]]) -> list[Drive]:
+    def _perceive(
+        self, scene_filter: SceneFilter, group: Sequence[tuple[int, Episode]]
+    ) -> list[Drive]:
         drives = []
         for number, episode in group:
             frames = episode.packed.unpack(["action", *(f"observation/{n}" for n in CHANNELS)])
@@ -80,7 +83,7 @@ class Evaluator:
             action = action_vector(frames["action"], self._action_spec).numpy()
             action[0] = 0
             drives.append(Drive(number, observation, action, drawn=number < self._drawn))
-        perceive(self._filter, drives, self._check)
+        perceive(scene_filter, drives, self._check)
         return drives
 
     def _videos(self, drive: Drive) -> dict[str, np.ndarray]:

@@ -1,14 +1,14 @@
 """The evaluator, on a model that is handed the answers and so has known scores."""
 
-import json
-
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from interp_e2e_driving.training.metrics import defined
 from perception_driving.evaluation.evaluator import Evaluator
+from perception_driving.networks.grid.grid_model import GridModel
 from perception_driving.networks.perception_model import PerceptionModel, View
+from tests.training.conftest import read_lines
 
 SHAPES = {"vehicles": (64, 10), "pixor_state": (5,), "roadmap": (64, 64, 3), "lidar": (64, 64, 3)}
 
@@ -76,7 +76,7 @@ def test_each_frame_is_scored_against_its_own_state(busy_episode, tmp_path):
 def test_episodes_that_are_not_drawn_are_scored_too(busy_episode, tmp_path):
     short = type(busy_episode)(1, busy_episode.packed[:13], busy_episode.summary)
     evaluation = evaluate(Oracle(), [short, busy_episode], tmp_path)
-    lines = [json.loads(line) for line in (tmp_path / "detections.jsonl").read_text().splitlines()]
+    lines = read_lines(tmp_path / "detections.jsonl")
     expected = [(0, t) for t in range(13)] + [(1, t) for t in range(len(busy_episode.packed))]
     assert [(line["episode"], line["frame"]) for line in lines] == expected
     assert [len(video) for video in evaluation.videos["bbVideoEvalPolicy"]] == [13]
@@ -87,3 +87,14 @@ def test_no_predictions_give_ap_0_and_no_pose_head_gives_no_pose_error(busy_epis
     scalars = defined(evaluate(Oracle(sure=0.0, pose_head=False), [busy_episode], tmp_path).scalars)
     assert scalars["eval/ap_0.5"] == scalars["eval/mota"] == 0
     assert not [tag for tag in scalars if "error" in tag]
+
+
+def test_episodes_that_are_filtered_at_once_do_not_disturb_each_other(busy_episode, tmp_path):
+    tf.random.set_seed(0)
+    model = GridModel(["camera", "lidar"], [], reconstruct_pixor_state=False, width=8)
+    model._boxes._scores.bias.assign([-4.5, -9, -9, -9])  # so that it reports boxes untrained
+    shapes = SHAPES | {"camera": (64, 64, 3)}
+    Evaluator(model, shapes, tf.TensorSpec([2]), drawn_episodes=0)([busy_episode] * 2, tmp_path)
+    found = [line["detections"] for line in read_lines(tmp_path / "detections.jsonl")]
+    assert all(found)
+    assert found[: len(found) // 2] == found[len(found) // 2 :]
