@@ -43,16 +43,19 @@ class SceneFilter:
     Each thread needs its own: oneDNN gives wrong numbers when one graph runs twice at once.
     """
 
-    def __init__(self, model: PerceptionModel, shapes: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: PerceptionModel, shapes: Mapping[str, Any], rows: int | None = None
+    ) -> None:
+        """Fixing the number of `rows` makes the graphs a little faster."""
         self.model = model
-        state = {k: tf.TensorSpec([None, *x.shape[1:]]) for k, x in model.initial_state(1).items()}
+        state = {k: tf.TensorSpec([rows, *x.shape[1:]]) for k, x in model.initial_state(1).items()}
         sensors = {
             name: tf.TensorSpec(
-                [None, *shapes[name]], tf.uint8 if len(shapes[name]) == 3 else tf.float32
+                [rows, *shapes[name]], tf.uint8 if len(shapes[name]) == 3 else tf.float32
             )
             for name in model.input_names
         }
-        action, first = tf.TensorSpec([None, model.action_size]), tf.TensorSpec([None], tf.bool)
+        action, first = tf.TensorSpec([rows, model.action_size]), tf.TensorSpec([rows], tf.bool)
 
         def graph(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
             return tf.function(function, input_signature=signature, autograph=False)
@@ -70,7 +73,7 @@ class SceneFilter:
             lambda s, a, odometry: model.imagine(s, a, odometry=odometry),
             state,
             action,
-            tf.TensorSpec([None, 3]),
+            tf.TensorSpec([rows, 3]),
         )
 
     def observe(

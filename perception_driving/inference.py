@@ -20,7 +20,7 @@ class Perceiver:
         self.input_names = list(model.input_names)
         self._spec, self._model = spec, model
         self._shapes = {name: tuple(spec.arguments["shapes"][name]) for name in self.input_names}
-        self._filter = SceneFilter(model, self._shapes)
+        self._filter = SceneFilter(model, self._shapes, rows=1)
         self.reset()
 
     @classmethod

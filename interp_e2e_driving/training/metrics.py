@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -79,7 +80,7 @@ def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dic
     if not episodes:
         return {}
     suffix, prefix = ("EvalPolicy", "eval") if evaluation else ("", "collect")
-    scalars = {
+    scalars: dict[str, Any] = {
         f"AverageReturn{suffix}": np.mean([e.episode_return for e in episodes]),
         f"AverageEpisodeLength{suffix}": np.mean([e.length for e in episodes]),
     }

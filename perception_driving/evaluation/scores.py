@@ -106,8 +106,8 @@ class Scores:
         seen = drive.seen[t]
         if seen.roadmap is not None:
             guess, truth = road_mask(seen.roadmap), road_mask(drive.observation["roadmap"][t])
-            self._road_shared += np.count_nonzero(guess & truth)
-            self._road_either += np.count_nonzero(guess | truth)
+            self._road_shared += int(np.sum(guess & truth))
+            self._road_either += int(np.sum(guess | truth))
         if seen.pose is not None and self._one_town:
             error = seen.pose - drive.pose(t)
             self._errors["position_error_m"].append(np.hypot(error[0], error[1]))

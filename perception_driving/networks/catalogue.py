@@ -45,7 +45,7 @@ def _kind(model: type[PerceptionModel], *names: str) -> Kind:
         for name, value in given.items():
             whole = isinstance(defaults[name], int)
             check, low = (checks.whole, 1) if whole else (checks.real, 0)
-            check(f"{model.__name__}.{name}", value, low, 100_000)  # type: ignore[operator]
+            check(f"{model.__name__}.{name}", value, low, 100_000)
         return {name: defaults[name] for name in names} | given
 
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD

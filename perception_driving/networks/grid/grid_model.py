@@ -139,9 +139,8 @@ class GridModel(BirdsEyeModel):
             grids.append(state["grid"])
             roads.append(state["road"])
             divergences.append(divergence)
-        terms = self._head_losses(
-            *(merge_time(tf.stack(x, 1)) for x in (grids, roads)), summaries, window
-        )
+        all_grids, all_roads = (merge_time(tf.stack(x, 1)) for x in (grids, roads))
+        terms = self._head_losses(all_grids, all_roads, summaries, window)
         terms["kl"] = (
             self._kl_weight * tf.add_n(divergences) / tf.cast(tf.size(window.first), tf.float32)
         )
