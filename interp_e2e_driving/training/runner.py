@@ -57,9 +57,7 @@ class Runner:
                 raise UserError(_no_checkpoint(folder))
             self._seed = _choose_seed(what.seed, stored)
             identity: dict[str, Any] = {"agent_name": what.agent_name}
-            if (
-                what.training
-            ):  # a trained model can be evaluated anywhere, but its replay is one task's
+            if what.training:  # a model can be evaluated anywhere, but its replay is one task's
                 identity |= {"seed": self._seed, **data_identity(self._training_env)}
             trained = stored["identity"] if stored else identity
             run_folder.check_same(folder, trained, identity)
