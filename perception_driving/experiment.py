@@ -8,15 +8,32 @@ from typing import Any
 import gin
 
 from interp_e2e_driving.training.job import Builder
+from interp_e2e_driving.training.reinforcement.latent_sac import LatentSacBuilder
+from interp_e2e_driving.training.reinforcement.model_free import (
+    DdpgBuilder,
+    DqnBuilder,
+    SacBuilder,
+    Td3Builder,
+)
+from interp_e2e_driving.training.reinforcement.ppo import PpoBuilder
 from interp_e2e_driving.training.run_folder import run_path
 from interp_e2e_driving.training.runner import Runner
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.training.signatures import takes_fields_of
 from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import unknown_name
+from perception_driving.agents.latent_models import LatentModels
 from perception_driving.agents.perception.builder import PerceptionBuilder
 
-BUILDERS: dict[str, Callable[[], Builder]] = {"perception": PerceptionBuilder}
+BUILDERS: dict[str, Callable[[], Builder]] = {
+    "perception": PerceptionBuilder,
+    "latent_sac": lambda: LatentSacBuilder(models=LatentModels()),
+    "sac": SacBuilder,
+    "td3": Td3Builder,
+    "ddpg": DdpgBuilder,
+    "dqn": DqnBuilder,
+    "ppo": PpoBuilder,
+}
 
 
 @gin.configurable(denylist=["root_dir", "experiment_name", "started", "on_built"])

@@ -59,8 +59,9 @@ class Simulation:
         space = self.env.action_space
         action = np.array(action, space.dtype).reshape(space.shape or ())
         started = time.perf_counter()
-        # A copy, since an environment may clip in place; a scalar for a discrete space.
-        self._observation, reward, terminated, truncated, info = self.env.step(action.copy()[()])
+        # The replay keeps the action as chosen, for PPO. `[()]` makes a discrete one a scalar.
+        given = np.clip(action, space.low, space.high) if hasattr(space, "low") else action.copy()
+        self._observation, reward, terminated, truncated, info = self.env.step(given[()])
         self.times["steps"] += 1
         self.times["step_seconds"] += time.perf_counter() - started
         if info.get("cut_off"):  # what comes with it was not simulated, so it is not kept

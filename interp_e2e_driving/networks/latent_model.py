@@ -68,6 +68,11 @@ class LatentModel(tf.Module, abc.ABC):
         `dtype` is the type that the networks compute in; the terms are always float32.
         """
 
+    def features(self, state: Tensors) -> tf.Tensor:
+        """(B, D): what an actor or a critic reads of a state."""
+        flat = [tf.reshape(x, [-1, x.shape[1:].num_elements()]) for x in tf.nest.flatten(state)]
+        return tf.concat(flat, -1)
+
     def dream(self, batch_size: int, noise: Noise) -> Tensors:
         """A first state drawn from the prior, with nothing observed."""
         action = tf.zeros([batch_size, self.action_size])

@@ -16,9 +16,9 @@ KEPT = 3
 class Checkpoints:
     """`train/` is all that a run resumes from; `policy/` holds the policy alone."""
 
-    def __init__(self, folder: Path, agent: TFAgent) -> None:
+    def __init__(self, folder: Path, agent: TFAgent, step: tf.Variable) -> None:
         """Restores the newest checkpoint, if there is one."""
-        self._step = agent.train_step_counter
+        self._step = step
         self._notes = tf.Variable("{}", trainable=False)
         self._folder, self._agent = folder, agent
         self._policy: tf.train.CheckpointManager | None = None

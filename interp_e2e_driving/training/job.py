@@ -77,6 +77,12 @@ class Job(abc.ABC):
     collect_policy: Actor
     window_frames: int  # how many frames in a row the replay must hold before training starts
     identity: dict[str, Any]  # JSON; a run can only be resumed while these stay the same
+    offline_steps = 0  # the first steps, before each of which nothing is collected
+
+    @property
+    def step(self) -> tf.Variable:
+        """How often `train` has been called, over all resumes."""
+        return self.agent.train_step_counter
 
     @abc.abstractmethod
     def start(self, store: ReplayStore) -> None:

@@ -7,6 +7,9 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
+
+import tensorflow as tf
 
 from interp_e2e_driving.collection import Collector
 from interp_e2e_driving.replay import ReplayStore
@@ -28,7 +31,7 @@ _BACKLOG_ITERATIONS = 20  # how far overlapped collection may fall behind its ra
 def evaluate(job: Job, folder: Path, writer: MetricsWriter) -> tuple[Path, float]:
     """Scores the agent now. Returns the files' folder, and the seconds that another will take."""
     started = time.perf_counter()
-    step = int(job.agent.train_step_counter)
+    step = int(job.step)
     files = evaluation_folder(folder, step)
     evaluation = job.evaluate(files)
     writer.add(evaluation.scalars)
@@ -51,9 +54,9 @@ class Loop:
     budget: Budget
 
     def __post_init__(self) -> None:
-        self._step = int(self.job.agent.train_step_counter)
+        self._step = int(self.job.step)
         self._evaluated_step: int | None = None
-        self._sums: dict[str, float] = defaultdict(float)
+        self._values: dict[str, list[float]] = defaultdict(list)
         self._steps_since_log = 0
         self._train_s = 0.0
         self._collect_from: tuple[int, float] | None = None  # steps and time at the last log
@@ -111,7 +114,9 @@ class Loop:
                     )
             if collector.env_steps < goal and not self.budget.interrupted:
                 _LOG.warning("Half the time limit is gone: training on %d steps.", bar.n)
-        while not self.store.num_windows(self.job.window_frames) and not self.budget.interrupted:
+        while self._step == 0 and not (
+            self.store.num_windows(self.job.window_frames) or self.budget.interrupted
+        ):
             collector.collect(
                 self.job.window_frames, self.job.initial_policy, None, self._interrupted
             )
@@ -127,6 +132,7 @@ class Loop:
         if progress >= 1 or self.budget.interrupted:
             return
         self.job.start(self.store)
+        self.rates.advance(self._step, progress)  # a resumed run explores at its present rate
         self._collect_from = self.collector.env_steps, time.perf_counter()
         with progress_bar("Training", 1.0, initial=progress) as bar:
             while progress < 1 and not self.budget.interrupted:
@@ -140,7 +146,7 @@ class Loop:
                 bar.update(max(progress - bar.n, 0))
 
     def _collect(self) -> None:
-        steps = self.collect_steps_per_iteration
+        steps = self.collect_steps_per_iteration if self._step >= self.job.offline_steps else 0
         if steps and self.settings.data.overlap_collection:
             self.collector.collect_in_background(steps, self.job.collect_policy)
             self.collector.wait(steps * _BACKLOG_ITERATIONS, self._interrupted)
@@ -153,8 +159,13 @@ class Loop:
     def _learn(self, progress: float) -> None:
         started = time.perf_counter()
         scalars = self.rates.advance(self._step, progress)
-        with self.writer.summaries.as_default(self.job.agent.train_step_counter):
-            scalars |= {name: float(value) for name, value in self.job.train().items()}
+        with self.writer.summaries.as_default(self.job.step):
+            try:
+                scalars |= {name: float(value) for name, value in self.job.train().items()}
+            except tf.errors.InvalidArgumentError as error:
+                if "inf or nan" not in error.message:  # how TF-Agents' own agents say it
+                    raise
+                scalars["loss"] = math.nan
         if broken := [name for name, value in scalars.items() if not math.isfinite(value)]:
             raise DivergedError(
                 f"At step {self._step + 1} these were not finite: {', '.join(broken)}. The last "
@@ -164,7 +175,7 @@ class Loop:
         self._steps_since_log += 1
         self._train_s += time.perf_counter() - started
         for name, value in scalars.items():
-            self._sums[name] += value
+            self._values[name].append(value)
 
     def _do_what_is_due(self, last: bool) -> None:
         output = self.settings.output
@@ -190,9 +201,10 @@ class Loop:
 
     def _log_training(self) -> None:
         count = self._steps_since_log
-        self.writer.add({f"train/{name}": total / count for name, total in self._sums.items()})
+        self.writer.add({f"train/{name}": fmean(values) for name, values in self._values.items()})
         self.writer.add({"train/steps_per_sec": count / self._train_s})
-        self._sums.clear()
+        self.writer.add({"GradientSteps": int(self.job.agent.train_step_counter)})
+        self._values.clear()
         self._steps_since_log, self._train_s = 0, 0.0
         self._log_collection()
 

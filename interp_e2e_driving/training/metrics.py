@@ -88,4 +88,9 @@ def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dic
         scalars[f"{prefix}/{name}"] = np.mean(
             [e.metrics[name] for e in episodes if name in e.metrics]
         )
+    kilometres = sum(e.metrics.get("distance_m", 0.0) for e in episodes) / 1000
+    for name in ("collision", "lane_departure") if kilometres else ():
+        scalars[f"{prefix}/{name}s_per_km"] = (
+            sum(e.metrics.get(name, 0.0) for e in episodes) / kilometres
+        )
     return defined(scalars)

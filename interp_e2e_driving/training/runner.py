@@ -67,7 +67,7 @@ class Runner:
             if what.training:
                 self._check_windows(job)
             on_built()
-            checkpoints = Checkpoints(folder, job.agent)
+            checkpoints = Checkpoints(folder, job.agent, job.step)
             config = gin_files.operative_config(seed=self._seed)
             if not what.training:
                 return self._only_evaluate(job, checkpoints, config)
@@ -149,7 +149,7 @@ class Runner:
         writer = self._writer()
         files, _ = evaluate(job, self._folder, writer)
         replace_file(files / "operative_config.gin", config)
-        writer.commit(int(job.agent.train_step_counter))
+        writer.commit(int(job.step))
         _LOG.info("This evaluation's files are in %s", files)
         return writer.latest
 

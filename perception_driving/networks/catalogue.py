@@ -22,15 +22,16 @@ from perception_driving.networks.sequential_latent_pixor_network import (
 )
 
 FORMAT_VERSION = 1
+_NOT_OF_THE_SHAPE = ("perception_weight", "kl_weight", "blackout_rate", "shapes")
 
 
 @dataclass(frozen=True)
 class Kind:
-    model: type[PerceptionModel]
+    model: Any
     options: Callable[[], dict[str, Any]]  # reads the gin bindings, such as `GridModel.width`
 
 
-def _kind(model: type[PerceptionModel], *names: str) -> Kind:
+def bindable(model: Any, *names: str) -> Kind:
     """Offers the model's keyword arguments `names` to gin, under the class's name."""
     inherited = [
         inspect.signature(vars(c)["__init__"])
@@ -56,10 +57,10 @@ def _kind(model: type[PerceptionModel], *names: str) -> Kind:
 
 _BIRDS_EYE = ("width", "blocks", "place_count", "place_spacing")
 KINDS = {
-    "hierarchical": _kind(PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size"),
-    "non-hierarchical": _kind(PixorSLMNonHierarchical, "base_depth", "latent_size"),
-    "grid": _kind(GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate"),
-    "single-frame": _kind(SingleFrameModel, *_BIRDS_EYE),
+    "hierarchical": bindable(PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size"),
+    "non-hierarchical": bindable(PixorSLMNonHierarchical, "base_depth", "latent_size"),
+    "grid": bindable(GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate"),
+    "single-frame": bindable(SingleFrameModel, *_BIRDS_EYE),
 }
 
 
@@ -72,9 +73,14 @@ class ModelSpec:
     view: dict[str, float]
     discrete_actions: bool
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What must stay the same for stored weights to fit."""
+        shape = {name: x for name, x in self.arguments.items() if name not in _NOT_OF_THE_SHAPE}
+        return {"model_network_ctor_type": self.kind, **shape, **self.view}
+
     def build(self) -> PerceptionModel:
-        model: Any = KINDS[self.kind].model
-        return model(view=View(**self.view), **self.arguments)
+        return KINDS[self.kind].model(view=View(**self.view), **self.arguments)
 
 
 class ModelWriter:
@@ -91,8 +97,7 @@ class ModelWriter:
         write_record(self._folder / "model.json", FORMAT_VERSION, dataclasses.asdict(self._spec))
 
 
-def load_model(run_dir: str | Path) -> tuple[ModelSpec, PerceptionModel]:
-    """The newest model of a run."""
+def read_spec(run_dir: str | Path) -> ModelSpec:
     folder = Path(run_dir).expanduser() / "model"
     if not (folder / "model.json").is_file():
         raise UserError(
@@ -100,7 +105,12 @@ def load_model(run_dir: str | Path) -> tuple[ModelSpec, PerceptionModel]:
             "logs/town-v0/quickstart."
         )
     record = read_record(folder / "model.json", FORMAT_VERSION)
-    spec = ModelSpec(**{field.name: record[field.name] for field in dataclasses.fields(ModelSpec)})
+    return ModelSpec(**{field.name: record[field.name] for field in dataclasses.fields(ModelSpec)})
+
+
+def load_model(run_dir: str | Path) -> tuple[ModelSpec, PerceptionModel]:
+    """The newest model of a perception run."""
+    spec, folder = read_spec(run_dir), Path(run_dir).expanduser() / "model"
     model = spec.build()
     try:
         status = tf.train.Checkpoint(model=model).restore(tf.train.latest_checkpoint(folder))

@@ -3,6 +3,7 @@
 import abc
 from dataclasses import dataclass
 
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
 
 # A detection head starts at a score of 0.005, so that empty cells do not swamp the first steps.
@@ -16,6 +17,10 @@ class View:
     obs_range: float = 32.0  # m
     d_behind: float = 12.0  # m
     step_seconds: float = 0.1  # dt × action_repeat
+
+    @classmethod
+    def of(cls, task: DrivingSettings) -> "View":
+        return cls(task.obs_range, task.d_behind, task.dt * task.action_repeat)
 
 
 class PerceptionModel(LatentModel):

@@ -20,7 +20,7 @@ def settings():
 
 
 @pytest.mark.parametrize("name", BUNDLED)
-def test_every_bundled_file_loads_and_no_perception_run_draws_the_route(
+def test_every_bundled_file_loads_and_only_agents_that_drive_see_the_route(
     name, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
@@ -28,7 +28,9 @@ def test_every_bundled_file_loads_and_no_perception_run_draws_the_route(
     gin_files.load(["smoke.gin", name] if follows else [name])
     builder = BUILDERS[settings().what.agent_name]()
     for environment in load_environments(settings(), builder.channels(settings())):
-        assert not driving_task(environment).display_route
+        assert driving_task(environment).display_route == (
+            settings().what.agent_name != "perception"
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

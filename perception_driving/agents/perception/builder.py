@@ -16,23 +16,19 @@ from tf_agents.specs import tensor_spec
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.model_learner import LearnerOptions, window_of
 from interp_e2e_driving.agents.optimizers import make_optimizer
-from interp_e2e_driving.collection import Episode, WorkerPolicy
+from interp_e2e_driving.collection import Episode
 from interp_e2e_driving.environments.driving import keys
-from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.policies.latent_filter_policy import action_size
 from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training.devices import compute_dtype
 from interp_e2e_driving.training.job import Context, Evaluation, Job
 from interp_e2e_driving.training.loaders import DRIVING_LOADERS
 from interp_e2e_driving.training.metrics import Videos
-from interp_e2e_driving.training.model_videos import model_videos
+from interp_e2e_driving.training.model_training import learner_options, training_videos
 from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.training.scripted import scripted_policy
 from interp_e2e_driving.training.settings import RunSettings
-from interp_e2e_driving.training.signatures import takes_fields_of
 from interp_e2e_driving.training.stretches import StretchSampler
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
@@ -46,14 +42,6 @@ from perception_driving.networks.state_based_heuristic_actor_network import (
 
 _LOG = logging.getLogger(__name__)
 _CARRY_GROUPS = 8
-_LOSS_SETTINGS = ("perception_weight", "kl_weight", "blackout_rate")  # free to change on resuming
-
-
-@gin.configurable
-@takes_fields_of(ScriptedDriver)
-def scripted_driver(**fields: Any) -> dict[str, Any]:
-    """The bindings of the driver that collects and is evaluated."""
-    return fields
 
 
 @gin.configurable
@@ -126,7 +114,7 @@ def _model_spec(context: Context, task: DrivingSettings) -> ModelSpec:
         "shapes": {name: context.observation_spec[name].shape.as_list() for name in names},
         "action_size": action_size(context.action_spec),
     }
-    view = View(task.obs_range, task.d_behind, task.dt * task.action_repeat)
+    view = View.of(task)
     discrete = tensor_spec.is_discrete(context.action_spec)
     return ModelSpec(kind, arguments | KINDS[kind].options(), dataclasses.asdict(view), discrete)
 
@@ -141,24 +129,15 @@ class PerceptionJob(Job):
         self._windows = builder.windows_per_stretch if model.initial_carry(1) else None
         self._busiest_of = builder.busiest_of if keys.VEHICLES in model.label_names else 1
         self.window_frames = self._length * (self._windows or 1) + 1
-        shape = {
-            k: v for k, v in self._spec.arguments.items() if k not in (*_LOSS_SETTINGS, "shapes")
-        }
-        self.identity = {
-            "model_network_ctor_type": self._spec.kind,
+        self.identity = self._spec.identity | {
             "optimizer": builder.optimizer,
             "observations": sorted(context.observation_spec),
-            **shape,
-            **self._spec.view,
         }
         if self._windows:
             self.identity["model_batch_size"] = settings.learning.model_batch_size
 
-        actions = {"discrete_acc": task.discrete_acc, "discrete_steer": task.discrete_steer}
-        driver = dataclasses.asdict(ScriptedDriver(**actions | scripted_driver()))
-        factory = f"{ScriptedDriver.__module__}:{ScriptedDriver.__name__}"
-        self.initial_policy = self.collect_policy = WorkerPolicy(factory, driver)
-        self.agent = self._build_agent(builder, driver)
+        self.initial_policy = self.collect_policy = driver = scripted_policy(task)
+        self.agent = self._build_agent(builder, driver.kwargs)
         shapes = {name: spec.shape.as_list() for name, spec in context.observation_spec.items()}
         drawn = settings.output.num_images_per_summary
         self._evaluator = evaluator.Evaluator(
@@ -176,7 +155,7 @@ class PerceptionJob(Job):
         batch: Any = functools.partial(self._sample, rows, length)
         if self._windows:
             batch = StretchSampler(self._sample, rows, length, self._windows, _CARRY_GROUPS)
-        dataset = self._buffer.dataset(batch, (rows, length), int(self.agent.train_step_counter))
+        dataset = self._buffer.dataset(batch, (rows, length), int(self.step))
         # Reading ahead would race with continual collection.
         racing = settings.what.deterministic and settings.data.collect_steps_per_iteration
         self._batches = iter(dataset if racing else dataset.prefetch(2))
@@ -195,21 +174,12 @@ class PerceptionJob(Job):
         return dataclasses.replace(self._evaluator(self._episodes, folder), one_off_s=playing_s)
 
     def training_videos(self) -> Videos:
-        context, step = self._context, int(self.agent.train_step_counter)
-        rows = context.settings.output.num_images_per_summary
-        if not rows:
-            return {}
         length = max(self._length, min(self.window_frames - 1, 11))
-        batch = tf.nest.map_structure(tf.constant, self._buffer.sample(rows, length, 2, step))
-        window = window_of(batch, context.action_spec)
-        return {
-            k: list(v)
-            for k, v in model_videos(self._model, window, Noise((context.seed, step))).items()
-        }
+        return training_videos(self._context, self._model, self._buffer, length, int(self.step))
 
     def save_model(self, folder: Path) -> None:
         self._writer = self._writer or ModelWriter(self._spec, self._model, folder)
-        self._writer.save(int(self.agent.train_step_counter))
+        self._writer.save(int(self.step))
 
     def stop(self) -> None:
         self._batches = None
@@ -230,19 +200,11 @@ class PerceptionJob(Job):
         self, builder: PerceptionBuilder, driver: Mapping[str, Any]
     ) -> PerceptionAgent:
         context, settings, model = self._context, self._context.settings, self._model
-        learning, output = settings.learning, settings.output
+        learning = settings.learning
         names = (*model.input_names, *model.reconstruct_names, *_labels(settings), "state")
         observation_spec = {name: context.observation_spec[name] for name in names}
         rate = context.rates.follow("model_learning_rate", learning.model_learning_rate)
-        options = LearnerOptions(
-            seed=context.seed,
-            gradient_clipping=learning.gradient_clipping,
-            dtype=compute_dtype(settings.device.precision),
-            xla=settings.device.xla,
-            carry_shape=(_CARRY_GROUPS, learning.model_batch_size) if self._windows else None,
-            histograms_every=output.summary_interval if output.summarize_grads_and_vars else None,
-            debug=output.debug_summaries,
-        )
+        carry_shape = (_CARRY_GROUPS, learning.model_batch_size) if self._windows else None
         return PerceptionAgent(
             ts.time_step_spec(observation_spec),
             context.action_spec,
@@ -251,5 +213,5 @@ class PerceptionJob(Job):
             ),
             model,
             make_optimizer(builder.optimizer, rate, model.trainable_variables),
-            options,
+            learner_options(context, carry_shape),
         )

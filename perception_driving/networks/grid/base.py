@@ -19,7 +19,7 @@ from perception_driving.networks.perception_model import PerceptionModel, View
 _ROAD_WEIGHT = 5.0
 _IMAGE_WEIGHT = 3.0
 _PLACE_WEIGHT = 0.15
-_BIRDS_EYE_IMAGES = ("lidar", "roadmap", "birdeye")
+BIRDS_EYE_IMAGES = ("lidar", "roadmap", "birdeye")
 
 
 class BirdsEyeModel(PerceptionModel):
@@ -73,6 +73,13 @@ class BirdsEyeModel(PerceptionModel):
 
     def decode(self, state: Tensors) -> Tensors:
         return self._decode(self._head_features(state["grid"]), state["road"])
+
+    def features(self, state: Tensors) -> tf.Tensor:
+        """The grid, averaged down to 4×4 cells."""
+        pool = self._grid.size // 4
+        return tf.reshape(
+            tf.nn.avg_pool2d(state["grid"], pool, pool, "VALID"), [-1, 16 * self._width]
+        )
 
     def perceive(self, state: Tensors) -> Tensors:
         features = self._head_features(state["grid"])
@@ -165,8 +172,8 @@ def _check(inputs: Sequence[str], decoded: Sequence[str], obs_size: int, pixor_s
         )
     if not {"camera", "lidar"} & set(inputs):
         raise UserError("The bird's-eye models need 'camera' or 'lidar' among input_names.")
-    if others := [name for name in decoded if name not in _BIRDS_EYE_IMAGES]:
+    if others := [name for name in decoded if name not in BIRDS_EYE_IMAGES]:
         raise UserError(
-            f"The bird's-eye models reconstruct only {', '.join(_BIRDS_EYE_IMAGES)}. "
+            f"The bird's-eye models reconstruct only {', '.join(BIRDS_EYE_IMAGES)}. "
             f"Remove {others[0]!r} from train_eval.reconstruct_names."
         )

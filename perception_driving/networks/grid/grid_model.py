@@ -103,6 +103,10 @@ class GridModel(BirdsEyeModel):
         new, _ = self._step(state, action, motion, noise)
         return new if self._places is None else new | self._places.move(state, motion)
 
+    def features(self, state: Tensors) -> tf.Tensor:
+        motion = state["motion"] / self._motion_scale
+        return tf.concat([super().features(state), state["global"], motion], -1)
+
     def perceive(self, state: Tensors) -> Tensors:
         seen = super().perceive(state) | {"motion": state["motion"]}
         if self._places is not None:

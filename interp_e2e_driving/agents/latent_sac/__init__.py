@@ -1,0 +1,1 @@
+"""Soft actor-critic on the state of a sequential latent model."""

@@ -1,0 +1,1 @@
+"""Reinforcement learning: one job, and one builder for each agent."""

@@ -1,0 +1,169 @@
+"""What all reinforcement-learning agents share: their inputs, acting, evaluation and batches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tf_agents.agents import TFAgent
+from tf_agents.policies.greedy_policy import GreedyPolicy
+from tf_agents.specs import tensor_spec
+from tf_agents.trajectories.trajectory import Trajectory
+
+from interp_e2e_driving.agents.optimizers import make_optimizer
+from interp_e2e_driving.agents.time_limits import BoundaryMask
+from interp_e2e_driving.collection import RANDOM, Episode
+from interp_e2e_driving.networks.recurrent import Shape
+from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.training.actor import PolicyActor
+from interp_e2e_driving.training.job import Context, Evaluation, Job
+from interp_e2e_driving.training.metrics import Videos, episode_scalars
+from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.training.settings import Observations, RunSettings, check_rate
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils.gif_utils import to_pixels
+
+_DRIVING_INPUTS = ("camera", "lidar", "odometry", "state")
+
+
+@dataclass(frozen=True)
+class ReinforcementBuilder:
+    """The bindings that every agent has. A subclass adds its own, and `build`."""
+
+    gamma: float = 0.99
+    reward_scale: float = 1.0
+    width: int = 256  # of the networks' layers
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            binding, default = f"{type(self).__name__}.{name}", getattr(type(self), name)
+            if name.endswith("_rate") or name == "epsilon":
+                check_rate(binding, value)
+            elif isinstance(default, bool):
+                checks.flag(binding, value)
+            elif isinstance(default, int):
+                checks.whole(binding, value, 0, 10**9)
+            elif isinstance(default, float):
+                checks.real(binding, value, 0.0, 1.0 if name in ("gamma", "tau") else 1e9)
+        if self.width % 8 or not self.width:
+            raise UserError(
+                f"{type(self).__name__}.width must be a multiple of 8, not {self.width}."
+            )
+
+    @property
+    def collect_steps_per_iteration(self) -> int:
+        return 1
+
+    def channels(self, settings: RunSettings) -> Sequence[str]:
+        return [*settings.observations.input_names, *settings.observations.extra_names]
+
+    def optimizer(self, context: Context, binding: str) -> Any:
+        """Adam, following the rate or schedule that is bound under this name."""
+        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
+
+
+def input_specs(context: Context) -> dict[str, tf.TensorSpec]:
+    """What the agent sees. Outside the driving task, that defaults to all there is."""
+    names, offered = context.settings.observations.input_names, context.observation_spec
+    if (
+        context.task is None
+        and names == Observations.input_names
+        and not set(names) <= set(offered)
+    ):
+        names = tuple(offered)
+    for name in names:
+        if name not in offered:
+            raise unknown_name("observation in train_eval.input_names:", name, offered)
+        if context.task is not None and name not in _DRIVING_INPUTS:
+            raise UserError(
+                f"{name!r} is a label, so it cannot be in train_eval.input_names. "
+                f"An agent may see {', '.join(_DRIVING_INPUTS)}."
+            )
+    return {name: tf.TensorSpec(offered[name].shape, offered[name].dtype) for name in names}
+
+
+def require_actions(context: Context, discrete: bool | None) -> None:
+    """Refuses an action space that the agent cannot act in. None takes either kind."""
+    spec, agent = context.action_spec, context.settings.what.agent_name
+    found = tensor_spec.is_discrete(spec)
+    if discrete is not None and found != discrete:
+        fix = "ppo or sac" if discrete else "dqn or ppo"
+        fix += f", or set the loader's discrete = {discrete}" if context.task else ""
+        kind = "discrete" if discrete else "continuous"
+        raise UserError(f"{agent} needs {kind} actions, and this environment's are not. Use {fix}.")
+    if not np.isfinite([*np.ravel(spec.minimum), *np.ravel(spec.maximum)]).all():
+        raise UserError(f"{agent} needs bounded actions. Give the environment's Box finite bounds.")
+
+
+class ReinforcementJob(Job):
+    """Trains a TF-Agents agent on windows from the replay, and evaluates it greedily."""
+
+    def __init__(
+        self, context: Context, agent: TFAgent, shape: Shape, mask: BoundaryMask | None = None
+    ) -> None:
+        self.agent, self._context, self._mask = agent, context, mask
+        self._length = agent.train_sequence_length or context.settings.learning.sequence_length + 1
+        if self._length < 2:
+            raise UserError("train_eval.sequence_length must be at least 1, to hold one step.")
+        self.window_frames = self._length + 1
+        inputs = {name: s.shape.as_list() for name, s in agent.time_step_spec.observation.items()}
+        self.identity = {
+            "inputs": inputs,
+            "observations": sorted(context.observation_spec),
+            **vars(shape),
+        }
+        self.initial_policy = RANDOM
+        self.collect_policy = PolicyActor(agent.collect_policy)
+        self._greedy = PolicyActor(GreedyPolicy(agent.policy) if _samples(agent) else agent.policy)
+        self._update = tf.function(self._train_on, autograph=False)
+
+    def start(self, store: ReplayStore) -> None:
+        context, spec = self._context, self.agent.collect_data_spec._replace(policy_info=())
+        self._store = store
+        self._buffer = ChunkReplayBuffer(store, spec, context.seed, context.discount)
+
+    def train(self) -> Mapping[str, tf.Tensor]:
+        rows = self._context.settings.learning.batch_size
+        return self._update(self._buffer.sample(rows, self._length, int(self.step)))
+
+    def evaluate(self, folder: Path) -> Evaluation:
+        output = self._context.settings.output
+        return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
+
+    def training_videos(self) -> Videos:
+        return {}
+
+    def save_model(self, folder: Path) -> None:
+        """The policy's checkpoint holds all that was learned."""
+
+    def stop(self) -> None:
+        """Batches are drawn on demand, so nothing is open."""
+
+    def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
+        specs = self._context.observation_spec
+        images = [name for name, spec in specs.items() if spec.shape.rank == 3]
+        keys = [
+            f"observation/{n}" for n in images if specs[n].shape[0] == specs[images[0]].shape[0]
+        ]
+        drawn = episodes[: self._context.settings.output.num_images_per_summary] if keys else ()
+        videos = [
+            np.concatenate([*map(to_pixels, e.packed.unpack(keys).values())], 2) for e in drawn
+        ]
+        scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)
+        return Evaluation(scalars, {"ObservationVideoEvalPolicy": videos})
+
+    def _train_on(self, experience: Trajectory) -> dict[str, tf.Tensor]:
+        if self._mask is not None:
+            self._mask.update(experience.step_type)
+        with tf.summary.record_if(False):  # TF-Agents would write its losses at every step
+            info = self.agent.train(experience)
+        terms = {name: x for name, x in info.extra._asdict().items() if name.endswith("_loss")}
+        return {"loss": info.loss, **{name: tf.reduce_mean(x) for name, x in terms.items()}}
+
+
+def _samples(agent: TFAgent) -> bool:
+    """Whether the agent's evaluation policy is the one that explores, as SAC's is."""
+    return agent.policy is agent.collect_policy

@@ -1,0 +1,162 @@
+"""The builders of TF-Agents' own off-policy agents, on recurrent networks."""
+
+import abc
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gin
+import numpy as np
+import tensorflow as tf
+from tf_agents.agents.ddpg.ddpg_agent import DdpgAgent
+from tf_agents.agents.dqn.dqn_agent import DqnAgent
+from tf_agents.agents.sac.sac_agent import SacAgent
+from tf_agents.agents.td3.td3_agent import Td3Agent
+from tf_agents.trajectories import time_step as ts
+
+from interp_e2e_driving.agents.time_limits import BoundaryMask
+from interp_e2e_driving.networks.recurrent import (
+    Critic,
+    DeterministicActor,
+    Readout,
+    Shape,
+    StochasticActor,
+    middle_and_half_range,
+)
+from interp_e2e_driving.policies.latent_filter_policy import action_size
+from interp_e2e_driving.training.job import Context
+from interp_e2e_driving.training.reinforcement.job import (
+    ReinforcementBuilder,
+    ReinforcementJob,
+    input_specs,
+    require_actions,
+)
+from interp_e2e_driving.utils.schedules import LinearSchedule, Schedule
+
+
+@dataclass(frozen=True)
+class OffPolicyBuilder(ReinforcementBuilder):
+    tau: float = 0.005  # how far the target networks move at each step
+    critic_learning_rate: float | Schedule = 3e-4
+
+    def _arguments(self, context: Context, specs: Mapping[str, tf.TensorSpec]) -> dict[str, Any]:
+        return {
+            "time_step_spec": ts.time_step_spec(specs),
+            "action_spec": context.action_spec,
+            "gamma": self.gamma,
+            "reward_scale_factor": self.reward_scale,
+            "target_update_tau": self.tau,
+            "gradient_clipping": context.settings.learning.gradient_clipping,
+            "train_step_counter": tf.Variable(0, dtype=tf.int64, trainable=False),
+        }
+
+
+@dataclass(frozen=True)
+class ActorCriticBuilder(OffPolicyBuilder):
+    actor_learning_rate: float | Schedule = 3e-4
+
+    def _actor_critic(
+        self, context: Context, specs: Mapping[str, tf.TensorSpec], shape: Shape, mask: BoundaryMask
+    ) -> dict[str, Any]:
+        require_actions(context, discrete=False)
+        return self._arguments(context, specs) | {
+            "critic_network": Critic(specs, context.action_spec, shape),
+            "actor_optimizer": self.optimizer(context, "actor_learning_rate"),
+            "critic_optimizer": self.optimizer(context, "critic_learning_rate"),
+            "td_errors_loss_fn": mask.loss,
+        }
+
+
+@dataclass(frozen=True)
+class SoftBuilder(ActorCriticBuilder):
+    alpha_learning_rate: float | Schedule = 3e-4
+    initial_alpha: float = 1.0  # the temperature
+
+    def _sac(
+        self, context: Context, specs: Mapping[str, tf.TensorSpec], shape: Shape, mask: BoundaryMask
+    ) -> SacAgent:
+        arguments = self._actor_critic(context, specs, shape, mask)
+        half_range = middle_and_half_range(context.action_spec)[1]
+        agent = SacAgent(
+            actor_network=StochasticActor(specs, context.action_spec, shape, squashed=True),
+            alpha_optimizer=self.optimizer(context, "alpha_learning_rate"),
+            initial_log_alpha=float(np.log(max(self.initial_alpha, 1e-12))),
+            # The usual -1 nat for each dimension, for actions rescaled to -1..1.
+            target_entropy=float(np.sum(np.log(half_range) - 1)),
+            **arguments,
+        )
+        agent.initialize()
+        return agent
+
+
+@gin.configurable
+@dataclass(frozen=True)
+class SacBuilder(SoftBuilder):
+    lstm_size: int = 40  # 0 is no memory
+
+    def build(self, context: Context) -> ReinforcementJob:
+        shape, mask = Shape(self.width, self.lstm_size), BoundaryMask()
+        return ReinforcementJob(
+            context, self._sac(context, input_specs(context), shape, mask), shape, mask
+        )
+
+
+@dataclass(frozen=True)
+class DeterministicBuilder(ActorCriticBuilder, abc.ABC):
+    lstm_size: int = 40
+    exploration_noise: float = 0.2  # standard deviation, as a share of half the actions' range
+
+    def build(self, context: Context) -> ReinforcementJob:
+        specs, shape, mask = input_specs(context), Shape(self.width, self.lstm_size), BoundaryMask()
+        arguments = self._actor_critic(context, specs, shape, mask)
+        arguments["actor_network"] = DeterministicActor(specs, context.action_spec, shape)
+        agent = self._agent(middle_and_half_range(context.action_spec)[1], arguments)
+        agent.initialize()
+        return ReinforcementJob(context, agent, shape, mask)
+
+    @abc.abstractmethod
+    def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any: ...
+
+
+@gin.configurable
+@dataclass(frozen=True)
+class DdpgBuilder(DeterministicBuilder):
+    def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any:
+        return DdpgAgent(ou_stddev=self.exploration_noise * half_range, **arguments)
+
+
+@gin.configurable
+@dataclass(frozen=True)
+class Td3Builder(DeterministicBuilder):
+    target_noise: float = 0.2  # in the units of `exploration_noise`, and clipped at 2.5 times that
+    actor_update_period: int = 2
+
+    def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any:
+        return Td3Agent(
+            exploration_noise_std=self.exploration_noise * half_range,
+            target_policy_noise=self.target_noise * half_range,
+            target_policy_noise_clip=2.5 * self.target_noise * half_range,
+            actor_update_period=max(self.actor_update_period, 1),
+            **arguments,
+        )
+
+
+@gin.configurable
+@dataclass(frozen=True)
+class DqnBuilder(OffPolicyBuilder):
+    lstm_size: int = 40
+    epsilon: float | Schedule = LinearSchedule(
+        1.0, 0.05, 0, 20_000
+    )  # the chance of a random action
+
+    def build(self, context: Context) -> ReinforcementJob:
+        require_actions(context, discrete=True)
+        specs, shape = input_specs(context), Shape(self.width, self.lstm_size)
+        agent = DqnAgent(
+            q_network=Readout(specs, (action_size(context.action_spec),), shape),
+            optimizer=self.optimizer(context, "critic_learning_rate"),
+            epsilon_greedy=context.rates.follow("epsilon", self.epsilon).read_value,
+            **self._arguments(context, specs),
+        )
+        agent.initialize()
+        return ReinforcementJob(context, agent, shape)
