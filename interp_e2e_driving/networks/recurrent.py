@@ -138,7 +138,7 @@ class DeterministicActor(Readout):
 
 
 class Critic(network.Network):
-    """Q of (observation, action). The action joins after the LSTM, which so remembers only facts."""
+    """Q of (observation, action). The action joins after the LSTM, so it stays out of memory."""
 
     def __init__(self, specs: Specs, action_spec: Any, shape: Shape, name: str = "critic") -> None:
         super().__init__((specs, action_spec), shape.state_spec, name)

@@ -92,9 +92,11 @@ def test_one_scene_gives_the_same_observations_in_both_worlds(shared_file, serve
     settings = {"town": path, "task_mode": "roundabout", "obs_channels": keys.CHANNELS}
     with town_env.make(number_of_vehicles=300, number_of_walkers=20, **settings) as town:
         expected, _ = town.reset(seed=1)
-        for _ in range(45):
+        for step in range(200):  # until the ego is under way and has company
             action = ScriptedDriver()(expected, town.action_space)
             expected, *_, info = town.step(action)
+            if step >= 20 and len(info["boxes"]) >= 2:
+                break
         assert len(info["boxes"]) >= 2
         episode, scene = town._episode, town.world.scene
 

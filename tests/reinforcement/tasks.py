@@ -27,7 +27,7 @@ class Recall(gymnasium.Env):
 
 
 class Wage(gymnasium.Env):
-    """One state, and one step that pays 1. Its value is 1 if it terminates, else 1 / (1 - gamma)."""
+    """One state, and one step that pays 1. It is worth 1 if it terminates, else 1 / (1 - gamma)."""
 
     observation_space = spaces.Box(0, 1, (1,))
 

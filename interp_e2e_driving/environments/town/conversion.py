@@ -17,7 +17,7 @@ from interp_e2e_driving.environments.town.sumo_net import read_net
 from interp_e2e_driving.utils.errors import RunError, UserError
 
 # Part of every cache key: raise it when the same input would convert differently.
-CONVERSION_VERSION = 2
+CONVERSION_VERSION = 3
 MAX_MAP_SPAN_M = 50_000
 # Beyond this, float32 poses get coarse, so the map is moved to the origin by whole kilometres.
 FAR_FROM_ORIGIN_M = 10_000

@@ -70,21 +70,26 @@ def reference_points(root: ET.Element) -> np.ndarray:
 def _mend_one_sided_links(root: ET.Element) -> None:
     """Where a road leads straight to another that names a junction instead, believes the first.
 
-    netconvert would leave a dead end there, as it does in Town03's roundabout.
+    netconvert would leave a dead end there, as it does in Town03's roundabout. A junction that
+    does lead on from the second road is believed, since then both links hold.
     """
     roads = {r.get("id"): r for r in root.findall("road") if r.get("junction", "-1") == "-1"}
     ends = {"start": "predecessor", "end": "successor"}
+    served = {
+        (junction.get("id"), connection.get("incomingRoad"))
+        for junction in root.findall("junction")
+        for connection in junction.findall("connection")
+    }
     for number, road in roads.items():
         for end, tag in ends.items():
             for link in road.findall(f"link/{tag}[@elementType='road']"):
                 other, contact = roads.get(link.get("elementId")), link.get("contactPoint")
                 if other is not None and contact in ends:
                     for back in other.findall(f"link/{ends[contact]}[@elementType='junction']"):
-                        back.attrib |= {
-                            "elementType": "road",
-                            "elementId": str(number),
-                            "contactPoint": end,
-                        }
+                        if (back.get("elementId"), other.get("id")) not in served:
+                            back.attrib.update(
+                                elementType="road", elementId=str(number), contactPoint=end
+                            )
 
 
 def _check_numbers(road: ET.Element, path: Path) -> None:

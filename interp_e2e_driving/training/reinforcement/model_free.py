@@ -33,6 +33,8 @@ from interp_e2e_driving.training.reinforcement.job import (
 )
 from interp_e2e_driving.utils.schedules import LinearSchedule, Schedule
 
+_EXPLORATION = LinearSchedule(start_value=1.0, end_value=0.05, step_start=0, step_end=20_000)
+
 
 @dataclass(frozen=True)
 class OffPolicyBuilder(ReinforcementBuilder):
@@ -145,9 +147,7 @@ class Td3Builder(DeterministicBuilder):
 @dataclass(frozen=True)
 class DqnBuilder(OffPolicyBuilder):
     lstm_size: int = 40
-    epsilon: float | Schedule = LinearSchedule(
-        1.0, 0.05, 0, 20_000
-    )  # the chance of a random action
+    epsilon: float | Schedule = _EXPLORATION  # the chance of a random action
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=True)

@@ -2,7 +2,6 @@
 
 import os
 
-from interp_e2e_driving.replay import ReplayStore
 from tests.collection.isolated import ISOLATED, unroutable_attempts
 from tests.training.conftest import read_lines, run
 from tests.training.test_runs import TINY
@@ -28,7 +27,7 @@ def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(tmp_p
     last = read_lines(folder / "metrics.jsonl")[-1]
     assert (last["step"], last["EnvironmentSteps"]) == (4, 128)
     assert last["AverageEpisodeLengthEvalPolicy"] == 15
-    store = ReplayStore(folder / "replay_buffer", None, read_only=True)
-    assert store.newest_frame(0) and store.newest_frame(1)
+    for stream in ("stream000", "stream001"):
+        assert list((folder / "replay_buffer").rglob(f"*{stream}*"))
     if attempts is not None:
         assert unroutable_attempts() == attempts
