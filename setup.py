@@ -27,10 +27,11 @@ setup(
     py_modules=["train_eval"],
     package_data={"gin_configs": ["*.gin", "*/*.gin"]},
     install_requires=requirements("base"),
-    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev")},
+    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "wandb")},
     entry_points={
         "console_scripts": [
             "train-eval = train_eval:main",
+            "train-eval-dataset = interp_e2e_driving.datasets.__main__:main",
             "train-eval-benchmark = perception_driving.benchmarks.__main__:main",
         ]
     },

@@ -1,4 +1,4 @@
-"""Encoders and decoders for images of any power-of-two size, and for vectors."""
+"""Encoders and decoders for images of any size, and for vectors."""
 
 import math
 from collections.abc import Sequence
@@ -24,33 +24,40 @@ def check_image_size(what: str, size: int) -> None:
         raise UserError(f"{what} is {size}, but the networks take only these sizes: {sizes}.")
 
 
+def _working_size(shape: Sequence[int]) -> int:
+    """The side of the square that an image is resized to, if it is not one of `IMAGE_SIZES`."""
+    return min(IMAGE_SIZES, key=lambda size: abs(math.log(size**2 / (shape[0] * shape[1]))))
+
+
+def _resized(x: tf.Tensor, size: Sequence[int]) -> tf.Tensor:
+    return x if tuple(x.shape[1:3]) == tuple(size) else tf.cast(tf.image.resize(x, size), x.dtype)
+
+
 def _depths(shape: Sequence[int], base_depth: int) -> list[int]:
     """The depth after each halving, from half the image's size down to 4×4."""
-    if shape[0] != shape[1]:
-        raise UserError(f"Images must be square, not {shape[0]}×{shape[1]}. Resize them.")
-    check_image_size("The image size", shape[0])
-    return [base_depth * min(2**i, 8) for i in range(int(math.log2(shape[0])) - 2)]
+    return [base_depth * min(2**i, 8) for i in range(int(math.log2(_working_size(shape))) - 2)]
 
 
 class ImageEncoder(tf.Module):
-    """(N, S, S, C) to (N, 8 × base_depth)."""
+    """(N, H, W, C) to (N, 8 × base_depth)."""
 
     def __init__(self, shape: Sequence[int], base_depth: int) -> None:
         super().__init__()
-        depths = _depths(shape, base_depth)
+        depths, self._size = _depths(shape, base_depth), _working_size(shape)
         self._convs = [Conv(shape[2], depths[0], 5, 2)]
         self._convs += [Conv(a, b, 3, 2) for a, b in pairwise(depths)]
         # A 4×4 valid convolution of a 4×4 map is this matrix product.
         self._features = Dense(16 * depths[-1], 8 * base_depth)
 
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
+        x = _resized(x, (self._size, self._size))
         for conv in self._convs:
             x = leaky_relu(conv(x))
         return leaky_relu(self._features(tf.reshape(x, [-1, 16 * x.shape[-1]])))
 
 
 class ImageDecoder(tf.Module):
-    """(N, inputs) to (N, S, S, C): the encoder's mirror image."""
+    """(N, inputs) to (N, H, W, C): the encoder's mirror image."""
 
     def __init__(
         self,
@@ -60,7 +67,7 @@ class ImageDecoder(tf.Module):
         bias: Sequence[float] | None = None,
     ) -> None:
         super().__init__()
-        depths = _depths(shape, base_depth)[::-1]
+        depths, self._size = _depths(shape, base_depth)[::-1], (shape[0], shape[1])
         self._map = Dense(inputs, 16 * depths[0])
         self._convs = [UpConv(a, b) for a, b in pairwise(depths)]
         self._image = UpConv(depths[-1], shape[2], 5, bias)
@@ -70,7 +77,7 @@ class ImageDecoder(tf.Module):
         x = tf.reshape(x, [-1, 4, 4, x.shape[-1] // 16])
         for conv in self._convs:
             x = leaky_relu(conv(x))
-        return self._image(x)
+        return _resized(self._image(x), self._size)
 
 
 class VectorEncoder(tf.Module):

@@ -29,6 +29,7 @@ class LatentModel(tf.Module, abc.ABC):
     input_names: tuple[str, ...]
     reconstruct_names: tuple[str, ...]
     action_size: int
+    activations: int  # about how many numbers training keeps for each frame, at the least
 
     @abc.abstractmethod
     def initial_state(self, batch_size: int) -> Tensors:

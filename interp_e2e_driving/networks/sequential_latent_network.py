@@ -87,6 +87,8 @@ class SequentialLatentModel(LatentModel):
             name: make_decoder(self.latent_size, shape(name), base_depth)
             for name in reconstruct_names
         }
+        images = [shape(n) for n in (*input_names, *reconstruct_names) if len(shape(n)) == 3]
+        self.activations = base_depth * sum(height * width for height, width, _ in images)
         width = 8 * base_depth
         features = width * (len(input_names) if concatenate else 1)
         past = self._memory_size + action_size

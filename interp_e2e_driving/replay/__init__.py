@@ -10,5 +10,17 @@ from interp_e2e_driving.replay.frames import (
     Spec,
 )
 from interp_e2e_driving.replay.store import ReplayStore
+from interp_e2e_driving.replay.windows import Span, Windows
 
-__all__ = ["FIRST", "LAST", "MID", "OBSERVATION", "Frames", "PackedFrames", "ReplayStore", "Spec"]
+__all__ = [
+    "FIRST",
+    "LAST",
+    "MID",
+    "OBSERVATION",
+    "Frames",
+    "PackedFrames",
+    "ReplayStore",
+    "Span",
+    "Spec",
+    "Windows",
+]

@@ -14,6 +14,7 @@ from interp_e2e_driving.replay.chunk_file import FORMAT_VERSION, DamagedChunk
 from interp_e2e_driving.replay.folder import ChunkFolder
 from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate
 from interp_e2e_driving.replay.stream import Chunk, Stream
+from interp_e2e_driving.replay.windows import Span, joined, overlap
 from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,8 @@ class ReplayStore:
         self.spec: Spec = {}  # empty until the first frame
         self.num_frames = 0
         self._read_only = read_only
-        self._folder = ChunkFolder(Path(directory).expanduser(), read_only, int(cache_mb * 1e6))
+        self.path = Path(directory).expanduser()
+        self._folder = ChunkFolder(self.path, read_only, int(cache_mb * 1e6))
         # Streams take turns at eviction a chunk at a time, so a small store needs small chunks.
         self._chunk_frames = min(_CHUNK_FRAMES, max(16, (capacity or 1 << 30) // 16))
         self._lock = threading.RLock()
@@ -54,6 +56,7 @@ class ReplayStore:
         self._evicted: list[Chunk] = []  # no longer sampled, but still on disk
         self._saved_ends: dict[int, int] = {}  # each stream's end in the newest saved state
         self._runs: np.ndarray | None = None  # (stream, start, end) rows; None when out of date
+        self._allowed: np.ndarray | None = None  # such rows too; None allows all
         self._open()
 
     def append(self, stream: int, frames: Mapping[str, np.ndarray] | PackedFrames) -> None:
@@ -114,17 +117,52 @@ class ReplayStore:
 
         An episode that is cut off, or still running, ends without a last frame.
         """
-        for stream, start, length in self._episode_spans():
-            frames = self._read(stream, start, length, keys)
+        for span in self.episode_spans():
+            frames = self.read(span, keys)
             if frames is not None:
                 yield frames
+
+    def episode_spans(self) -> list[Span]:
+        """Where each of `episodes` lies."""
+        spans = []
+        with self._lock:
+            for stream, start, end in self._run_table().tolist():
+                frames = self.read(Span(stream, start, end - start), ["step_type"])
+                if frames is None:  # a damaged chunk was dropped, which changes the runs
+                    return self.episode_spans()
+                firsts = (start + np.flatnonzero(frames["step_type"] == FIRST)).tolist()
+                spans += [Span(stream, a, b - a) for a, b in pairwise([*firsts, end])]
+        return spans
+
+    def read(self, span: Span, keys: Sequence[str] | None = None) -> Frames | None:
+        """(length, ...) arrays, or None if some of these frames are damaged or gone."""
+        with self._lock:
+            if not self._streams[span.stream].holds(span.start, span.length):
+                return None
+            out = allocate(self.spec, self._known(keys), span.length)
+            return out if self._read_into(out, *span) else None
+
+    def restrict(self, spans: Sequence[Span]) -> None:
+        """From now on, a read-only store samples and counts only these frames."""
+        assert self._read_only, "eviction counts every frame"
+        with self._lock:
+            self._allowed = joined(spans)
+            self._recount()
+
+    def bytes_per_frame(self) -> float:
+        """On disk, going by the newest chunks. Flushes."""
+        with self._lock:
+            self.flush()
+            chunks = [chunk for stream in self._streams.values() for chunk in stream.chunks[-4:]]
+            size = sum((self.path / chunk.name).stat().st_size for chunk in chunks)
+            return size / max(1, sum(chunk.count for chunk in chunks))
 
     def newest_frame(self, stream: int) -> Frames | None:
         """The (1, ...) frame that the next append would follow; None at a start or a break."""
         with self._lock:
             if stream not in self._streams or not self._streams[stream].unbroken:
                 return None
-            return self._read(stream, self._streams[stream].end - 1, 1, None)
+            return self.read(Span(stream, self._streams[stream].end - 1, 1))
 
     def clear(self) -> None:
         """Deletes every frame."""
@@ -137,20 +175,27 @@ class ReplayStore:
             self._delete_evicted()
             self._recount()
 
-    def state(self) -> dict[str, Any]:
+    def state(self, release: bool = True) -> dict[str, Any]:
         """Flushes, and returns plain data for `restore`.
 
         The chunks in this state stay on disk until the next one, even if they are evicted.
+        Without `release`, so do those of the state before, until `release` is called.
         """
         with self._lock:
             self.flush()
             if not self._read_only:
-                self._saved_ends = {}
-                self._delete_evicted()
                 self._folder.sync()
             self._saved_ends = {number: stream.end for number, stream in self._streams.items()}
+            if release:
+                self.release()
             streams = {str(n): [s.floor, s.end, s.age] for n, s in self._streams.items()}
             return {"version": FORMAT_VERSION, "next_age": self._next_age, "streams": streams}
+
+    def release(self) -> None:
+        """Deletes what only earlier states needed. Call it as soon as the newest one is safe."""
+        with self._lock:
+            while self._evicted and not self._read_only:
+                self._folder.delete(self._evicted.pop())
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Goes back to `state`, deleting what was written after it."""
@@ -271,6 +316,8 @@ class ReplayStore:
         if self._runs is None:
             rows = [(n, *run) for n in sorted(self._streams) for run in self._streams[n].runs()]
             self._runs = np.array(rows, np.int64).reshape(-1, 3)
+            if self._allowed is not None:
+                self._runs = overlap(self._runs, self._allowed)
         return self._runs
 
     def _windows_per_run(self, length: int) -> np.ndarray:
@@ -309,25 +356,3 @@ class ReplayStore:
                 return False
             done += count
         return True
-
-    def _read(
-        self, stream: int, start: int, length: int, keys: Sequence[str] | None
-    ) -> Frames | None:
-        """(length, ...) arrays, or None if some of these frames are damaged or gone."""
-        with self._lock:
-            if not self._streams[stream].holds(start, length):
-                return None
-            out = allocate(self.spec, self._known(keys), length)
-            return out if self._read_into(out, stream, start, length) else None
-
-    def _episode_spans(self) -> list[tuple[int, int, int]]:
-        """The (stream, start, length) of each episode."""
-        spans = []
-        with self._lock:
-            for stream, start, end in self._run_table().tolist():
-                frames = self._read(stream, start, end - start, ["step_type"])
-                if frames is None:  # a damaged chunk was dropped, which changes the runs
-                    return self._episode_spans()
-                firsts = (start + np.flatnonzero(frames["step_type"] == FIRST)).tolist()
-                spans += [(stream, a, b - a) for a, b in pairwise([*firsts, end])]
-        return spans

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _MARGIN = 1.3  # a trained model finds more to score than the untrained one that was timed
-_SAVING_S = 5.0  # the last checkpoint, and closing down
+_SAVING_S = 12.0  # the last checkpoint, the export, the report, and closing down
+_GRACE_S = 5.0
 
 
 @dataclass
@@ -21,7 +22,15 @@ class Budget:
     evaluation_s: float = 0.0  # the longest evaluation so far: as much is kept for the last one
     earlier_s: float = 0.0  # what earlier commands have used of the limit
     training_from_s: float | None = None
-    interrupted: bool = False
+    interrupted_at: float | None = None  # the `time.monotonic()` of a signal
+
+    @property
+    def interrupted(self) -> bool:
+        return self.interrupted_at is not None
+
+    def overdue(self) -> bool:
+        """Whether even an iteration that has begun must be given up."""
+        return self.interrupted_at is not None and time.monotonic() > self.interrupted_at + _GRACE_S
 
     @property
     def used_s(self) -> float:
@@ -51,7 +60,7 @@ class Budget:
         def handle(*_: object) -> None:
             if self.interrupted:
                 raise KeyboardInterrupt
-            self.interrupted = True
+            self.interrupted_at = time.monotonic()
 
         before = {number: signal.signal(number, handle) for number in numbers}
         try:

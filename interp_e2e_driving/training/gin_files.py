@@ -9,6 +9,7 @@ import logging
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import gin
 from gin import config_parser
@@ -58,6 +59,34 @@ def operative_config(**settled: object) -> str:
         if not scope and selector.endswith(".train_eval"):
             used.update(settled)
     return gin.operative_config_str()
+
+
+def bindings_of(config: str) -> dict[str, Any]:
+    """The values in a gin text, by name. References stay as they are written."""
+    statements = config_parser.ConfigParser(config, _KeepReferences())
+    return {
+        f"{s.scope}/{s.selector}.{s.arg_name}".strip("/."): s.value
+        for s in statements
+        if isinstance(s, config_parser.BindingStatement)
+    }
+
+
+def changes(stored: Path, config: str) -> list[str]:
+    """How `config` differs from a stored one, a line for each binding that both have."""
+    try:
+        before, now = bindings_of(_read(stored)), bindings_of(config)
+    except (SyntaxError, tokenize.TokenError, UserError):  # nothing depends on that file
+        return []
+    changed = [name for name in now if before.get(name, now[name]) != now[name]]
+    return [f"{name} was {before[name]!r} and is now {now[name]!r}." for name in changed]
+
+
+class _KeepReferences(config_parser.ParserDelegate):
+    def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> str:
+        return f"@{scoped_configurable_name}{'()' * evaluate}"
+
+    def macro(self, macro_name: str) -> str:
+        return f"%{macro_name}"
 
 
 def evaluation_overrides(name: str) -> dict[str, object]:

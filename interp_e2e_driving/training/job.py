@@ -11,10 +11,12 @@ from tf_agents.agents import TFAgent
 
 from interp_e2e_driving.collection import BatchPolicy, Episode, WorkerPolicy
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.training.export import Exported
 from interp_e2e_driving.training.metrics import Videos
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.schedules import Schedule
+from interp_e2e_driving.utils.video import DEFAULT_FPS
 
 Actor = WorkerPolicy | BatchPolicy
 
@@ -61,6 +63,10 @@ class Context:
     check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
     one_town: bool = True  # whether training and evaluation share one world frame
 
+    @property
+    def fps(self) -> float:
+        return 1 / (self.task.dt * self.task.action_repeat) if self.task else DEFAULT_FPS
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -84,8 +90,12 @@ class Job(abc.ABC):
         """How often `train` has been called, over all resumes."""
         return self.agent.train_step_counter
 
+    @property
+    def gradient_steps(self) -> int:
+        return int(self.agent.train_step_counter)
+
     @abc.abstractmethod
-    def start(self, store: ReplayStore) -> None:
+    def start(self, windows: Windows) -> None:
         """Opens the input pipeline, once the replay is filled and the checkpoint restored."""
 
     @abc.abstractmethod
@@ -95,6 +105,18 @@ class Job(abc.ABC):
     @abc.abstractmethod
     def evaluate(self, folder: Path) -> Evaluation:
         """Scores the agent, and may write files of its own into `folder`."""
+
+    @abc.abstractmethod
+    def score(self, scalars: Mapping[str, float]) -> float:
+        """One number for an evaluation's scalars. The best checkpoint has the highest."""
+
+    @abc.abstractmethod
+    def step_bytes(self) -> dict[str, int]:
+        """The least memory that `train` needs, by the binding of the batch size that sets it."""
+
+    @abc.abstractmethod
+    def exported(self) -> Exported:
+        """What goes into `export/`."""
 
     @abc.abstractmethod
     def training_videos(self) -> Videos:

@@ -1,5 +1,6 @@
 """Writes each scalar to TensorBoard and metrics.jsonl, and each video to TensorBoard."""
 
+import contextlib
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -10,8 +11,10 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.collection import EpisodeSummary
-from interp_e2e_driving.utils.gif_utils import encode_gif, write_gifs
+from interp_e2e_driving.training.wandb_mirror import WandbMirror
+from interp_e2e_driving.utils.gif_utils import write_gifs
 from interp_e2e_driving.utils.records import replace_file
+from interp_e2e_driving.utils.video import encode_gif
 
 Videos = Mapping[str, Sequence[np.ndarray]]  # each (T, H, W, C)
 
@@ -19,9 +22,10 @@ Videos = Mapping[str, Sequence[np.ndarray]]  # each (T, H, W, C)
 class MetricsWriter:
     """Gathers a step's scalars, and writes them as one line."""
 
-    def __init__(self, folder: Path, flush_secs: float, fps: float) -> None:
-        self._path, self._fps = folder / "metrics.jsonl", fps
+    def __init__(self, folder: Path, flush_secs: float, fps: float, mirror: WandbMirror) -> None:
+        self._path, self._fps, self._mirror = folder / "metrics.jsonl", fps, mirror
         self._pending: dict[str, float] = {}
+        self._newest_step: int | None = None
         self.latest: dict[str, float] = {}
         self.summaries = tf.summary.create_file_writer(
             str(folder), flush_millis=int(1000 * flush_secs), max_queue=1000
@@ -29,16 +33,8 @@ class MetricsWriter:
 
     def rewind(self, step: int) -> None:
         """Drops the lines past `step`, which a resumed run writes again, and any torn one."""
-        if not self._path.exists():
-            return
-        kept = []
-        for line in self._path.read_bytes().splitlines(keepends=True):
-            try:
-                if line.endswith(b"\n") and json.loads(line)["step"] <= step:
-                    kept.append(line)
-            except (ValueError, KeyError, TypeError):
-                continue
-        replace_file(self._path, b"".join(kept))
+        if self._path.exists():
+            self._rewrite([line for line in self._read() if line["step"] <= step])
 
     def add(self, scalars: Mapping[str, float]) -> None:
         """An undefined value, given as NaN, is left out."""
@@ -51,24 +47,52 @@ class MetricsWriter:
             if gifs:
                 with self.summaries.as_default():
                     write_gifs(name, gifs, step)
+                self._mirror.add_gifs(step, name, gifs)
             for index, gif in enumerate(gifs):
                 if folder is not None:
                     (folder / f"{name}{f'_{index}' if index else ''}.gif").write_bytes(gif)
 
     def commit(self, step: int) -> None:
+        """Writes what was added. If the newest line is of this step, it goes into that line."""
         if not self._pending:
             return
-        with self.summaries.as_default(step):
-            for tag, value in self._pending.items():
-                tf.summary.scalar(tag, value)
-        self.summaries.flush()
-        with self._path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"step": step, **self._pending}) + "\n")
-        self.latest |= self._pending
-        self._pending = {}
+        line = self._publish(step)
+        if step == self._newest_step:
+            *lines, newest = self._read()
+            self._rewrite([*lines, newest | line])
+        else:
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(line) + "\n")
+            self._newest_step = step
+
+    def append(self, step: int) -> None:
+        """Writes what was added as a new line, for an evaluation outside training."""
+        self._rewrite([*self._read(), self._publish(step)])
 
     def close(self) -> None:
         self.summaries.close()
+
+    def _publish(self, step: int) -> dict[str, float]:
+        scalars, self._pending = self._pending, {}
+        with self.summaries.as_default(step):
+            for tag, value in scalars.items():
+                tf.summary.scalar(tag, value)
+        self.summaries.flush()
+        self._mirror.add_scalars(step, scalars)
+        self.latest |= scalars
+        return {"step": step, **scalars}
+
+    def _read(self) -> list[dict[str, Any]]:
+        lines = []
+        for text in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                line = json.loads(text)
+                lines.append(line | {"step": int(line["step"])})
+        return lines
+
+    def _rewrite(self, lines: Sequence[Mapping[str, Any]]) -> None:
+        replace_file(self._path, "".join(json.dumps(line) + "\n" for line in lines))
+        self._newest_step = lines[-1]["step"] if lines else None
 
 
 def defined(scalars: Mapping[str, float]) -> dict[str, float]:

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors, Window
 from interp_e2e_driving.networks.noise import Noise
-from interp_e2e_driving.utils.gif_utils import to_pixels
+from interp_e2e_driving.utils.video import side_by_side
 
 
 def model_videos(model: LatentModel, window: Window, noise: Noise) -> dict[str, np.ndarray]:
@@ -14,9 +14,6 @@ def model_videos(model: LatentModel, window: Window, noise: Noise) -> dict[str, 
     The posterior sees every frame, the conditional prior only the first, and the prior none.
     """
     names = [name for name in model.reconstruct_names if window.observation[name].shape.rank == 5]
-    names = [
-        n for n in names if window.observation[n].shape[2] == window.observation[names[0]].shape[2]
-    ]
     rows, length = window.first.shape
     if not names or not rows:
         return {}
@@ -34,7 +31,7 @@ def model_videos(model: LatentModel, window: Window, noise: Noise) -> dict[str, 
             kept.append(state)
 
     def strip(images: Tensors) -> np.ndarray:
-        return np.concatenate([to_pixels(images[name].numpy()) for name in names], -2)
+        return side_by_side(images[name].numpy() for name in names)
 
     videos = {"original_images": strip(window.observation)}
     for kind, sequence in states.items():

@@ -9,7 +9,7 @@ from tf_agents.replay_buffers import replay_buffer
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.replay import ReplayStore, Windows
 
 Frames = dict[str, np.ndarray]
 _STEP_KEYS = ("step_type", "action", "reward", "discount")
@@ -23,7 +23,7 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
     """
 
     def __init__(
-        self, store: ReplayStore, data_spec: Trajectory, seed: int = 0, discount: float = 1.0
+        self, store: Windows, data_spec: Trajectory, seed: int = 0, discount: float = 1.0
     ) -> None:
         super().__init__(data_spec, store.capacity, stateful_dataset=True)
         self._store, self._seed, self._discount = store, seed, discount
@@ -128,12 +128,18 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
                 }
             frame |= {f"observation/{name}": x[stream] for name, x in items.observation.items()}
             frame["step_type"] = step_type
-            self._store.append(stream, {key: np.asarray(x)[None] for key, x in frame.items()})
+            self._replay.append(stream, {key: np.asarray(x)[None] for key, x in frame.items()})
         self._arrivals = leaving
 
     def _num_frames(self) -> tf.Tensor:
-        return tf.numpy_function(lambda: np.int64(self._store.num_frames), [], tf.int64)
+        return tf.numpy_function(lambda: np.int64(self._store.num_windows(1)), [], tf.int64)
 
     def _clear(self) -> None:
         self._arrivals = None
-        self._store.clear()
+        self._replay.clear()
+
+    @property
+    def _replay(self) -> ReplayStore:
+        if not isinstance(self._store, ReplayStore):
+            raise TypeError("A data set cannot be changed.")
+        return self._store

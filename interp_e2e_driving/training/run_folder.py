@@ -1,8 +1,10 @@
 """A run's folder: where it is, who may write to it, and what run.json says of it."""
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,6 +14,7 @@ from typing import Any
 import filelock
 
 from interp_e2e_driving import __version__
+from interp_e2e_driving.datasets import Description
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_record, write_record
 
@@ -27,7 +30,13 @@ def run_path(root_dir: str | Path, env_name: str, experiment_name: str) -> Path:
             f"The experiment name {experiment_name!r} is not a folder inside root_dir. "
             "Give a plain name, and use --root_dir to choose the place."
         )
-    return Path(root_dir).expanduser() / re.sub(r"[/\\]|^\.", "_", env_name) / name
+    folder = Path(root_dir).expanduser() / re.sub(r"[/\\]|^\.", "_", env_name) / name
+    if wildcard := re.search(r"[*?[\\]", str(folder)):
+        raise UserError(
+            f"TensorFlow cannot read checkpoints back from {folder}, since it takes "
+            f"{wildcard[0]!r} for a pattern. Pass another --root_dir or --experiment_name."
+        )
+    return folder
 
 
 @contextlib.contextmanager
@@ -79,11 +88,12 @@ def check_same(folder: Path, stored: Mapping[str, Any], now: Mapping[str, Any]) 
         )
 
 
-def write_run(folder: Path, seed: int, identity: Mapping[str, Any]) -> None:
+def write_run(folder: Path, seed: int, identity: Mapping[str, Any], data: Description) -> None:
     record = {
         "seed": seed,
         "command": sys.argv,
         "identity": identity,
+        "data": dataclasses.asdict(data),
         "versions": {"python": sys.version.split()[0], "interp-e2e-driving": __version__}
         | _package_versions(),
         "git_revision": _git_revision(),
@@ -100,6 +110,13 @@ def evaluation_folder(folder: Path, step: int) -> Path:
         path = first / f"repeat-{repeats}"
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def drop_evaluations_after(folder: Path, step: int) -> None:
+    """They are of weights that were lost."""
+    for path in (folder / "eval").glob("*"):
+        if path.name.isdecimal() and int(path.name) > step:
+            shutil.rmtree(path)
 
 
 def _package_versions() -> dict[str, str]:

@@ -46,11 +46,14 @@ class What:
     env_kwargs: dict[str, Any] | None = None  # for `make`, with an outside id
     agent_name: str = "perception"
     model_network_ctor_type: str = "hierarchical"
-    training: bool = True  # False only evaluates the newest checkpoint
+    training: bool = True  # False only evaluates a checkpoint
     num_iterations: int = 10_000_000  # the total over all resumes
     time_limit_minutes: float | None = None  # for the whole command
     seed: int | None = 0  # None draws one and records it
     deterministic: bool = False
+    # Another run's folder. Its checkpoint is evaluated and exported to this one, with no training.
+    from_run: str | None = None
+    checkpoint: int | str = "newest"  # or "best", or a step; for from_run and training=False
 
     def __post_init__(self) -> None:
         for name in ("env_name", "agent_name", "model_network_ctor_type"):
@@ -60,6 +63,19 @@ class What:
         _count(self, "num_iterations", 0)
         _optional_count(self, "seed", 0, MAX_SEED)
         _optional_positive(self, "time_limit_minutes")
+        if self.from_run is not None:
+            checks.text("train_eval.from_run", self.from_run)
+        if not isinstance(self.checkpoint, str):
+            _count(self, "checkpoint", 0)
+        elif self.checkpoint not in ("newest", "best"):
+            raise UserError(
+                f"train_eval.checkpoint is 'newest', 'best' or a step, not {self.checkpoint!r}."
+            )
+        if self.checkpoint != "newest" and self.training and self.from_run is None:
+            raise UserError(
+                "Training resumes from the newest checkpoint. To evaluate another one, also set "
+                "train_eval.training = False, or train_eval.from_run."
+            )
 
 
 @dataclass(frozen=True)
@@ -98,11 +114,22 @@ class Data:
     collect_steps_per_iteration: int | None = None  # None is the agent's own default
     overlap_collection: bool = False  # collect while the learner trains
     replay_buffer_capacity: int = 50_001  # frames
+    dataset_dir: str | list[str] | None = None  # train and evaluate on these, with no simulator
+    dataset_eval_share: float = 0.1  # of its episodes, held out for evaluation
+    dataset_eval_towns: list[str] | None = None  # holds out these towns instead
 
     def __post_init__(self) -> None:
         _count(self, "initial_collect_steps", 0)
         _optional_count(self, "collect_steps_per_iteration", 0)
         _count(self, "replay_buffer_capacity", 1)
+        checks.real("train_eval.dataset_eval_share", self.dataset_eval_share, 0.0, 1.0)
+        for name in ("dataset_dir", "dataset_eval_towns"):
+            value, binding = getattr(self, name), f"train_eval.{name}"
+            if value is not None:
+                entries = (
+                    checks.items(binding, value) if isinstance(value, list | tuple) else [value]
+                )
+                object.__setattr__(self, name, [checks.text(binding, entry) for entry in entries])
 
 
 @dataclass(frozen=True)
@@ -138,6 +165,7 @@ class Output:
     rb_checkpoint_interval: int | None = None  # likewise
     summarize_grads_and_vars: bool = False
     debug_summaries: bool = False
+    export: bool = True  # whether a finished run writes export/
 
     def __post_init__(self) -> None:
         _count(self, "num_eval_episodes", 0, 10_000)
@@ -177,6 +205,10 @@ class RunSettings:
     learning: Learning
     output: Output
     device: Device
+
+    @property
+    def trains(self) -> bool:
+        return self.what.training and self.what.from_run is None
 
     @classmethod
     def groups(cls) -> dict[str, Any]:

@@ -1,39 +1,10 @@
-"""Animated GIFs, as files and in TensorBoard's Images tab, with no need for ffmpeg."""
-
-import io
+"""Animated GIFs in TensorBoard's Images tab."""
 
 import numpy as np
 import tensorflow as tf
-from PIL import Image
 from tensorboard.plugins.image import metadata
 
-_PALETTE_FRAMES = 12
-
-
-def to_pixels(images: np.ndarray) -> np.ndarray:
-    """uint8 RGB from uint8, or from floats in 0..1, with one or three channels."""
-    images = np.asarray(images)
-    if images.dtype != np.uint8:
-        images = np.rint(np.clip(np.nan_to_num(images), 0, 1) * 255).astype(np.uint8)
-    return np.repeat(images, 3, -1) if images.shape[-1] == 1 else images[..., :3]
-
-
-def encode_gif(video: np.ndarray, fps: float) -> bytes:
-    """A looping GIF of (T, H, W, C) frames."""
-    video = to_pixels(video)
-    # One palette for all frames is much faster than one each, and does not flicker.
-    sample = video[:: max(1, len(video) // _PALETTE_FRAMES)]
-    palette = Image.fromarray(np.concatenate(list(sample))).quantize(255, Image.Quantize.FASTOCTREE)
-    first, *rest = (
-        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-        for frame in video
-    )
-    out = io.BytesIO()
-    delay_ms = max(20, 10 * round(100 / fps))  # GIF counts 10 ms, and browsers slow down under 20
-    first.save(
-        out, "GIF", save_all=True, append_images=rest, duration=delay_ms, loop=0, optimize=False
-    )
-    return out.getvalue()
+from interp_e2e_driving.utils.video import encode_gif
 
 
 def write_gifs(name: str, gifs: tf.Tensor | list[bytes], step: int | None = None) -> tf.Tensor:

@@ -9,14 +9,21 @@ from typing import Any
 from interp_e2e_driving.utils.errors import UserError
 
 
+class DamagedError(UserError):
+    """A stored file is missing, torn or altered."""
+
+
 def replace_file(path: Path, content: str | bytes) -> None:
     """Writes so that a kill at any moment leaves the old file or the new one."""
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def write_record(path: Path, version: int, record: Mapping[str, Any]) -> None:
@@ -28,7 +35,7 @@ def read_record(path: Path, newest_version: int) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         version = int(record["format_version"])
     except (OSError, ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged or unreadable. Restore it from a copy.") from None
+        raise DamagedError(f"{path} is damaged or unreadable. Restore it from a copy.") from None
     if version > newest_version:
         raise UserError(
             f"{path} has format version {version}, and this release reads up to "

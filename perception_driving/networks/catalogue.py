@@ -1,4 +1,4 @@
-"""The perception models by name, their gin bindings, and how one is stored in `model/`."""
+"""The latent models by name, their gin bindings, and how one is stored in `model/`."""
 
 import dataclasses
 import inspect
@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import gin
-import tensorflow as tf
 
+from interp_e2e_driving.networks.latent_model import LatentModel
+from interp_e2e_driving.networks.sequential_latent_network import (
+    SequentialLatentModelHierarchical,
+    SequentialLatentModelNonHierarchical,
+)
 from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.checkpoint_folder import CheckpointFolder
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_record, write_record
 from perception_driving.networks.grid.grid_model import GridModel
@@ -62,6 +67,12 @@ KINDS = {
     "grid": bindable(GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate"),
     "single-frame": bindable(SingleFrameModel, *_BIRDS_EYE),
 }
+WITHOUT_HEADS = {
+    "hierarchical": bindable(
+        SequentialLatentModelHierarchical, "base_depth", "latent1_size", "latent2_size"
+    ),
+    "non-hierarchical": bindable(SequentialLatentModelNonHierarchical, "base_depth", "latent_size"),
+}
 
 
 @dataclass(frozen=True)
@@ -70,31 +81,45 @@ class ModelSpec:
 
     kind: str
     arguments: dict[str, Any]  # of the model's class
-    view: dict[str, float]
+    view: dict[str, float] | None  # None for a model without driving heads
     discrete_actions: bool
 
     @property
     def identity(self) -> dict[str, Any]:
         """What must stay the same for stored weights to fit."""
         shape = {name: x for name, x in self.arguments.items() if name not in _NOT_OF_THE_SHAPE}
-        return {"model_network_ctor_type": self.kind, **shape, **self.view}
+        return {"model_network_ctor_type": self.kind, **shape, **(self.view or {})}
 
-    def build(self) -> PerceptionModel:
+    def build(self) -> LatentModel:
+        if self.view is None:
+            return WITHOUT_HEADS[self.kind].model(**self.arguments)
         return KINDS[self.kind].model(view=View(**self.view), **self.arguments)
 
 
-class ModelWriter:
-    """Keeps `model/` up to date: model.json and the newest weights."""
+class StoredModel:
+    """A model with its spec, which together make a run's `model/`."""
 
-    def __init__(self, spec: ModelSpec, model: PerceptionModel, run_dir: Path) -> None:
-        self._spec, self._folder = spec, run_dir / "model"
-        self._manager = tf.train.CheckpointManager(
-            tf.train.Checkpoint(model=model), self._folder, 2
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec, self.identity, self.model = spec, spec.identity, spec.build()
+
+    @classmethod
+    def load(cls, run_dir: str | Path) -> "StoredModel":
+        stored = cls(read_spec(run_dir))
+        if stored._weights(Path(run_dir).expanduser()).restore() is None:
+            raise UserError(
+                f"The weights in {run_dir}/model are missing. Run the training command again, "
+                "which writes them anew from its checkpoint."
+            )
+        return stored
+
+    def save(self, run_dir: Path, step: int) -> None:
+        self._weights(run_dir).save(step)
+        write_record(
+            run_dir / "model" / "model.json", FORMAT_VERSION, dataclasses.asdict(self.spec)
         )
 
-    def save(self, step: int) -> None:
-        self._manager.save(step)
-        write_record(self._folder / "model.json", FORMAT_VERSION, dataclasses.asdict(self._spec))
+    def _weights(self, run_dir: Path) -> CheckpointFolder:
+        return CheckpointFolder(run_dir / "model", 2, model=self.model)
 
 
 def read_spec(run_dir: str | Path) -> ModelSpec:
@@ -110,14 +135,7 @@ def read_spec(run_dir: str | Path) -> ModelSpec:
 
 def load_model(run_dir: str | Path) -> tuple[ModelSpec, PerceptionModel]:
     """The newest model of a perception run."""
-    spec, folder = read_spec(run_dir), Path(run_dir).expanduser() / "model"
-    model = spec.build()
-    try:
-        status = tf.train.Checkpoint(model=model).restore(tf.train.latest_checkpoint(folder))
-        status.assert_consumed()
-    except (tf.errors.OpError, AssertionError, ValueError):
-        raise UserError(
-            f"The weights in {folder} are damaged or missing. Run the training command again, "
-            "which writes them anew from its checkpoint."
-        ) from None
-    return spec, model
+    stored = StoredModel.load(run_dir)
+    if not isinstance(stored.model, PerceptionModel):
+        raise UserError(f"The model in {run_dir} has no driving heads. Use its export/ instead.")
+    return stored.spec, stored.model

@@ -43,5 +43,20 @@ class Wage(gymnasium.Env):
         return np.ones(1, np.float32), 1.0, self.terminates, not self.terminates, {}
 
 
+class Dimmer(gymnasium.Env):
+    """An image of an odd size, as bright as the last action."""
+
+    observation_space = spaces.Box(0, 255, (12, 20, 3), np.uint8)
+    action_space = spaces.Box(-1, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.step([0])[0], {}
+
+    def step(self, action):
+        return np.full((12, 20, 3), 127 * (1 + action[0]), np.uint8), 0.0, False, False, {}
+
+
+gymnasium.register("Dimmer-v0", Dimmer, max_episode_steps=30)
 gymnasium.register("Recall-v0", Recall)
 gymnasium.register("Wage-v0", Wage)

@@ -60,6 +60,7 @@ def jobs(monkeypatch):
 def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     extra = {
         "sac": ["*.initial_alpha = 0.02"],
+        "ddpg": ["*.actor_learning_rate = 3e-4"],  # or it saturates before its critic knows
         "latent_sac": [
             "*.initial_alpha = 0.02",
             "*.cache_size = 500",
@@ -72,7 +73,7 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     steps = {"ppo": 40, "latent_sac": 600}.get(agent, 300)
     before, *_, after = train(tmp_path, agent, "Recall", steps, *extra)
     assert after["AverageReturnEvalPolicy"] > 0.8  # with no memory, 0 is the best on average
-    assert after["GradientSteps"] == (4 * steps if agent == "ppo" else steps)
+    assert after["GradientSteps"] == {"ppo": 4 * steps, "latent_sac": steps - 20}.get(agent, steps)
     collected = {"ppo": 64 * steps, "latent_sac": steps - 20}.get(agent, steps)
     assert after["EnvironmentSteps"] - before["EnvironmentSteps"] == collected
 
@@ -121,7 +122,7 @@ def test_each_worker_has_its_own_policy_state_which_resets_with_its_episode():
             return PolicyStep(policy_state, policy_state + 1, ())
 
     count = BoundedTensorSpec([], tf.float32, 0, 99)
-    actor = PolicyActor(Counting(ts.time_step_spec({"state": tf.TensorSpec([])}), count, count))
+    actor = PolicyActor.of(Counting(ts.time_step_spec({"state": tf.TensorSpec([])}), count, count))
 
     def act(step_types):
         zeros = np.zeros(len(step_types), np.float32)

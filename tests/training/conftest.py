@@ -19,6 +19,7 @@ def run(root, *bindings, files=("smoke.gin",), name="run"):
     gin.clear_config()
     flags = [f"--root_dir={root}", f"--experiment_name={name}"]
     flags += [f"--gin_file={file}" for file in files]
+    bindings = ("train_eval.export = False", *bindings)  # it takes seconds; some tests ask for it
     return train_eval.main(flags + [f"--gin_param={binding}" for binding in bindings])
 
 

@@ -7,6 +7,7 @@ from PIL import Image, ImageSequence
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from interp_e2e_driving.training.metrics import MetricsWriter
+from interp_e2e_driving.training.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.gif_utils import gif_summary_v2
 from tests.training.conftest import read_lines
 
@@ -33,7 +34,7 @@ def test_a_gif_summary_is_an_animation_for_the_images_tab(in_graph, tmp_path):
 
 
 def test_metrics_leave_out_what_is_undefined_and_rewind_past_a_torn_line(tmp_path):
-    writer = MetricsWriter(tmp_path, 10, 10)
+    writer = MetricsWriter(tmp_path, 10, 10, WandbMirror())
     for step in (1, 2, 3):
         writer.add({"a": step, "b": float("nan")})
         writer.commit(step)

@@ -7,6 +7,8 @@ from tf_agents.agents import tf_agent
 from tf_agents.agents.sac.sac_agent import SacAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.trajectories import time_step as ts
+from tf_agents.trajectories import trajectory
+from tf_agents.trajectories.policy_step import PolicyStep
 from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.model_learner import ModelLearner, window_of
@@ -41,9 +43,14 @@ class LatentSACAgent(tf_agent.TFAgent):
         self._leave_out, self._model_batch_size = mask.update, model_batch_size
         self._observe = tf.function(model.observe, autograph=False)
 
+        inputs = {name: time_step_spec.observation[name] for name in model.input_names}
+        sensed = time_step_spec._replace(
+            observation=inputs
+        )  # a policy never sees a mask or a label
+
         def filtering(policy: Any) -> LatentFilterPolicy:
             return LatentFilterPolicy(
-                time_step_spec, policy, model, lambda _, state: {FEATURES: model.features(state)}
+                sensed, policy, model, lambda _, state: {FEATURES: model.features(state)}
             )
 
         super().__init__(
@@ -53,6 +60,9 @@ class LatentSACAgent(tf_agent.TFAgent):
             filtering(inner_agent.collect_policy),
             train_sequence_length=None,
             train_step_counter=tf.Variable(0, dtype=tf.int64, trainable=False),
+            training_data_spec=trajectory.from_transition(
+                time_step_spec, PolicyStep(inner_agent.action_spec), time_step_spec
+            ),
         )
 
     def encode(self, experience: Trajectory, kept: int = 1) -> Trajectory:

@@ -63,7 +63,7 @@ class Frame:
         self,
         observer: Observer,
         history: Sequence[Snapshot],
-        tracker: RouteTracker,
+        tracker: RouteTracker | None,
         odometry: np.ndarray,
     ) -> None:
         self._observer, self._settings = observer, observer.settings
@@ -72,8 +72,10 @@ class Frame:
         self._speed = math.hypot(*history[-1].ego_velocity)
         vehicles = history[-1].vehicles
         self._truth = labels.scoring_truth(vehicles, self._ego, observer.label_view)
-        self._vehicle_ahead = tracker.vehicle_ahead(vehicles.boxes, self._ego[3])
-        self._waypoints = tracker.waypoints(self._settings.max_waypt)
+        self._vehicle_ahead, self._waypoints = False, np.zeros((0, 3))
+        if tracker is not None:  # a recorded drive has no route
+            self._vehicle_ahead = tracker.vehicle_ahead(vehicles.boxes, self._ego[3])
+            self._waypoints = tracker.waypoints(self._settings.max_waypt)
         self.odometry = odometry
 
     def observation(self) -> dict[str, np.ndarray]:
@@ -114,7 +116,7 @@ class Frame:
 
     @cached_property
     def state(self) -> np.ndarray:
-        errors = self._tracker.preview_errors()
+        errors = self._tracker.preview_errors() if self._tracker else (0.0, 0.0)
         return np.array([*errors, self._speed, self._vehicle_ahead], np.float32)
 
     @property
@@ -144,6 +146,7 @@ class Frame:
 
     @cached_property
     def _route_band(self) -> Polygons:
+        assert self._tracker is not None
         return self._tracker.band(self._settings.max_waypt)
 
     @cached_property

@@ -20,6 +20,7 @@ class ScriptedDriver:
     heading_gain: float = 2.0  # steer for each rad of heading error; near 0.9 it cuts no corners
     turn_slowdown: float = 0.0  # m/s less for each rad of heading error; 0 is the published driver
     min_turn_speed: float = 3.0  # m/s, below which `turn_slowdown` does not go
+    random_share: float = 0.0  # the chance of a random action, so that data shows recoveries
     discrete_acc: tuple[float, ...] = DrivingSettings.discrete_acc  # for a Discrete action space
     discrete_steer: tuple[float, ...] = DrivingSettings.discrete_steer
 
@@ -34,6 +35,8 @@ class ScriptedDriver:
         """An action in `action_space`: (acceleration, steer) float32, or an int64 index."""
         if "state" not in observation:
             raise UserError("The scripted driver needs the 'state' observation: ask for it.")
+        if self.random_share and action_space.np_random.random() < self.random_share:
+            return np.asarray(action_space.sample())
         acceleration, steer = self.wish(observation["state"])
         if hasattr(action_space, "n"):  # Gymnasium's Discrete, or old Gym's
             return self._nearest_index(acceleration, steer, int(action_space.n))

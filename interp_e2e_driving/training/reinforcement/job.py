@@ -1,4 +1,4 @@
-"""What all reinforcement-learning agents share: their inputs, acting, evaluation and batches."""
+"""What all reinforcement-learning agents share: acting, evaluation and batches."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,25 +8,25 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tf_agents.agents import TFAgent
+from tf_agents.agents.sac.sac_agent import SacAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.specs import tensor_spec
 from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.time_limits import BoundaryMask
-from interp_e2e_driving.collection import RANDOM, Episode
+from interp_e2e_driving.collection import Episode
 from interp_e2e_driving.networks.recurrent import Shape
-from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training.actor import PolicyActor
-from interp_e2e_driving.training.job import Context, Evaluation, Job
+from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.training.actor import PolicyActor, exported_policy
+from interp_e2e_driving.training.export import Exported
+from interp_e2e_driving.training.job import Actor, Context, Evaluation, Job
 from interp_e2e_driving.training.metrics import Videos, episode_scalars
+from interp_e2e_driving.training.reconstructions import observation_videos
 from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.training.settings import Observations, RunSettings, check_rate
+from interp_e2e_driving.training.settings import RunSettings, check_rate
 from interp_e2e_driving.utils import checks
-from interp_e2e_driving.utils.errors import UserError, unknown_name
-from interp_e2e_driving.utils.gif_utils import to_pixels
-
-_DRIVING_INPUTS = ("camera", "lidar", "odometry", "state")
+from interp_e2e_driving.utils.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -65,26 +65,6 @@ class ReinforcementBuilder:
         return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
 
 
-def input_specs(context: Context) -> dict[str, tf.TensorSpec]:
-    """What the agent sees. Outside the driving task, that defaults to all there is."""
-    names, offered = context.settings.observations.input_names, context.observation_spec
-    if (
-        context.task is None
-        and names == Observations.input_names
-        and not set(names) <= set(offered)
-    ):
-        names = tuple(offered)
-    for name in names:
-        if name not in offered:
-            raise unknown_name("observation in train_eval.input_names:", name, offered)
-        if context.task is not None and name not in _DRIVING_INPUTS:
-            raise UserError(
-                f"{name!r} is a label, so it cannot be in train_eval.input_names. "
-                f"An agent may see {', '.join(_DRIVING_INPUTS)}."
-            )
-    return {name: tf.TensorSpec(offered[name].shape, offered[name].dtype) for name in names}
-
-
 def require_actions(context: Context, discrete: bool | None) -> None:
     """Refuses an action space that the agent cannot act in. None takes either kind."""
     spec, agent = context.action_spec, context.settings.what.agent_name
@@ -102,28 +82,34 @@ class ReinforcementJob(Job):
     """Trains a TF-Agents agent on windows from the replay, and evaluates it greedily."""
 
     def __init__(
-        self, context: Context, agent: TFAgent, shape: Shape, mask: BoundaryMask | None = None
+        self,
+        context: Context,
+        agent: TFAgent,
+        shape: Shape,
+        first_policy: Actor | None,
+        mask: BoundaryMask | None = None,
     ) -> None:
+        """`first_policy` makes the first collection; None leaves that to the agent."""
         self.agent, self._context, self._mask = agent, context, mask
         self._length = agent.train_sequence_length or context.settings.learning.sequence_length + 1
         if self._length < 2:
             raise UserError("train_eval.sequence_length must be at least 1, to hold one step.")
         self.window_frames = self._length + 1
-        inputs = {name: s.shape.as_list() for name, s in agent.time_step_spec.observation.items()}
-        self.identity = {
-            "inputs": inputs,
-            "observations": sorted(context.observation_spec),
-            **vars(shape),
+        inputs = {
+            name: s.shape.as_list() for name, s in agent.policy.time_step_spec.observation.items()
         }
-        self.initial_policy = RANDOM
-        self.collect_policy = PolicyActor(agent.collect_policy)
-        self._greedy = PolicyActor(GreedyPolicy(agent.policy) if _samples(agent) else agent.policy)
+        self.identity = {"inputs": inputs, **vars(shape)}
+        self._depth = shape.width // 8
+        self.collect_policy = PolicyActor.of(agent.collect_policy)
+        self.initial_policy = first_policy or self.collect_policy
+        samples = isinstance(agent, SacAgent)  # the other agents' own policies are greedy
+        self._greedy_policy = GreedyPolicy(agent.policy) if samples else agent.policy
+        self._greedy = PolicyActor.of(self._greedy_policy)
         self._update = tf.function(self._train_on, autograph=False)
 
-    def start(self, store: ReplayStore) -> None:
-        context, spec = self._context, self.agent.collect_data_spec._replace(policy_info=())
-        self._store = store
-        self._buffer = ChunkReplayBuffer(store, spec, context.seed, context.discount)
+    def start(self, windows: Windows) -> None:
+        context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
+        self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
 
     def train(self) -> Mapping[str, tf.Tensor]:
         rows = self._context.settings.learning.batch_size
@@ -132,6 +118,19 @@ class ReinforcementJob(Job):
     def evaluate(self, folder: Path) -> Evaluation:
         output = self._context.settings.output
         return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
+
+    def score(self, scalars: Mapping[str, float]) -> float:
+        return scalars["AverageReturnEvalPolicy"]
+
+    def step_bytes(self) -> dict[str, int]:
+        shapes = [spec.shape for spec in self.agent.time_step_spec.observation.values()]
+        floats = sum(s[0] * s[1] * self._depth if s.rank == 3 else s.num_elements() for s in shapes)
+        return {
+            "batch_size": 4 * floats * self._context.settings.learning.batch_size * self._length
+        }
+
+    def exported(self) -> Exported:
+        return exported_policy(self._greedy_policy)
 
     def training_videos(self) -> Videos:
         return {}
@@ -143,17 +142,8 @@ class ReinforcementJob(Job):
         """Batches are drawn on demand, so nothing is open."""
 
     def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
-        specs = self._context.observation_spec
-        images = [name for name, spec in specs.items() if spec.shape.rank == 3]
-        keys = [
-            f"observation/{n}" for n in images if specs[n].shape[0] == specs[images[0]].shape[0]
-        ]
-        drawn = episodes[: self._context.settings.output.num_images_per_summary] if keys else ()
-        videos = [
-            np.concatenate([*map(to_pixels, e.packed.unpack(keys).values())], 2) for e in drawn
-        ]
         scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)
-        return Evaluation(scalars, {"ObservationVideoEvalPolicy": videos})
+        return Evaluation(scalars, observation_videos(self._context, episodes))
 
     def _train_on(self, experience: Trajectory) -> dict[str, tf.Tensor]:
         if self._mask is not None:
@@ -162,8 +152,3 @@ class ReinforcementJob(Job):
             info = self.agent.train(experience)
         terms = {name: x for name, x in info.extra._asdict().items() if name.endswith("_loss")}
         return {"loss": info.loss, **{name: tf.reduce_mean(x) for name, x in terms.items()}}
-
-
-def _samples(agent: TFAgent) -> bool:
-    """Whether the agent's evaluation policy is the one that explores, as SAC's is."""
-    return agent.policy is agent.collect_policy

@@ -1,7 +1,7 @@
 """The builders of TF-Agents' own off-policy agents, on recurrent networks."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from tf_agents.agents.td3.td3_agent import Td3Agent
 from tf_agents.trajectories import time_step as ts
 
 from interp_e2e_driving.agents.time_limits import BoundaryMask
+from interp_e2e_driving.collection import RANDOM
 from interp_e2e_driving.networks.recurrent import (
     Critic,
     DeterministicActor,
@@ -24,13 +25,16 @@ from interp_e2e_driving.networks.recurrent import (
     middle_and_half_range,
 )
 from interp_e2e_driving.policies.latent_filter_policy import action_size
-from interp_e2e_driving.training.job import Context
+from interp_e2e_driving.training.inputs import input_specs
+from interp_e2e_driving.training.job import Actor, Context
 from interp_e2e_driving.training.reinforcement.job import (
     ReinforcementBuilder,
     ReinforcementJob,
-    input_specs,
     require_actions,
 )
+from interp_e2e_driving.training.scripted import scripted_policy
+from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.schedules import LinearSchedule, Schedule
 
 _EXPLORATION = LinearSchedule(start_value=1.0, end_value=0.05, step_start=0, step_end=20_000)
@@ -40,6 +44,17 @@ _EXPLORATION = LinearSchedule(start_value=1.0, end_value=0.05, step_start=0, ste
 class OffPolicyBuilder(ReinforcementBuilder):
     tau: float = 0.005  # how far the target networks move at each step
     critic_learning_rate: float | Schedule = 3e-4
+    scripted_start: bool = False  # the first collection is by the scripted driver, not at random
+
+    def channels(self, settings: RunSettings) -> Sequence[str]:
+        return [*super().channels(settings), *(["state"] if self.scripted_start else [])]
+
+    def first_policy(self, context: Context) -> Actor:
+        if not self.scripted_start:
+            return RANDOM
+        if context.task is None:
+            raise UserError(f"{type(self).__name__}.scripted_start needs town-v0 or carla-v0.")
+        return scripted_policy(context.task)
 
     def _arguments(self, context: Context, specs: Mapping[str, tf.TensorSpec]) -> dict[str, Any]:
         return {
@@ -98,9 +113,8 @@ class SacBuilder(SoftBuilder):
 
     def build(self, context: Context) -> ReinforcementJob:
         shape, mask = Shape(self.width, self.lstm_size), BoundaryMask()
-        return ReinforcementJob(
-            context, self._sac(context, input_specs(context), shape, mask), shape, mask
-        )
+        agent = self._sac(context, input_specs(context), shape, mask)
+        return ReinforcementJob(context, agent, shape, self.first_policy(context), mask)
 
 
 @dataclass(frozen=True)
@@ -114,7 +128,7 @@ class DeterministicBuilder(ActorCriticBuilder, abc.ABC):
         arguments["actor_network"] = DeterministicActor(specs, context.action_spec, shape)
         agent = self._agent(middle_and_half_range(context.action_spec)[1], arguments)
         agent.initialize()
-        return ReinforcementJob(context, agent, shape, mask)
+        return ReinforcementJob(context, agent, shape, self.first_policy(context), mask)
 
     @abc.abstractmethod
     def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any: ...
@@ -159,4 +173,4 @@ class DqnBuilder(OffPolicyBuilder):
             **self._arguments(context, specs),
         )
         agent.initialize()
-        return ReinforcementJob(context, agent, shape)
+        return ReinforcementJob(context, agent, shape, self.first_policy(context))

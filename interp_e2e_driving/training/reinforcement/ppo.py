@@ -11,17 +11,15 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.time_limits import BootstrappingPPOAgent
 from interp_e2e_driving.networks.recurrent import Readout, Shape, StochasticActor
+from interp_e2e_driving.training.inputs import input_specs
 from interp_e2e_driving.training.job import Context
 from interp_e2e_driving.training.reinforcement.job import (
     ReinforcementBuilder,
     ReinforcementJob,
-    input_specs,
     require_actions,
 )
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.schedules import Schedule
-
-_ROLLOUT_STEPS = 256
 
 
 @gin.configurable
@@ -36,7 +34,7 @@ class PpoBuilder(ReinforcementBuilder):
 
     @property
     def collect_steps_per_iteration(self) -> int:
-        return _ROLLOUT_STEPS
+        return 256
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=None)
@@ -65,20 +63,16 @@ class PpoBuilder(ReinforcementBuilder):
 
 class _PpoJob(ReinforcementJob):
     def __init__(self, context: Context, agent: Any, shape: Shape, reward_scale: float) -> None:
-        super().__init__(context, agent, shape)
+        super().__init__(context, agent, shape, first_policy=None)
         data = context.settings.data
-        rollout = (
-            _ROLLOUT_STEPS
-            if data.collect_steps_per_iteration is None
-            else data.collect_steps_per_iteration
-        )
+        rollout = data.collect_steps_per_iteration or 0
         needed = 2 * self.window_frames * context.settings.workers.size
         if rollout < needed or data.overlap_collection:
             raise UserError(
                 "ppo learns from what its present policy has just collected. It needs "
                 f"collect_steps_per_iteration of {needed} or more, and no overlap_collection."
             )
-        self.initial_policy, self._reward_scale = self.collect_policy, reward_scale
+        self._reward_scale = reward_scale
         self._rows = 2 * rollout // (self._length - 1)  # so that most steps are drawn
         self._iterations = tf.Variable(0, dtype=tf.int64, trainable=False)
 
@@ -89,7 +83,7 @@ class _PpoJob(ReinforcementJob):
 
     def train(self) -> Mapping[str, tf.Tensor]:
         scalars = self._update(self._buffer.sample(self._rows, self._length, int(self.step)))
-        self._store.clear()
+        self._buffer.clear()
         self._iterations.assign_add(1)
         return scalars
 

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 from tf_agents.agents import tf_agent
 from tf_agents.networks import network
-from tf_agents.policies import actor_policy
+from tf_agents.policies import actor_policy, random_tf_policy
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
@@ -18,14 +18,15 @@ class PerceptionAgent(tf_agent.TFAgent):
     """`train` takes (B, T) trajectories; its `LossInfo.extra` holds the loss's terms.
 
     The policy drives by `actor_network`, from the `state` observation, and filters the latent as
-    it goes: `policy_state["model"]` is the model's state for the frame just seen.
+    it goes: `policy_state["model"]` is the model's state for the frame just seen. Without an actor
+    network it acts at random.
     """
 
     def __init__(
         self,
         time_step_spec: ts.TimeStep,
         action_spec: tf.TensorSpec,
-        actor_network: network.Network,
+        actor_network: network.Network | None,
         model_network: LatentModel,
         model_optimizer: Any,
         options: LearnerOptions | None = None,
@@ -35,11 +36,15 @@ class PerceptionAgent(tf_agent.TFAgent):
         tf.Module.__init__(self, name=name)
         options = options or LearnerOptions()
         self.learner = ModelLearner(model_network, model_optimizer, action_spec, options)
-        driver_spec = time_step_spec._replace(observation=time_step_spec.observation["state"])
-        driver = actor_policy.ActorPolicy(driver_spec, action_spec, actor_network)
-        policy = LatentFilterPolicy(
-            time_step_spec, driver, model_network, lambda observation, _: observation["state"]
-        )
+        if actor_network is None:
+            actor = random_tf_policy.RandomTFPolicy(time_step_spec, action_spec)
+            policy = LatentFilterPolicy(time_step_spec, actor, model_network, lambda seen, _: seen)
+        else:
+            actor_spec = time_step_spec._replace(observation=time_step_spec.observation["state"])
+            actor = actor_policy.ActorPolicy(actor_spec, action_spec, actor_network)
+            policy = LatentFilterPolicy(
+                time_step_spec, actor, model_network, lambda seen, _: seen["state"]
+            )
         if train_step_counter is None:
             train_step_counter = tf.Variable(0, dtype=tf.int64, trainable=False)
         super().__init__(

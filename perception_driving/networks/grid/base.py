@@ -9,7 +9,7 @@ from interp_e2e_driving.environments.driving import keys, palette
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.coders import check_image_size, to_float
 from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, split_time
-from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks
+from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks, to_blocks
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.networks.grid.box_head import BoxHead
 from perception_driving.networks.grid.encoder import SUMMARY_SIZE, Encoder
@@ -58,6 +58,7 @@ class BirdsEyeModel(PerceptionModel):
         self._grid = BirdsEye(pixor_size // 4, self.view.obs_range, self.view.d_behind)
         self._image = BirdsEye(obs_size, self.view.obs_range, self.view.d_behind)
         self._width, self._patch = width, obs_size // self._grid.size
+        self.activations = 16 * width * self._grid.size**2
         self._encoder = Encoder(input_names, obs_size, self._grid, width, blocks)
         self._trunk = Conv(width, width, gain=1.4)
         self._boxes = BoxHead(width, self._grid)
@@ -75,11 +76,22 @@ class BirdsEyeModel(PerceptionModel):
         return self._decode(self._head_features(state["grid"]), state["road"])
 
     def features(self, state: Tensors) -> tf.Tensor:
-        """The grid, averaged down to 4×4 cells."""
-        pool = self._grid.size // 4
-        return tf.reshape(
-            tf.nn.avg_pool2d(state["grid"], pool, pool, "VALID"), [-1, 16 * self._width]
-        )
+        """For each cell: its vehicle score, and how much of it is route, and road.
+
+        The whole grid would be too wide for an actor and two critics. These readings also keep
+        their meaning while the model learns.
+        """
+        size, hidden = self._grid.size, self._head_features(state["grid"])
+        maps = [tf.reduce_max(tf.reshape(self._boxes(hidden)["scores"], [-1, size, size, 4]), -1)]
+        images = []
+        if self.reconstruct_names:
+            name = self.reconstruct_names[-1]
+            red, _, blue = tf.unstack(self._paint(name, hidden), axis=-1)
+            images.append(blue if name == "lidar" else tf.nn.relu(blue - red))
+        if "roadmap" in self.reconstruct_names:
+            images.append(tf.sigmoid(state["road"]))
+        maps += [tf.reduce_mean(to_blocks(x[..., None], self._patch), -1) for x in images]
+        return tf.concat([tf.reshape(x, [-1, size**2]) for x in maps], -1)
 
     def perceive(self, state: Tensors) -> Tensors:
         features = self._head_features(state["grid"])

@@ -1,0 +1,110 @@
+"""dataset.json: what a folder of chunks holds, so that it can be used with no simulator."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.records import read_record, write_record
+
+FORMAT_VERSION = 1
+FILE_NAME = "dataset.json"
+
+
+@dataclass(frozen=True)
+class Town:
+    name: str  # what the user calls it: a built-in name, or a map file's stem
+    identity: str  # equal for one world frame; a map file counts by its content
+
+    @classmethod
+    def of(cls, town: str | None) -> "Town":
+        if town is None or not Path(town).is_file():
+            return cls(town or "default", town or "the default")
+        digest = hashlib.sha256(Path(town).read_bytes()).hexdigest()[:12]
+        return cls(Path(town).stem, f"the map with SHA-256 {digest}")
+
+
+@dataclass(frozen=True)
+class Description:
+    """Every field is JSON."""
+
+    env_name: str
+    observations: dict[str, list[Any]]  # each one's shape and NumPy type
+    action: dict[str, Any]
+    task: dict[str, Any] | None  # the driving task's settings
+    stream_towns: list[list[str]]  # stream i holds entry i, round and round
+    blank: list[str] = field(default_factory=list)  # observations that were not recorded
+
+    @classmethod
+    def of(
+        cls,
+        env_name: str,
+        observations: spaces.Dict,
+        action: spaces.Space,
+        task: DrivingSettings | None,
+        towns: Sequence[Town],
+    ) -> "Description":
+        shapes = {name: [box.shape, np.dtype(box.dtype).name] for name, box in observations.items()}
+        names = [f.name for f in dataclasses.fields(DrivingSettings)]
+        settings = task and {name: getattr(task, name) for name in names}
+        values = [env_name, shapes, _action_to_json(action), settings]
+        return cls(*json.loads(json.dumps([*values, [[t.name, t.identity] for t in towns]])))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Description":
+        record = read_record(folder / FILE_NAME, FORMAT_VERSION)
+        return cls(**{f.name: record[f.name] for f in dataclasses.fields(cls)})
+
+    def write(self, folder: Path) -> None:
+        write_record(folder / FILE_NAME, FORMAT_VERSION, dataclasses.asdict(self))
+
+    @property
+    def towns(self) -> list[Town]:
+        return [Town(*town) for town in self.stream_towns]
+
+    def driving_task(self) -> DrivingSettings | None:
+        return None if self.task is None else DrivingSettings(**self.task)
+
+    def observation_space(self) -> spaces.Dict:
+        return spaces.Dict({name: _widest(*about) for name, about in self.observations.items()})
+
+    def action_space(self) -> spaces.Space:
+        if "count" in self.action:
+            return spaces.Discrete(self.action["count"], start=self.action["start"])
+        low, high = (np.array(self.action[end], self.action["dtype"]) for end in ("low", "high"))
+        return spaces.Box(low, high, low.shape, self.action["dtype"])
+
+    def keeping(self, names: Sequence[str], learned: Sequence[str]) -> "Description":
+        """With only these observations. Those that are `learned` must have been recorded."""
+        for name in names:
+            if name not in self.observations or (name in learned and name in self.blank):
+                held = [other for other in self.observations if other not in self.blank]
+                raise UserError(
+                    f"This run needs the observation {name!r}, and the data set holds only "
+                    f"{', '.join(held)}. Take it out of input_names or reconstruct_names, or "
+                    "collect with collect.gin, which stores them all."
+                )
+        return dataclasses.replace(self, observations={n: self.observations[n] for n in names})
+
+
+def _action_to_json(space: spaces.Space) -> dict[str, Any]:
+    if isinstance(space, spaces.Discrete):
+        return {"count": int(space.n), "start": int(space.start)}
+    if isinstance(space, spaces.Box):
+        return {"low": space.low.tolist(), "high": space.high.tolist(), "dtype": space.dtype.name}
+    raise UserError(f"action is a {type(space).__name__} space. Wrap it as a Box or a Discrete.")
+
+
+def _widest(shape: Sequence[int], dtype: Any) -> spaces.Box:
+    kind = np.dtype(dtype).kind
+    if kind in "iu":
+        return spaces.Box(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
+    return spaces.Box(*((0, 1) if kind == "b" else (-np.inf, np.inf)), shape, dtype)

@@ -1,0 +1,171 @@
+"""Turns drives that were recorded elsewhere into a data set, by the simulators' own code."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from interp_e2e_driving.datasets.description import Description, Town
+from interp_e2e_driving.environments.driving import keys, measurements, rules, world
+from interp_e2e_driving.environments.driving.observations import Frame, Observer, observation_space
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.world import Actors, RoadNetwork, Snapshot
+from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, PackedFrames, ReplayStore
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError
+
+_NOBODY = Actors(np.zeros(0, np.int64), np.zeros((0, 5)), np.zeros((0, 2)))
+
+
+@dataclass(frozen=True)
+class RecordedFrame:
+    """Metres and radians, with x forward, y to the right, z up, and yaw clockwise from above."""
+
+    pose: ArrayLike  # the ego's x, y and yaw in the world
+    boxes: ArrayLike  # (N, 5) other vehicles in the world: x, y, yaw, half length, half width
+    box_ids: Sequence[Hashable]  # (N,), the same for a vehicle all through a drive
+    camera: np.ndarray | None = None  # (H, W, 3) uint8 RGB, level and looking ahead
+    lidar: ArrayLike | None = None  # (M, 3 or more) points around the ego, z above the ground
+    action: ArrayLike = (0.0, 0.0)  # the acceleration and steer that led here
+
+
+class DriveWriter:
+    """Writes a new folder for `train_eval.dataset_dir`.
+
+    Args:
+        place: names the world frame of the poses, and is the town to split by.
+        network: the roads in that frame. Without it there is no road map to learn.
+        camera_fov_deg: across the recorded images, which are brought to the task's 110°.
+        settings: of the driving task; `dt` is the time between frames.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike,
+        place: str,
+        network: RoadNetwork | None = None,
+        camera_fov_deg: float = world.CAMERA_FOV_DEG,
+        ego_half_size: tuple[float, float] = (2.45, 1.05),
+        **settings: Any,
+    ) -> None:
+        fixed = {"obs_channels": keys.CHANNELS, "display_route": False, "discrete": False}
+        self._task = task = DrivingSettings.from_mapping(settings | fixed | {"action_repeat": 1})
+        self._fov = checks.real("camera_fov_deg", camera_fov_deg, 10.0, 170.0)
+        self._ego_half_size = checks.reals("ego_half_size", ego_half_size, 0.1, 20.0)
+        self._sensors = _Sensors(network or RoadNetwork(place, ()))
+        self._observer = Observer(cast(world.World, self._sensors), task)
+        self._blank = {"state"} if network else {"state", "roadmap", "birdeye"}
+        spaces = observation_space(task), rules.action_space(task)
+        town = Town(checks.text("place", place), place)
+        self._description = Description.of("town-v0", *spaces, task, [town])
+        path = Path(folder).expanduser()
+        if path.is_dir() and any(path.iterdir()):
+            raise UserError(f"{path} is not empty. Write a new folder; a run can combine several.")
+        self._store = ReplayStore(path, None)
+
+    def add_drive(self, frames: Iterable[RecordedFrame]) -> None:
+        """Stores one unbroken drive. If a frame is refused, none of that drive is stored."""
+        numbers: dict[Hashable, int] = {}
+        packed, blank, before = [], set(), None
+        for index, (frame, after) in enumerate(itertools.pairwise(itertools.chain(frames, [None]))):
+            assert frame is not None
+            try:
+                now = self._snapshot(frame, before, numbers)
+                step_type = FIRST if before is None else LAST if after is None else MID
+                packed.append(self._pack(frame, now, before, step_type))
+            except UserError as error:
+                raise UserError(f"In frame {index} of this drive, {error}") from None
+            blank |= {name for name in ("camera", "lidar") if getattr(frame, name) is None}
+            before = now
+        if len(packed) < 2:
+            raise UserError("A drive needs at least two frames.")
+        self._blank |= blank
+        dataclasses.replace(self._description, blank=sorted(self._blank)).write(self._store.path)
+        self._store.append(0, PackedFrames.join(packed))
+        self._store.flush()
+
+    def _snapshot(
+        self, frame: RecordedFrame, before: Snapshot | None, numbers: dict[Hashable, int]
+    ) -> Snapshot:
+        """Velocities come from the frame before, and are 0 for what was not in it."""
+        pose, boxes = _numbers("pose", frame.pose, 3).ravel(), _numbers("boxes", frame.boxes, 5)
+        ids = np.array([numbers.setdefault(i, len(numbers) + 1) for i in frame.box_ids], np.int64)
+        if len(pose) != 3 or not len(set(ids)) == len(ids) == len(boxes):
+            raise UserError("there must be one pose, and a different id for each box.")
+        if (boxes[:, 3:] <= 0).any():
+            raise UserError("a box's half length and half width must be above 0.")
+        earlier = before.vehicles if before else _NOBODY
+        places = dict(zip(earlier.ids, earlier.boxes[:, :2], strict=True))
+        was = [places.get(i, box[:2]) for i, box in zip(ids, boxes, strict=True)]
+        vehicles = Actors(ids, boxes, (boxes[:, :2] - np.reshape(was, (-1, 2))) / self._task.dt)
+        velocity = (pose[:2] - (before.ego_box if before else pose)[:2]) / self._task.dt
+        return Snapshot(np.append(pose, self._ego_half_size), velocity, vehicles, _NOBODY, False)
+
+    def _pack(
+        self, frame: RecordedFrame, now: Snapshot, before: Snapshot | None, step_type: int
+    ) -> PackedFrames:
+        self._sensors.image = _as_task_camera(frame.camera, self._fov, self._task.image_size)
+        self._sensors.points = _points(frame.lidar)
+        motion = measurements.ego_motion((before or now).ego_box, now.ego_box)
+        seen = Frame(self._observer, [now], None, motion.astype(np.float32)).observation()
+        values = {OBSERVATION + name: value for name, value in seen.items()}
+        values["action"] = _numbers("action", frame.action, 2)[0].astype(np.float32)
+        values |= {"step_type": np.array(step_type, np.int32), "reward": np.zeros((), np.float32)}
+        values["discount"] = np.ones((), np.float32)
+        return PackedFrames.pack({key: value[None] for key, value in values.items()})
+
+
+class _Sensors:
+    """The part of a world that observations are made from."""
+
+    def __init__(self, network: RoadNetwork) -> None:
+        self.network, self.image, self.points = network, np.zeros(0), np.zeros(0)
+
+    def camera(self) -> np.ndarray:
+        return self.image
+
+    def lidar(self) -> np.ndarray:
+        return self.points
+
+
+def _numbers(name: str, value: ArrayLike, columns: int) -> np.ndarray:
+    try:
+        array = np.asarray(value, np.float64)
+        if np.isfinite(array).all() and (not array.size or array.shape[-1:] == (columns,)):
+            return array.reshape(-1, columns)
+    except (TypeError, ValueError):
+        pass
+    raise UserError(f"{name} must be finite numbers, {columns} to a row.")
+
+
+def _points(lidar: ArrayLike | None) -> np.ndarray:
+    """Without further columns, and without the NaN rows that stand for rays with no return."""
+    points = np.asarray([] if lidar is None else lidar, np.float32)
+    if not points.size:
+        return np.zeros((0, 3), np.float32)
+    if points.ndim != 2 or points.shape[1] < 3:
+        raise UserError(f"lidar must have a row of x, y and z a point, not shape {points.shape}.")
+    return points[np.isfinite(points[:, :3]).all(1), :3]
+
+
+def _as_task_camera(image: np.ndarray | None, fov_deg: float, size: int) -> np.ndarray:
+    """What the task's square pinhole camera would see. What was not recorded is black."""
+    if image is None:
+        return np.zeros((size, size, 3), np.uint8)
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] not in (3, 4):
+        raise UserError(f"camera must be (H, W, 3) uint8, not {image.shape} {image.dtype}.")
+    half_widths = [math.tan(math.radians(fov / 2)) for fov in (fov_deg, world.CAMERA_FOV_DEG)]
+    width = size * half_widths[0] / half_widths[1]
+    shape = [max(1, round(side)) for side in (width, width * image.shape[0] / image.shape[1])]
+    scaled = cv2.resize(image[..., :3], shape, interpolation=cv2.INTER_AREA)
+    shift = np.array([[1, 0, (size - shape[0]) / 2], [0, 1, (size - shape[1]) / 2]])
+    return cv2.warpAffine(scaled, shift, (size, size))

@@ -1,0 +1,50 @@
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from interp_e2e_driving.training.wandb_mirror import WandbMirror
+from tests.collection.isolated import pytest_command
+from tests.training.conftest import run
+from tests.training.test_runs import TINY
+
+
+@pytest.mark.slow
+def test_offline_with_the_real_library():
+    pytest.importorskip("wandb")
+    command = [*pytest_command(), "-q", "-p", "no:cacheprovider", "tests/training/check_wandb.py"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+class Broken:
+    """The library, when the service refuses the run."""
+
+    __spec__ = json.__spec__
+    Settings = dict
+
+    def init(self, **_):
+        raise ConnectionError("no route")
+
+
+def test_training_goes_on_when_wandb_fails(tmp_path, monkeypatch, capfd):
+    monkeypatch.setitem(sys.modules, "wandb", Broken())
+    bindings = ("wandb.project = 'p'", "wandb.mode = 'offline'", "train_eval.num_iterations = 2")
+    assert run(tmp_path, *TINY, *bindings) == 0
+    assert "Going on without W&B: no route" in capfd.readouterr().err
+
+
+def test_a_library_that_hangs_holds_nothing_up(tmp_path, monkeypatch):
+    library, released = Broken(), threading.Event()
+    library.init = lambda **_: released.wait()
+    monkeypatch.setitem(sys.modules, "wandb", library)
+    monkeypatch.setattr("interp_e2e_driving.training.wandb_mirror._HURRIED_CLOSING_S", 0)
+    mirror = WandbMirror("project", mode="offline")
+    mirror.start(tmp_path, {})
+    for step in range(5000):
+        mirror.add_scalars(step, {"loss": 1.0})
+    mirror.close(hurried=True)
+    assert mirror._thread.is_alive() and mirror._tasks.qsize() == 1000
+    released.set()
