@@ -2,8 +2,13 @@
 
 Examples:
   python train_eval.py --gin_file=quickstart.gin
-  python train_eval.py --gin_file=smoke.gin --gin_param="load_town_env.town='Town03.xodr'"
+  python train_eval.py --gin_file=smoke.gin --gin_file=agents/sac.gin --experiment_name=sac
+  python train_eval.py --gin_file=smoke.gin --gin_param="load_town_env.town='hillcrest'"
   python train_eval.py --gin_file=quickstart.gin --gin_param=train_eval.training=False
+  python train_eval.py --list_bindings
+
+The same command resumes a run. For many runs there is scripts/sweep.py, and scripts/doctor.py
+says what works on this machine.
 """
 
 import argparse
@@ -18,7 +23,9 @@ from interp_e2e_driving.utils import console
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        usage="%(prog)s --gin_file=F ... [--gin_param=B ...] [options]",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add(
@@ -35,10 +42,17 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="B",
         help="a binding; wins over all files",
     )
-    add("--root_dir", default="logs", help="where runs go (default: logs)")
-    add("--experiment_name", help="the run's folder (default: the first gin file's stem)")
+    add("--root_dir", default="logs", metavar="D", help="where runs go (default: logs)")
+    add("--experiment_name", metavar="N", help="the run's folder (default: the first file's stem)")
+    add(
+        "--list_bindings",
+        nargs="?",
+        const="text",
+        choices=("text", "markdown"),
+        help="print every binding with its default, and run nothing",
+    )
     flags = parser.parse_args(argv)
-    if not flags.gin_file and not flags.gin_param:
+    if not (flags.gin_file or flags.gin_param or flags.list_bindings):
         parser.error("give a gin file, such as --gin_file=smoke.gin")
     return flags
 
@@ -58,8 +72,18 @@ def run(flags: argparse.Namespace) -> None:
     )
 
 
+def list_bindings(form: str) -> None:
+    with console.quiet_imports():
+        from perception_driving import bindings
+
+        listed = bindings.configurables()
+    print(bindings.as_markdown(listed) if form == "markdown" else bindings.as_text(listed), end="")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     flags = parse_flags(argv)
+    if flags.list_bindings:
+        return console.run_command(lambda: list_bindings(flags.list_bindings))
     return console.run_command(lambda: run(flags))
 
 

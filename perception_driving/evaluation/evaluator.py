@@ -17,9 +17,12 @@ from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.policies.latent_filter_policy import action_vector
 from interp_e2e_driving.training.job import Evaluation
 from interp_e2e_driving.training.metrics import episode_scalars
+from perception_driving.evaluation import files
 from perception_driving.evaluation.drives import Drive, forecast_frames, perceive
+from perception_driving.evaluation.paths import Paths
 from perception_driving.evaluation.pictures import Painter, plot_precision_recall
 from perception_driving.evaluation.scores import Scores
+from perception_driving.evaluation.worst_frames import WorstFrames
 from perception_driving.filtering import SceneFilter
 from perception_driving.networks.perception_model import PerceptionModel
 
@@ -49,6 +52,7 @@ class Evaluator:
         """Scores every episode, drawn or not."""
         scores = Scores(self._model.view.step_seconds, self._one_town)
         videos: dict[str, list[np.ndarray]] = defaultdict(list)
+        paths, worst = Paths(self._model.view), WorstFrames(self._painter)
         groups = self._groups(episodes)
         with (
             (folder / "detections.jsonl").open("w", encoding="utf-8") as file,
@@ -58,11 +62,15 @@ class Evaluator:
                 done = threads.map(self._perceive, self._filters, groups[start : start + _THREADS])
                 for drive in itertools.chain.from_iterable(done):
                     self._check()
-                    scores.add(drive)
+                    worst.add(drive, scores.add(drive))
+                    if self._one_town:
+                        paths.add(drive)
                     _write_detections(file, drive)
                     for name, video in self._videos(drive).items() if drive.drawn else ():
                         videos[f"{name}VideoEvalPolicy"].append(video)
-        plot_precision_recall(scores.detection, folder / "precision_recall.png")
+        plot_precision_recall(scores.detection, folder / files.PRECISION_RECALL)
+        paths.write(folder)
+        worst.write(folder)
         summaries = episode_scalars([episode.summary for episode in episodes], evaluation=True)
         return Evaluation(scores.scalars() | summaries, videos)
 

@@ -49,15 +49,19 @@ class Painter:
 
     def overview_video(self, drive: Drive) -> np.ndarray:
         """The sensors, what the model makes of them, and the truth."""
-        frames = []
-        for t, seen in enumerate(drive.seen):
-            panels = [self._panel(drive.observation[name][t], name) for name in ("camera", "lidar")]
-            road = np.zeros_like(panels[0]) if seen.roadmap is None else seen.roadmap
-            panels.append(self._tracks(self._panel(road, "model"), seen))
-            panels.append(self._panel(drive.observation["roadmap"][t], "truth"))
-            self._boxes(panels[-1], drive.truth(t).boxes, _TRUTH_COLOUR)
-            frames.append(np.hstack(panels))
-        return np.stack(frames)
+        return np.stack([self.overview(drive, t) for t in range(len(drive.seen))])
+
+    def overview(self, drive: Drive, t: int, compared: bool = False) -> np.ndarray:
+        """One frame of that video. If `compared`, the model's panel has the true boxes too."""
+        seen, truth = drive.seen[t], drive.truth(t).boxes
+        panels = [self._panel(drive.observation[name][t], name) for name in ("camera", "lidar")]
+        road = np.zeros_like(panels[0]) if seen.roadmap is None else seen.roadmap
+        model = self._panel(road, "model")
+        if compared:
+            self._boxes(model, truth, _TRUTH_COLOUR)
+        real = self._panel(drive.observation["roadmap"][t], "truth")
+        self._boxes(real, truth, _TRUTH_COLOUR)
+        return np.hstack([*panels, self._tracks(model, seen), real])
 
     def _panel(self, image: np.ndarray, label: str = "") -> np.ndarray:
         panel = cv2.resize(image, (_PANEL, _PANEL), interpolation=cv2.INTER_NEAREST)

@@ -68,8 +68,9 @@ class Scores:
         self._errors: dict[str, list[float]] = defaultdict(list)
         self._road_shared = self._road_either = 0
 
-    def add(self, drive: Drive) -> None:
-        tracks = []
+    def add(self, drive: Drive) -> np.ndarray:
+        """Returns (T, 2): each frame's missed vehicles, and its tracks that match none."""
+        tracks, faults = [], []
         for t, seen in enumerate(drive.seen):
             truth, tracked = drive.truth(t), seen.tracked
             self.detection.add(truth.boxes, seen.boxes, seen.scores, truth.hidden)
@@ -77,6 +78,8 @@ class Scores:
             matches = match(
                 rotated_iou(seen.boxes[tracked], truth.boxes), seen.scores[tracked], _MAIN_IOU
             )
+            hits = np.count_nonzero(matches >= 0)
+            faults.append((len(truth.boxes) - hits, len(matches) - hits))
             errors = (
                 seen.velocities[tracked][matches >= 0] - truth.velocities[matches[matches >= 0]]
             )
@@ -85,6 +88,7 @@ class Scores:
             self._add_ego(drive, t)
         self._tracking.add_episode(tracks)
         self._add_predictions(drive)
+        return np.array(faults)
 
     def scalars(self) -> dict[str, float]:
         """By tag. What is undefined is NaN or left out."""

@@ -1,0 +1,1 @@
+"""Run by test_ray.py, each in a process of its own."""
