@@ -8,5 +8,9 @@ compile() {
 }
 compile base.in --output-file base.txt "$@"
 for list in *.in; do
-  [[ $list == base.in ]] || compile "$list" --constraint base.txt --output-file "${list%.in}.txt" "$@"
+  name=${list%.in}
+  [[ $name != base ]] || continue
+  left_out=()
+  [[ ! -f $name.excludes ]] || left_out=(--excludes "$name.excludes")
+  compile "$list" --constraint base.txt "${left_out[@]}" --output-file "$name.txt" "$@"
 done

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes .venv from the pinned versions in requirements/. Safe to repeat, and quick then.
-#   scripts/setup.sh [carla] [cuda] [dev]
+#   scripts/setup.sh [carla] [cuda] [dev] [maniskill]
 # PYTHON chooses the interpreter, which must be 3.11 or 3.12.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -13,7 +13,7 @@ for extra in "$@"; do
     known=$(cd requirements && ls -- *.in | sed 's/\.in$//' | grep -vx base | xargs)
     fail "there is no extra named '$extra'. The extras are: $known." 2
   fi
-  wanted+=("requirements/$extra.txt")
+  [[ $extra == maniskill ]] || wanted+=("requirements/$extra.txt")
 done
 
 find_python() {
@@ -68,3 +68,5 @@ for file in "${wanted[@]}" setup.py; do
   if [[ $file == setup.py ]]; then install --editable .; else install --requirement "$file"; fi
   echo "$state" >"$stamp"
 done
+
+if [[ " $* " == *" maniskill "* ]]; then source scripts/setup_maniskill.sh; fi

@@ -16,8 +16,10 @@ from interp_e2e_driving.collection import (
     WorkerPolicy,
     open_pool,
 )
+from interp_e2e_driving.collection.seeds import MAX_WORKERS
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 SCRIPTED = WorkerPolicy("interp_e2e_driving.environments.driving.scripted:ScriptedDriver")
@@ -48,7 +50,15 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise UserError("--layouts takes a JSON list, such as '[0, 1, 2]'.")
     if not isinstance(args.env_kwargs, dict):
         raise UserError('--env_kwargs takes a JSON object, such as \'{"town": "Town03.xodr"}\'.')
-    recipe = EnvRecipe(args.env, args.env_kwargs, python=args.python)
+    name, kwargs = args.env.rpartition(":")[2], dict(args.env_kwargs)
+    batch_size = kwargs.pop("num_envs", 1) if name == "maniskill-v0" else 1
+    recipe = EnvRecipe(
+        args.env,
+        kwargs,
+        python=args.python,
+        own_process=name == "omnigibson-v0",
+        batch_size=checks.whole("num_envs", batch_size, 1, MAX_WORKERS),
+    )
     policy = _policy(args)
     layouts = [_settings(layout, args) for layout in args.layouts]
     rows = [_measure(recipe, settings, policy, args.seconds) for settings in layouts]
@@ -91,7 +101,7 @@ class _Stopwatch:
             self.elapsed_s = time.perf_counter() - self.started_at
             self.steps += steps
             return
-        times = [self._pool.times(worker) for worker in range(self._pool.size)]
+        times = [self._pool.times(worker) for worker in range(self._pool.settings.size)]
         if all(times):
             self.started_at, self._times_at_start = time.perf_counter(), times
 
@@ -132,7 +142,7 @@ def _measure(
             "startup_s": watch.started_at - opened_at,
             "steps": watch.steps,
             "steps_per_s": watch.steps / watch.elapsed_s,
-            "workers": [watch.worker_figures(worker) for worker in range(pool.size)],
+            "workers": [watch.worker_figures(worker) for worker in range(settings.size)],
         }
 
 

@@ -1,5 +1,6 @@
 """Fills the replay from a pool, an exact number of steps at a time."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -25,7 +26,7 @@ _TURN_STEPS = 64  # when deterministic, the streams take turns of this many step
 
 
 class Collector:
-    """Steps a pool's simulators and appends worker i's frames to stream i.
+    """Steps a pool's simulators and appends environment i's frames to stream i.
 
     Episodes go on from one call to the next, unless the policy changes. With `deterministic`,
     the contents do not depend on which worker answers first; a slow one can then hold up the rest.
@@ -176,28 +177,42 @@ class Collector:
     def _idle_lanes(self) -> list[Lane]:
         return [lane for lane in self._lanes if not self._pool.is_busy(lane.worker)]
 
+    def _idle_batches(self) -> list[list[Lane]]:
+        """Each idle worker's lanes, which get their requests together."""
+        idle, size = self._idle_lanes(), self._pool.batch_size
+        return [idle[first : first + size] for first in range(0, len(idle), size)]
+
     def _request_play(self, policy: WorkerPolicy) -> None:
-        for lane in self._idle_lanes():
-            if lane.held_steps < _MAX_HELD_STEPS:
-                seed = None if lane.running else lane.start_episode()
-                self._pool.submit(lane.worker, play_request(policy, seed))
+        for batch in self._idle_batches():
+            if min(lane.held_steps for lane in batch) < _MAX_HELD_STEPS:
+                for lane in batch:
+                    seed = None if lane.running else lane.start_episode()
+                    self._pool.submit(lane.worker, play_request(policy, seed))
 
     def _request_steps(self, policy: BatchPolicy) -> None:
-        for lane in self._idle_lanes():
-            if not lane.running:
-                self._pool.submit(lane.worker, reset_request(lane.start_episode()))
-        idle, size = self._idle_lanes(), self._pool.size
-        if self._deterministic and len(idle) < size:
+        for batch in self._idle_batches():
+            if not any(lane.running for lane in batch):
+                self._request_resets(batch)
+        idle, size = self._idle_batches(), self._pool.size
+        if self._deterministic and len(idle) < self._pool.settings.size:
             return
         promised = len(self._stepping) + sum(lane.held_steps for lane in self._lanes)
-        idle.sort(key=lambda lane: (lane.worker - self._turn) % size)
-        chosen = idle[: max(0, self.backlog - promised)]
+        idle.sort(key=lambda batch: (batch[0].worker - self._turn) % size)
+        # A batch may give more steps than are wanted. Its lanes hold those for the next call.
+        wanted = math.ceil(max(0, self.backlog - promised) / self._pool.batch_size)
+        chosen = [lane for batch in idle[:wanted] for lane in batch]
         newest = {lane.worker: lane.newest for lane in chosen if lane.newest is not None}
         for worker, action in choose_actions(policy, newest).items():
             self._pool.submit(worker, step_request(action))
             self._stepping.add(worker)
+        self._request_resets(chosen)
         if chosen:
             self._turn = chosen[-1].worker + 1
+
+    def _request_resets(self, lanes: list[Lane]) -> None:
+        for lane in lanes:
+            if not lane.running:
+                self._pool.submit(lane.worker, reset_request(lane.start_episode()))
 
     def _receive(self) -> None:
         for worker, piece in self._pool.poll().items():

@@ -45,7 +45,7 @@ def run_episodes(
 ) -> list[Episode]:
     """Plays one episode for each seed, and returns them in that order.
 
-    Episode i runs on worker i % pool.size, so that settings per worker give repeatable results.
+    Episode i runs in environment i % pool.size, so settings per worker give repeatable results.
     A broken episode is played again. After `should_stop`, only the finished ones are returned.
     A collector that shares the pool is interrupted first.
     """

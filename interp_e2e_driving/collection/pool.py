@@ -3,15 +3,16 @@
 import logging
 import time
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol
 
 import gymnasium
 
 from interp_e2e_driving.collection.links import Backend, InProcess, Link, Subprocesses
 from interp_e2e_driving.collection.messages import Message, Piece, space_from_message
+from interp_e2e_driving.collection.seeds import MAX_WORKERS
 from interp_e2e_driving.collection.settings import PoolSettings
-from interp_e2e_driving.collection.worker import PIECE_SECONDS
+from interp_e2e_driving.collection.track import PIECE_SECONDS
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.utils.errors import RunError, UserError
 
@@ -38,16 +39,21 @@ class _Slot:
     limit: str = "start_timeout_s"  # the setting behind the deadline
     answers: int = 0  # the first answer is to `start`
     times: dict[str, float] = field(default_factory=dict)
+    unsent: dict[int, Message] = field(default_factory=dict)  # requests, by row of its batch
+    rows: list[int] = field(default_factory=list)  # those that the due answer is for
 
 
 class Pool:
-    """Workers, numbered from 0, that each hold one simulator. Use it from one thread at a time."""
+    """Workers, numbered from 0, that each hold one simulator. Use it from one thread at a time.
+
+    Requests go to environments: row r of worker w's batch is number w * batch_size + r. A batch
+    moves as one, so all of its running episodes must get a request before the next `poll`.
+    """
 
     observation_space: gymnasium.spaces.Dict
     action_space: gymnasium.Space
 
     def __init__(self, recipe: EnvRecipe, settings: PoolSettings, backend: Backend) -> None:
-        self.size = settings.size
         self.settings = settings
         self.restarts: Counter[int] = Counter()  # by worker
         self._recipe = recipe
@@ -58,9 +64,7 @@ class Pool:
         self._failure: Exception | None = None
         self._closed = False
         try:
-            for worker in range(self.size):
-                self._launch(worker)
-            self.drain()
+            self._launch_all()
         except BaseException:
             self.close()
             raise
@@ -71,6 +75,19 @@ class Pool:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @property
+    def batch_size(self) -> int:
+        return self._recipe.batch_size
+
+    @property
+    def size(self) -> int:
+        """How many environments there are."""
+        return self.settings.size * self.batch_size
+
+    @property
+    def working(self) -> bool:
+        return not (self._closed or self._failure)
+
     def claim(self, user: PoolUser | None) -> None:
         """Takes the workers over from their last user, and waits until they are idle."""
         if self._user is not None and self._user is not user:
@@ -79,46 +96,56 @@ class Pool:
         self.drain()
 
     def rebuild(self, recipe: EnvRecipe) -> None:
-        """Gives the workers' places, GPU shares included, to simulators of another recipe."""
+        """Gives the workers' places, GPU shares included, to simulators of another recipe.
+
+        Those that can take other settings as they run are kept.
+        """
         if recipe == self._recipe:
             return
         self.claim(None)
-        self._end_workers()
-        self._recipe = recipe
-        for worker in range(self.size):
-            self._launch(worker)
-        self.drain()
+        before, self._recipe = self._recipe, recipe
+        alike = replace(before, kwargs=recipe.kwargs) == recipe
+        if recipe.overridable and alike and before.kwargs.keys() == recipe.kwargs.keys():
+            for worker in self._slots:
+                self._send(worker, {"call": "override", "kwargs": recipe.kwargs_of(worker)})
+            self.drain()
+        else:
+            self._end_workers()
+            self._launch_all()
 
-    def is_busy(self, worker: int) -> bool:
-        return worker in self._slots and self._slots[worker].deadline is not None
+    def is_busy(self, env: int) -> bool:
+        worker, row = divmod(env, self.batch_size)
+        slot = self._slots.get(worker)
+        return slot is not None and (slot.deadline is not None or row in slot.unsent)
 
     def times(self, worker: int) -> dict[str, float]:
         """`steps`, `step_seconds`, `resets` and `reset_seconds` since the worker last started."""
         return self._slots[worker].times
 
-    def submit(self, worker: int, request: Message) -> None:
-        """Gives an idle worker a request, without waiting for the answer."""
+    def submit(self, env: int, request: Message) -> None:
+        """Gives an idle environment a request, without waiting for the answer."""
         self._require_working()
-        slot, settings = self._slots[worker], self.settings
-        slot.link.send(request)
-        # A reset may have to bring a crashed server back, which takes as long as a start.
-        starts = request["call"] == "start" or request.get("seed") is not None
-        slot.limit = "start_timeout_s" if starts else "step_timeout_s"
-        slot.deadline = time.monotonic() + getattr(settings, slot.limit) + PIECE_SECONDS
+        worker, row = divmod(env, self.batch_size)
+        self._slots[worker].unsent[row] = request
+        if self.batch_size == 1:
+            self._send_requests(worker)
 
     def poll(self) -> dict[int, Piece]:
-        """Waits a moment for answers, and returns them by worker.
+        """Waits a moment for answers, and returns them by environment.
 
-        A worker that failed answers with a cut-off piece, and stays busy until it is replaced.
+        A worker that failed answers with cut-off pieces, and stays busy until it is replaced.
         """
         self._require_working()
-        busy = {worker: slot.link for worker, slot in self._slots.items() if self.is_busy(worker)}
+        for worker, slot in self._slots.items():
+            if slot.unsent:
+                self._send_requests(worker)
+        busy = {worker: s.link for worker, s in self._slots.items() if s.deadline is not None}
         if not busy:
             return {}
         # Taken first, so that time which the trainer spends elsewhere counts against no worker.
         now = time.monotonic()
         ready = self._backend.ready(busy, _POLL_SECONDS)
-        pieces = {}
+        pieces: dict[int, Piece] = {}
         for worker, link in busy.items():
             slot = self._slots[worker]
             if worker in ready:
@@ -129,17 +156,16 @@ class Pool:
             else:
                 continue
             try:
-                piece = self._accept(worker, reply)
+                answers = self._accept(worker, reply)
             except (UserError, RunError) as error:
                 self._failure = error
                 raise
-            if piece is not None:
-                pieces[worker] = piece
+            pieces |= {worker * self.batch_size + row: piece for row, piece in answers.items()}
         return pieces
 
     def drain(self) -> None:
         """Waits until every worker is idle, and discards their answers."""
-        while not (self._closed or self._failure) and any(map(self.is_busy, self._slots)):
+        while self.working and any(s.deadline or s.unsent for s in self._slots.values()):
             self.poll()
 
     def close(self) -> None:
@@ -165,7 +191,7 @@ class Pool:
     def _ask_to_close(self) -> None:
         deadline = time.monotonic() + _CLOSE_SECONDS
         links = {worker: slot.link for worker, slot in self._slots.items()}
-        working = set(filter(self.is_busy, links))
+        working = {worker for worker, slot in self._slots.items() if slot.deadline is not None}
         for worker in links.keys() - working:
             links[worker].send({"call": "close"})
         while links and time.monotonic() < deadline:
@@ -183,11 +209,36 @@ class Pool:
         if self._failure is not None:
             raise self._failure
 
+    def _launch_all(self) -> None:
+        if not 1 <= self.size <= MAX_WORKERS:
+            raise UserError(
+                f"A pool holds 1 to {MAX_WORKERS} environments, not {self.settings.size} × "
+                f"{self.batch_size}. Lower num_envs."
+            )
+        for worker in range(self.settings.size):
+            self._launch(worker)
+        self.drain()
+
     def _launch(self, worker: int) -> None:
         self._slots[worker] = _Slot(self._backend.launch(worker))
-        self.submit(worker, {"call": "start", "recipe": asdict(self._recipe), "index": worker})
+        self._send(worker, {"call": "start", "recipe": asdict(self._recipe), "index": worker})
 
-    def _accept(self, worker: int, reply: Message) -> Piece | None:
+    def _send_requests(self, worker: int) -> None:
+        slot = self._slots[worker]
+        rows, requests, slot.unsent = list(slot.unsent), list(slot.unsent.values()), {}
+        self._send(worker, {"call": "simulate", "rows": rows, "requests": requests})
+
+    def _send(self, worker: int, message: Message) -> None:
+        self._require_working()
+        slot, requests = self._slots[worker], message.get("requests")
+        slot.link.send(message)
+        slot.rows = message.get("rows", [])
+        # A reset may have to bring a crashed server back, which takes as long as a start.
+        starts = requests is None or any(request.get("seed") is not None for request in requests)
+        slot.limit = "start_timeout_s" if starts else "step_timeout_s"
+        slot.deadline = time.monotonic() + getattr(self.settings, slot.limit) + PIECE_SECONDS
+
+    def _accept(self, worker: int, reply: Message) -> dict[int, Piece]:
         slot = self._slots[worker]
         slot.deadline = None
         for name, level, text in reply.get("log", ()):
@@ -198,13 +249,13 @@ class Pool:
             raise UserError(reply["user_error"])
         if error := reply.get("error", reply.get("user_error")):
             self._replace(worker, error.strip())
-            return Piece(cut_off=True) if slot.answers else None
+            return {row: Piece(cut_off=True) for row in slot.rows}
         slot.answers += 1
         if slot.answers == 1:
             self._adopt_spaces(worker, reply)
-            return None
+            return {}
         slot.times = reply["times"]
-        return Piece.from_message(reply["piece"])
+        return dict(zip(slot.rows, map(Piece.from_message, reply["pieces"]), strict=True))
 
     def _replace(self, worker: int, error: str) -> None:
         self._slots.pop(worker).link.kill()
@@ -247,7 +298,7 @@ def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:
         from interp_e2e_driving.collection.ray_backend import RayActors  # Ray is slow to import
 
         backend = RayActors(recipe, settings)
-    elif settings.num_envs == 1 and recipe.python is None:
+    elif settings.num_envs == 1 and not recipe.needs_child_process:
         backend = InProcess()
     else:
         backend = Subprocesses(recipe.python)

@@ -21,16 +21,23 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
     """Builds the environment in this process. Its observations are a flat Dict of Boxes."""
     if recipe.action_repeat < 1:
         raise UserError(f"action_repeat must be at least 1, not {recipe.action_repeat}.")
-    kwargs = dict(recipe.kwargs)
-    if recipe.per_worker:
-        kwargs.update(recipe.per_worker[worker_index % len(recipe.per_worker)])
-    env = _make(recipe.env_id, kwargs)
+    env = _make(recipe.env_id, recipe.kwargs_of(worker_index))
     try:
         repeated = ActionRepeat(env, recipe.action_repeat) if recipe.action_repeat > 1 else env
         return DictObservation(repeated, recipe.channels)
     except UserError:
         env.close()
         raise
+
+
+def make_batch(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.vector.VectorEnv:
+    """Builds `recipe.batch_size` environments in one simulator, which never resets by itself."""
+    if recipe.env_id.rpartition(":")[2] != "maniskill-v0":
+        raise UserError(f"Only maniskill-v0 runs in batches. Give {recipe.env_id} more workers.")
+    if recipe.channels is not None or recipe.action_repeat != 1:
+        raise UserError("A batch takes obs_channels and action_repeat among the recipe's kwargs.")
+    kwargs = recipe.kwargs_of(worker_index) | {"auto_reset": False}
+    return gymnasium.make_vec(recipe.env_id, recipe.batch_size, **kwargs)
 
 
 def _make(env_id: str, kwargs: dict[str, Any]) -> gymnasium.Env:

@@ -14,3 +14,14 @@ class EnvRecipe:
     action_repeat: int = 1
     python: str | None = None  # another interpreter to run the simulator in
     per_worker: tuple[dict[str, Any], ...] = ()  # worker i adds per_worker[i % len] to kwargs
+    own_process: bool = False  # never built in the trainer's process
+    batch_size: int = 1  # environments in each simulator; above 1, `gymnasium.make_vec` builds it
+    overridable: bool = False  # whether a built one has `overridden(**kwargs)`
+
+    @property
+    def needs_child_process(self) -> bool:
+        return self.own_process or self.python is not None
+
+    def kwargs_of(self, worker: int) -> dict[str, Any]:
+        own = self.per_worker[worker % len(self.per_worker)] if self.per_worker else {}
+        return self.kwargs | own

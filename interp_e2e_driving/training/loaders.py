@@ -9,18 +9,21 @@ from typing import Any
 
 import gin
 
-from interp_e2e_driving.collection import evaluation_seed, training_seed
+from interp_e2e_driving.collection import evaluation_seed
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.training.gin_files import evaluation_overrides
-from interp_e2e_driving.training.py_environment import RecipeEnvironment
+from interp_e2e_driving.training.py_environment import (
+    Environments,
+    RecipeEnvironment,
+    sole_training_seed,
+)
+from interp_e2e_driving.training.robot_loaders import ROBOT_LOADERS, load_robot, robot_identity
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.training.signatures import takes_fields_of
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
-
-Environments = tuple[RecipeEnvironment, RecipeEnvironment]
 
 _PACKAGE = "interp_e2e_driving.environments"
 _PER_WORKER = ("town", "host")  # a list gives worker i its entry i, round and round
@@ -54,13 +57,17 @@ DRIVING_LOADERS = {"town-v0": load_town_env, "carla-v0": load_carla_env}
 def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environments:
     """The run's environments. A driving task makes only `channels`."""
     name, seen = settings.what.env_name, settings.observations
-    if name not in DRIVING_LOADERS:
+    loader = (DRIVING_LOADERS | ROBOT_LOADERS).get(name)
+    if loader is None:
         recipe = EnvRecipe(name, settings.what.env_kwargs or {}, action_repeat=seen.action_repeat)
-        return RecipeEnvironment(recipe, _training_seed), RecipeEnvironment(recipe, evaluation_seed)
+        training = RecipeEnvironment(recipe, sole_training_seed)
+        return training, RecipeEnvironment(recipe, evaluation_seed)
     if settings.what.env_kwargs:
-        loader = DRIVING_LOADERS[name].__name__
-        raise UserError(f"train_eval.env_kwargs is for outside ids. For {name}, bind {loader}.*.")
-    loader = DRIVING_LOADERS[name]
+        raise UserError(
+            f"train_eval.env_kwargs is for outside ids. For {name}, bind {loader.__name__}.*."
+        )
+    if name in ROBOT_LOADERS:
+        return load_robot(settings)
     bound = gin.get_bindings(loader)
     obs_range = checks.real("obs_range", bound.get("obs_range", DrivingSettings.obs_range))
     derived = {  # each with the binding of train_eval that decides it
@@ -81,6 +88,8 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
 def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     """The settings that make one replay's frames alike. A map counts by its content."""
     recipe = environment.recipe
+    if recipe.env_id in [f"{_PACKAGE}:{name}" for name in ROBOT_LOADERS]:
+        return robot_identity(recipe)
     if driving_task(environment) is None:
         return {"env_kwargs": repr(sorted(recipe.kwargs.items()))}
     towns = {(recipe.kwargs | worker)["town"] for worker in recipe.per_worker or ({},)}
@@ -102,14 +111,10 @@ def driving_task(environment: RecipeEnvironment) -> DrivingSettings | None:
     return DrivingSettings(**{name: environment.recipe.kwargs[name] for name in names})
 
 
-def _training_seed(seed: int, episode: int) -> int:
-    return training_seed(seed, 0, episode)
-
-
 def _load_driving(
     loader: str, env_name: str, kind: type[DrivingSettings], task: Mapping[str, Any]
 ) -> Environments:
-    training = _driving_environment(env_name, kind, task, _training_seed)
+    training = _driving_environment(env_name, kind, task, sole_training_seed)
     overrides = evaluation_overrides(loader)
     evaluation = _driving_environment(env_name, kind, {**task, **overrides}, evaluation_seed)
     for name in (*_FIXED, "lidar_bin", "pixor_size", "action_repeat", "obs_channels"):

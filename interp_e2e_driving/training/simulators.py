@@ -13,7 +13,7 @@ class Simulators:
     """Evaluation gets workers of its own only where training episodes run on and that is possible.
 
     Otherwise it borrows the training pool, whose running episodes are then marked as cut off: a
-    CARLA server holds one episode, and a GPU's shares cannot be had twice.
+    CARLA server holds one episode, and a GPU's shares or its memory cannot be had twice.
     """
 
     def __init__(
@@ -26,7 +26,8 @@ class Simulators:
                     f"{len(recipe.per_worker)} workers, one for each entry, and this run has "
                     f"{workers.size}. Raise train_eval.num_envs or train_eval.num_workers."
                 )
-        scarce = training.env_id.endswith("carla-v0") or workers.envs_per_gpu is not None
+        on_gpu = workers.envs_per_gpu is not None or training.batch_size > 1
+        scarce = on_gpu or training.env_id.endswith(("carla-v0", "omnigibson-v0"))
         self._training, self._evaluation, self._workers = training, evaluation, workers
         self._borrows = scarce or not continual
         self._own_pool: Pool | None = None
@@ -46,10 +47,17 @@ class Simulators:
                 self._own_pool = self._stack.enter_context(pool)
             return run_episodes(self._own_pool, seeds, policy, should_stop)
         self.pool.rebuild(self._evaluation)
-        episodes = run_episodes(self.pool, seeds, policy, should_stop)
-        if not should_stop():
-            self.pool.rebuild(self._training)
+        try:
+            episodes = run_episodes(self.pool, seeds, policy, should_stop)
+        except Exception:
+            self._give_back(should_stop)
+            raise
+        self._give_back(should_stop)
         return episodes
 
     def close(self) -> None:
         self._stack.close()
+
+    def _give_back(self, should_stop: Callable[[], bool]) -> None:
+        if self.pool.working and not should_stop():
+            self.pool.rebuild(self._training)

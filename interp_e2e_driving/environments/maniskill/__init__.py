@@ -1,0 +1,1 @@
+"""ManiSkill 3 tasks, one at a time or in batches."""

@@ -1,0 +1,1 @@
+"""OmniGibson scenes and robots."""

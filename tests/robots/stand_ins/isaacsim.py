@@ -1,0 +1,1 @@
+"""Where OmniGibson looks for Isaac Sim."""
