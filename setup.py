@@ -33,6 +33,8 @@ setup(
             "train-eval = train_eval:main",
             "train-eval-dataset = interp_e2e_driving.datasets.__main__:main",
             "train-eval-benchmark = perception_driving.benchmarks.__main__:main",
+            "train-eval-sweep = perception_driving.sweeps.__main__:main",
+            "train-eval-doctor = interp_e2e_driving.doctor.__main__:main",
         ]
     },
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 import gin
 
-from interp_e2e_driving.utils.field_comments import field_comments
+from interp_e2e_driving.utils.field_comments import argument_notes, field_comments
 
 REQUIRED = inspect.Parameter.empty
 _PACKAGES = ("interp_e2e_driving.", "perception_driving.")
@@ -105,7 +105,7 @@ def _bindings(entry: Any) -> list[Binding]:
         and (not entry.allowlist or p.name in entry.allowlist)
     ]
     defaults = {p.name: p.default for p in parameters}
-    meanings: dict[str, str] = {}
+    meanings = argument_notes(entry.wrapped) if inspect.isclass(entry.wrapped) else {}
     for group in _declaring_dataclasses(entry, defaults):
         meanings |= field_comments(group)
         for field in dataclasses.fields(group):

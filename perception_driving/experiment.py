@@ -1,5 +1,6 @@
 """`train_eval`, the function that gin configures: it hands the chosen agent to the one loop."""
 
+import shlex
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,7 @@ from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import unknown_name
 from perception_driving.agents.latent_models import LatentModels
 from perception_driving.agents.perception.builder import PerceptionBuilder
+from perception_driving.reports import write_report
 
 BUILDERS: dict[str, Callable[[], Builder]] = {
     "perception": PerceptionBuilder,
@@ -57,6 +59,7 @@ def train_eval(
     folder = run_path(root_dir, settings.what.env_name, experiment_name)
     builder = BUILDERS[settings.what.agent_name]()
     scalars = Runner(settings, builder, folder, started or time.time()).run(on_built)
+    report = write_report(folder)
     shown = {
         tag: scalars[tag]
         for tag in sorted(scalars)
@@ -64,5 +67,6 @@ def train_eval(
     }
     if shown:
         print(f"\nResults\n{console.table(shown)}")
-    print(f"\nThe run is in {folder}. Curves and GIFs: tensorboard --logdir {root_dir}")
+    print(f"\nThe run is in {folder}: see {report.name}.")
+    print(f"Curves and GIFs: tensorboard --logdir {shlex.quote(str(root_dir))}")
     return scalars

@@ -1,7 +1,6 @@
 """Gin's entry points to the simulators. Each gives a training and an evaluation environment."""
 
 import dataclasses
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import gin
 
 from interp_e2e_driving.collection import evaluation_seed
+from interp_e2e_driving.datasets import Town
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.recipe import EnvRecipe
@@ -92,15 +92,9 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         return robot_identity(recipe)
     if driving_task(environment) is None:
         return {"env_kwargs": repr(sorted(recipe.kwargs.items()))}
-    towns = {(recipe.kwargs | worker)["town"] for worker in recipe.per_worker or ({},)}
+    towns = {recipe.kwargs_of(worker)["town"] for worker in range(len(recipe.per_worker) or 1)}
     identity = {name: recipe.kwargs[name] for name in _DATA_SETTINGS}
-    return identity | {"town": sorted(map(_town_identity, towns))}
-
-
-def _town_identity(town: str | None) -> str:
-    if town is None or not Path(town).is_file():
-        return town or "the default"
-    return f"the map with SHA-256 {hashlib.sha256(Path(town).read_bytes()).hexdigest()[:12]}"
+    return identity | {"town": sorted(Town.of(town).identity for town in towns)}
 
 
 def driving_task(environment: RecipeEnvironment) -> DrivingSettings | None:

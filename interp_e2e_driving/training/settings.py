@@ -42,15 +42,15 @@ def check_rate(name: str, rate: object) -> None:
 
 @dataclass(frozen=True)
 class What:
-    env_name: str = "town-v0"
+    env_name: str = "town-v0"  # or "carla-v0", "maniskill-v0", "omnigibson-v0", or any Gym id
     env_kwargs: dict[str, Any] | None = None  # for `make`, with an outside id
-    agent_name: str = "perception"
-    model_network_ctor_type: str = "hierarchical"
+    agent_name: str = "perception"  # or "latent_sac", "sac", "td3", "ddpg", "dqn", "ppo"
+    model_network_ctor_type: str = "hierarchical"  # or "non-hierarchical", "grid", "single-frame"
     training: bool = True  # False only evaluates a checkpoint
     num_iterations: int = 10_000_000  # the total over all resumes
     time_limit_minutes: float | None = None  # for the whole command
     seed: int | None = 0  # None draws one and records it
-    deterministic: bool = False
+    deterministic: bool = False  # the same seed gives the same weights
     # Another run's folder. Its checkpoint is evaluated and exported to this one, with no training.
     from_run: str | None = None
     checkpoint: int | str = "newest"  # or "best", or a step; for from_run and training=False
@@ -80,15 +80,15 @@ class What:
 
 @dataclass(frozen=True)
 class Observations:
-    input_names: tuple[str, ...] = ("camera", "lidar")
-    reconstruct_names: tuple[str, ...] = ("roadmap",)
-    mask_names: tuple[str, ...] = ("birdeye",)
-    pixor_names: tuple[str, ...] = ("vh_clas", "vh_regr", "pixor_state")
-    extra_names: tuple[str, ...] = ("state",)
-    reconstruct_pixor_state: bool = True
-    obs_size: int = 64
-    pixor_size: int = 64
-    action_repeat: int = 1
+    input_names: tuple[str, ...] = ("camera", "lidar")  # what the agent senses; never a label
+    reconstruct_names: tuple[str, ...] = ("roadmap",)  # what the decoders learn
+    mask_names: tuple[str, ...] = ("birdeye",)  # what latent SAC decodes besides its inputs
+    pixor_names: tuple[str, ...] = ("vh_clas", "vh_regr", "pixor_state")  # labels for the heads
+    extra_names: tuple[str, ...] = ("state",)  # stored in the replay besides
+    reconstruct_pixor_state: bool = True  # whether the model localizes
+    obs_size: int = 64  # px a side; with the driving heads, a power of two from 16 to 512
+    pixor_size: int = 64  # label cells a side; likewise
+    action_repeat: int = 1  # simulator steps for each action, in training and evaluation alike
 
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
@@ -110,7 +110,7 @@ class Observations:
 
 @dataclass(frozen=True)
 class Data:
-    initial_collect_steps: int = 1000
+    initial_collect_steps: int = 1000  # before the first gradient step
     collect_steps_per_iteration: int | None = None  # None is the agent's own default
     overlap_collection: bool = False  # collect while the learner trains
     replay_buffer_capacity: int = 50_001  # frames
@@ -134,13 +134,13 @@ class Data:
 
 @dataclass(frozen=True)
 class Learning:
-    model_batch_size: int = 32
-    batch_size: int = 256
+    model_batch_size: int = 32  # windows for each of the model's updates
+    batch_size: int = 256  # windows for each update of an agent that acts
     sequence_length: int = 10  # a window holds one frame more
-    model_learning_rate: float | Schedule = 1e-4
-    perception_weight: float = 1.0
+    model_learning_rate: float | Schedule = 1e-4  # a number or a schedule
+    perception_weight: float = 1.0  # of the detection and pose losses
     gradient_clipping: float | None = None  # the largest global norm
-    initial_model_train_steps: int = 0
+    initial_model_train_steps: int = 0  # latent SAC's first iterations, which train only its model
 
     def __post_init__(self) -> None:
         _count(self, "model_batch_size", 1, MAX_BATCH_SIZE)
@@ -154,17 +154,17 @@ class Learning:
 
 @dataclass(frozen=True)
 class Output:
-    num_eval_episodes: int = 10
-    eval_interval: int = 2000
-    num_images_per_summary: int = 1
-    log_interval: int = 200
-    summary_interval: int = 2000
+    num_eval_episodes: int = 10  # 0 turns evaluation off
+    eval_interval: int = 2000  # steps; a run also evaluates before training and at its end
+    num_images_per_summary: int = 1  # episodes and windows that are drawn; all are scored
+    log_interval: int = 200  # steps between `train/` scalars
+    summary_interval: int = 2000  # steps between training GIFs
     summaries_flush_secs: float = 10
-    train_checkpoint_interval: int = 2000
+    train_checkpoint_interval: int = 2000  # steps; also writes model/ and the open replay chunks
     policy_checkpoint_interval: int | None = None  # None follows train_checkpoint_interval
     rb_checkpoint_interval: int | None = None  # likewise
-    summarize_grads_and_vars: bool = False
-    debug_summaries: bool = False
+    summarize_grads_and_vars: bool = False  # histograms, every summary_interval
+    debug_summaries: bool = False  # also logs train/weight_norm
     export: bool = True  # whether a finished run writes export/
 
     def __post_init__(self) -> None:
@@ -181,8 +181,8 @@ class Output:
 class Device:
     gpu_allow_growth: bool = True
     gpu_memory_limit: int | None = None  # MB
-    precision: str = "float32"  # of the model's training step; "auto" is bfloat16 where native
-    xla: bool = False
+    precision: str = "float32"  # or "bfloat16" for training; "auto" takes that where it is native
+    xla: bool = False  # compiles the model's gradients; meant for GPUs, and slower on a CPU
     num_threads: int | None = None  # the cores that TensorFlow may use; None is all
     parallel_ops: int = 1  # those cores are split between this many ops, which suits small ones
 

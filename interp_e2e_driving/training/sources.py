@@ -70,7 +70,7 @@ class SimulatorSource(Source):
         self._simulators = Simulators(recipe, self._evaluation.recipe, settings.workers, continual)
         stack.callback(self._simulators.close)
         pool = self._simulators.pool
-        towns = [(recipe.kwargs | worker).get("town") for worker in recipe.per_worker or ({},)]
+        towns = [recipe.kwargs_of(i).get("town") for i in range(len(recipe.per_worker) or 1)]
         self._description = Description.of(
             settings.what.env_name,
             pool.observation_space,

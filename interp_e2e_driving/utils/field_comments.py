@@ -1,9 +1,10 @@
-"""Finds the comments that explain a dataclass's fields in its source."""
+"""Finds what a class's source says of its fields and arguments."""
 
 import ast
 import functools
 import inspect
 import io
+import re
 import textwrap
 import tokenize
 
@@ -14,6 +15,16 @@ def field_comments(cls: type) -> dict[str, str]:
     for base in reversed(cls.__mro__[:-1]):
         comments |= _own_comments(base)
     return comments
+
+
+def argument_notes(cls: type) -> dict[str, str]:
+    """By name, the entries under `Args:` in the docstrings of a class and its bases."""
+    notes: dict[str, str] = {}
+    for base in reversed(cls.__mro__):
+        section = inspect.cleandoc(base.__doc__ or "").partition("Args:\n")[2]
+        for name, text in re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE):
+            notes[name] = " ".join(text.split())
+    return notes
 
 
 @functools.cache

@@ -20,6 +20,13 @@ BENCHMARKS = {
     "maniskill": ("interp_e2e_driving", "what maniskill-v0 costs, and what cached resets save"),
     "step": ("perception_driving", "each model's training step, beside a matrix product's floor"),
     "perceiver": ("perception_driving", "the time of Perceiver.step on one core"),
+    "returns": (
+        "perception_driving",
+        "driving runs' returns, beside a scripted and a random driver's",
+    ),
+    "dataset": ("perception_driving", "training's speed, memory and start-up on a data set"),
+    "kills": ("perception_driving", "whether runs that are killed end as an unbroken one"),
+    "soak": ("perception_driving", "memory, open files and disk over a long run on two workers"),
 }
 
 

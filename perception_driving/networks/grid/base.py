@@ -28,7 +28,8 @@ class BirdsEyeModel(PerceptionModel):
     Args:
         width: channels in each cell.
         blocks: residual blocks in the encoder.
-        place_count, place_spacing: how many places can be learned, and the metres between them.
+        place_count: how many places can be learned.
+        place_spacing: the metres between them.
     """
 
     label_names: tuple[str, ...] = (keys.VEHICLES,)
