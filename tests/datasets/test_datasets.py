@@ -58,7 +58,8 @@ def test_no_held_out_frame_reaches_training(share, towns, count, tmp_path):
 def test_a_recorded_drive_gives_the_simulators_observations(tmp_path):
     task = {"number_of_vehicles": 300, "obs_channels": keys.CHANNELS, "display_route": False}
     with gymnasium.make("interp_e2e_driving.environments:town-v0", **task) as env:
-        seen, recorded, (obs, _) = [], [], env.reset(seed=2)
+        starts = (env.reset(seed=seed)[0] for seed in range(20))
+        seen, recorded, obs = [], [], next(obs for obs in starts if obs["vh_clas"].any())
         for _ in range(30):
             obs, *_ = env.step(ScriptedDriver()(obs, env.action_space))
             now, points = env.unwrapped._episode.history[-1], env.unwrapped._frame._lidar_points

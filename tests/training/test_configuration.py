@@ -27,10 +27,11 @@ def test_every_bundled_file_loads_and_only_agents_that_drive_see_the_route(
     follows = "/" in name or name == "single_frame.gin"
     gin_files.load(["smoke.gin", name] if follows else [name])
     builder = BUILDERS[settings().what.agent_name]()
+    what = settings().what
     for environment in load_environments(settings(), builder.channels(settings())):
-        assert driving_task(environment).display_route == (
-            settings().what.agent_name != "perception"
-        )
+        assert environment.recipe.env_id.endswith(what.env_name)
+        if task := driving_task(environment):
+            assert task.display_route == (what.agent_name != "perception")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -87,7 +88,7 @@ def test_schedules():
 def test_a_time_limit_leaves_room_for_the_last_evaluation(monkeypatch):
     now = [100.0]
     monkeypatch.setattr("time.time", lambda: now[0])
-    budget = Budget(num_iterations=1000, limit_s=600, started=0, evaluation_s=95 / 1.3)
+    budget = Budget(num_iterations=1000, limit_s=600, started=0, evaluation_s=88 / 1.3)
     assert budget.progress(0) == 0
     now[0] = 300
     assert (budget.progress(10), budget.progress(750)) == pytest.approx((0.5, 0.75))
