@@ -60,7 +60,7 @@ def jobs(monkeypatch):
 def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     extra = {
         "sac": ["*.initial_alpha = 0.02"],
-        "ddpg": ["*.actor_learning_rate = 3e-4"],  # or it saturates before its critic knows
+        "ddpg": ["*.actor_learning_rate = 7e-4"],  # or it saturates before its critic knows
         "latent_sac": [
             "*.initial_alpha = 0.02",
             "*.cache_size = 500",
@@ -70,7 +70,7 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
             "train_eval.sequence_length = 5",
         ],
     }.get(agent, [])
-    steps = {"ppo": 40, "ddpg": 700, "latent_sac": 600}.get(agent, 300)
+    steps = {"ppo": 40, "ddpg": 600, "latent_sac": 600}.get(agent, 300)
     before, *_, after = train(tmp_path, agent, "Recall", steps, *extra)
     assert after["AverageReturnEvalPolicy"] > 0.8  # with no memory, 0 is the best on average
     assert after["GradientSteps"] == {"ppo": 4 * steps, "latent_sac": steps - 20}.get(agent, steps)

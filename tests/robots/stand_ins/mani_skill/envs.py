@@ -44,6 +44,7 @@ class Wait(gymnasium.Env):
         render_backend,
         sensor_configs=None,
         human_render_camera_configs=None,
+        control_mode=None,
         robot_uids=None,
         reconfiguration_freq=0,
         crash_file=None,
