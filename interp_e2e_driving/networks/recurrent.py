@@ -40,6 +40,16 @@ def middle_and_half_range(spec: tensor_spec.BoundedTensorSpec) -> tuple[np.ndarr
     return (high + low) / 2, (high - low) / 2
 
 
+def _samplable(specs: Specs) -> dict[str, tf.TensorSpec]:
+    """TF-Agents builds a network on random inputs, and overflows on a scalar uint8 bound of 255."""
+    return {
+        name: tensor_spec.BoundedTensorSpec(spec.shape, spec.dtype, [0], [1])
+        if spec.dtype.is_integer and spec.shape.rank
+        else spec
+        for name, spec in specs.items()
+    }
+
+
 class _Trunk(tf_keras.layers.Layer):
     """Adds the inputs' features, and gives them beside an LSTM's memory of them."""
 
@@ -93,7 +103,7 @@ class StochasticActor(network.DistributionNetwork):
             projection = NormalProjectionNetwork(
                 action_spec, std_transform=lambda x: half_range * _bounded_scale(x - 0.7)
             )
-        super().__init__(specs, shape.state_spec, projection.output_spec, name)
+        super().__init__(_samplable(specs), shape.state_spec, projection.output_spec, name)
         self._trunk, self._hidden = _Trunk(specs, shape), _Dense(shape.width, "relu")
         self._projection = projection
 
@@ -114,7 +124,7 @@ class Readout(network.Network):
     def __init__(
         self, specs: Specs, size: tuple[int, ...], shape: Shape, name: str = "readout"
     ) -> None:
-        super().__init__(specs, shape.state_spec, name)
+        super().__init__(_samplable(specs), shape.state_spec, name)
         self._trunk, self._hidden = _Trunk(specs, shape), _Dense(shape.width, "relu")
         self._size, self._output = tuple(size), _small_dense(int(np.prod(size)))
 
@@ -141,7 +151,7 @@ class Critic(network.Network):
     """Q of (observation, action). The action joins after the LSTM, so it stays out of memory."""
 
     def __init__(self, specs: Specs, action_spec: Any, shape: Shape, name: str = "critic") -> None:
-        super().__init__((specs, action_spec), shape.state_spec, name)
+        super().__init__((_samplable(specs), action_spec), shape.state_spec, name)
         self._middle, self._half_range = middle_and_half_range(action_spec)
         self._trunk = _Trunk(specs, shape)
         self._hidden = [_Dense(shape.width, "relu") for _ in range(2)]

@@ -44,7 +44,7 @@ class Toy(gymnasium.Env):
             camera=spaces.Box(0, 255, (size, size, 3), np.uint8),
             trace=spaces.Box(0, 2**31, (3,), np.int64),
         )
-        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
+        self.action_space = spaces.Box(-1000, 1000, (2,), np.float32)
         self.length, self.step_seconds, self.reset_seconds = length, step_seconds, reset_seconds
         self.fault, self.fault_at, self.once = fault, fault_at, once
         self.tag = tag if tag_file is None else int(Path(tag_file).read_text())

@@ -22,17 +22,18 @@ def test_the_published_gin_file_runs_and_shows_the_mask(shared_file, tmp_path, c
     folder = tmp_path / "town-v0" / "run"
     before, after = read_lines(folder / "metrics.jsonl")
     assert 0 < after["eval/birdeye_error"] != before["eval/birdeye_error"]
-    assert {"train/birdeye_nll", "train/critic_loss", "eval/collisions_per_km"} <= after.keys()
+    assert {"train/birdeye_nll", "train/critic_loss", "eval/distance_m"} <= after.keys()
     with Image.open(folder / "eval" / "2" / "MaskVideoEvalPolicy.gif") as gif:
         assert (gif.size, gif.info["duration"] % 400) == ((128, 64), 0)
 
 
-def test_a_model_free_agent_drives_from_images_and_vectors(tmp_path):
+@pytest.mark.parametrize(("agent", "loss"), [("dqn", "td_loss"), ("sac", "critic_loss")])
+def test_a_model_free_agent_drives_from_images_and_vectors(agent, loss, tmp_path):
     inputs = "train_eval.input_names = ['camera', 'lidar', 'odometry']"
-    assert run(tmp_path, *SHORT, inputs, files=["smoke.gin", "agents/dqn.gin"]) == 0
+    assert run(tmp_path, *SHORT, inputs, files=["smoke.gin", f"agents/{agent}.gin"]) == 0
     last = read_lines(tmp_path / "town-v0" / "run" / "metrics.jsonl")[-1]
-    assert last["train/epsilon"] == pytest.approx(1, abs=1e-3)
-    assert {"eval/distance_m", "eval/mean_speed_mps", "train/td_loss"} <= last.keys()
+    assert agent != "dqn" or last["train/epsilon"] == pytest.approx(1, abs=1e-3)
+    assert {"eval/distance_m", "eval/mean_speed_mps", f"train/{loss}"} <= last.keys()
 
 
 def test_latent_sac_drives_from_a_frozen_perception_model(tmp_path, jobs):  # noqa: F811

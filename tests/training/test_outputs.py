@@ -6,7 +6,8 @@ import tensorflow as tf
 from PIL import Image, ImageSequence
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-from interp_e2e_driving.training.metrics import MetricsWriter
+from interp_e2e_driving.collection.messages import EpisodeSummary
+from interp_e2e_driving.training.metrics import MetricsWriter, episode_scalars
 from interp_e2e_driving.training.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.gif_utils import gif_summary_v2
 from tests.training.conftest import read_lines
@@ -42,3 +43,12 @@ def test_metrics_leave_out_what_is_undefined_and_rewind_past_a_torn_line(tmp_pat
         file.write('{"step": 1, "a"')
     writer.rewind(2)
     assert read_lines(tmp_path / "metrics.jsonl") == [{"step": 1, "a": 1}, {"step": 2, "a": 2}]
+
+
+def test_rates_per_km_are_totals_over_totals_and_need_a_distance():
+    def scalars(*drives):
+        episodes = [EpisodeSummary(0.0, 1, {"distance_m": m, "collision": c}) for m, c in drives]
+        return episode_scalars(episodes, evaluation=True)
+
+    assert scalars((100, 1), (400, 0))["eval/collisions_per_km"] == 2
+    assert "eval/collisions_per_km" not in scalars((0, 1))
