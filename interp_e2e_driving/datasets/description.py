@@ -107,4 +107,5 @@ def _widest(shape: Sequence[int], dtype: Any) -> spaces.Box:
     kind = np.dtype(dtype).kind
     if kind in "iu":
         return spaces.Box(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
-    return spaces.Box(*((0, 1) if kind == "b" else (-np.inf, np.inf)), shape, dtype)
+    low, high = (0, 1) if kind == "b" else (-np.inf, np.inf)
+    return spaces.Box(low, high, shape, dtype)

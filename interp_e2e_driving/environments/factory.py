@@ -36,7 +36,7 @@ def make_batch(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.vector.Vec
         raise UserError(f"Only maniskill-v0 runs in batches. Give {recipe.env_id} more workers.")
     if recipe.channels is not None or recipe.action_repeat != 1:
         raise UserError("A batch takes obs_channels and action_repeat among the recipe's kwargs.")
-    kwargs = recipe.kwargs_of(worker_index) | {"auto_reset": False}
+    kwargs: dict[str, Any] = recipe.kwargs_of(worker_index) | {"auto_reset": False}
     return gymnasium.make_vec(recipe.env_id, recipe.batch_size, **kwargs)
 
 

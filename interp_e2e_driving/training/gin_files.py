@@ -89,7 +89,7 @@ class _KeepReferences(config_parser.ParserDelegate):
         return f"%{macro_name}"
 
 
-def evaluation_overrides(name: str) -> dict[str, object]:
+def evaluation_overrides(name: str) -> dict[str, Any]:
     """What the scope `eval/` binds on a configurable. They then count as used."""
     overrides = gin.get_bindings(f"eval/{name}", inherit_scopes=False)
     if overrides:

@@ -30,7 +30,7 @@ from interp_e2e_driving.utils.errors import UserError
 _PACKAGE = "interp_e2e_driving.environments"
 _SEED_SOURCES = (sole_training_seed, evaluation_seed)
 # Training's start states must not be evaluation's, so it has these only if eval/ binds them.
-_UNSEEN_STARTS = {"num_resets": 0, "reset_states": None, "fixed_resets": False}
+_UNSEEN_STARTS: dict[str, Any] = {"num_resets": 0, "reset_states": None, "fixed_resets": False}
 _PATHS = ("config_file", "reset_states", "video_dir")
 _DATA_SETTINGS = {  # those that make one replay's frames alike, besides the observations' shapes
     *("task", "action_repeat", "control_mode", "cameras", "reward", "relative_reward"),

@@ -64,8 +64,8 @@ class Runner:
         settings, folder, source = self._settings, self._folder, self._source
         stored = run_folder.read_run(folder)
         seed = _choose_seed(settings.what.seed, stored)
-        identity = {"agent_name": settings.what.agent_name, "from_run": None, "seed": seed}
-        identity |= {"data set and split": None, **source.identity}
+        identity: dict[str, Any] = {"agent_name": settings.what.agent_name, "seed": seed}
+        identity |= {"from_run": None, "data set and split": None, **source.identity}
         trained = stored["identity"] if stored else identity
         run_folder.check_same(folder, trained, identity)
         description = source.open(self._stack)

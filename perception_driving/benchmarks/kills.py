@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     bindings = [*_BINDINGS, f"train_eval.num_iterations = {args.steps}"]
     with tempfile.TemporaryDirectory() as scratch:
         unbroken = _Run(Path(scratch), "unbroken", bindings)
-        seconds, broken = unbroken.finish(), []
+        seconds = unbroken.finish()
+        broken: list[_Run] = []
         while phases.total() < args.kills:
             broken.append(_Run(Path(scratch), f"broken{len(broken)}", bindings))
             while phases.total() < args.kills:

@@ -91,7 +91,7 @@ def _origin(run: Mapping[str, Any]) -> list[Element]:
     if not run:
         return []
     versions = ", ".join(f"{name} {version}" for name, version in run.get("versions", {}).items())
-    rows = [
+    rows: list[tuple[str, Element | str]] = [
         ("Command", tag("code", shlex.join(run.get("command", ())))),
         ("Seed", str(run.get("seed"))),
         ("Revision", run.get("git_revision") or "not a git checkout"),

@@ -121,9 +121,9 @@ def test_one_scene_gives_the_same_observations_in_both_worlds(shared_file, serve
     both = (seen["vh_clas"] * expected["vh_clas"])[..., 0] > 0
     np.testing.assert_allclose(seen["vh_regr"][both], expected["vh_regr"][both], atol=0.07)
     np.testing.assert_allclose(seen["vehicles"][:, 2:], expected["vehicles"][:, 2:], atol=0.03)
-    # The two worlds read the map with different programs, and only CARLA's has shoulders.
+    # This is inside a junction, which SUMO rebuilds, and paves more widely than the map's lanes.
     ours, theirs = (palette.road_mask(o["roadmap"]) for o in (seen, expected))
-    assert (ours & theirs).sum() / (ours | theirs).sum() > 0.8
+    assert theirs[ours].mean() > 0.99 and ours[theirs].mean() > 0.75
     ours, theirs = ((o["birdeye"] == palette.VEHICLE).all(axis=-1) for o in (seen, expected))
     assert theirs.any() and (ours != theirs).sum() <= 2
 

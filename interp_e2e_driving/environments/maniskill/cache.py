@@ -29,6 +29,7 @@ class ResetCache:
                 f"{settings.task} rebuilds its scene at resets, so a cached state would not fit "
                 "it. Set make_kwargs={'reconfiguration_freq': 0}, or use no cache."
             )
+        observations: trees.Arrays | None
         if settings.reset_states is None:
             states, observations = _generate(simulator, settings)
         else:
