@@ -31,7 +31,12 @@ class Scores:
         self._at_end: Arrays = {}
 
     def clear(self, rows: np.ndarray) -> None:
-        counters: list[np.ndarray] = [self.lengths, self._returns, self._last_reward, self._grasp_steps]
+        counters: list[np.ndarray] = [
+            self.lengths,
+            self._returns,
+            self._last_reward,
+            self._grasp_steps,
+        ]
         for array in (*counters, *self._once.values(), *self._at_end.values()):
             array[rows] = 0
 
