@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.carla.stand_in import SHIM_FOLDER
 
 RUN_LENGTHS = (
@@ -16,6 +18,7 @@ RUN_LENGTHS = (
 )
 
 
+@pytest.mark.slow
 def test_the_published_perception_file_runs_unchanged(shared_file, server, tmp_path):
     server.maps["Town03"] = shared_file("maps/Town03.xodr").read_text()
     command = [

@@ -10,6 +10,7 @@ from tests.collection.support import ROOT
 FILES = sorted((ROOT / "tests" / "collection" / "on_ray").glob("check_*.py"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_on_real_ray(file):
     command = [*pytest_command(), "-q", "-p", "no:cacheprovider", str(file)]

@@ -94,6 +94,7 @@ def test_the_policy_filters_as_it_drives_and_forgets_at_a_reset(busy_episode):
 
 
 @pytest.mark.parametrize("kind", ["published", "grid"])
+@pytest.mark.slow
 def test_xla_and_bfloat16_give_the_plain_gradients(kind, busy_episode, monkeypatch):
     # XLA has a random generator of its own, so the comparison is made on the means.
     monkeypatch.setattr("interp_e2e_driving.networks.noise.Noise.normal", lambda _, x: 0 * x)

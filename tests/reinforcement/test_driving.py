@@ -15,6 +15,7 @@ SHORT = (
 )
 
 
+@pytest.mark.slow
 def test_the_published_gin_file_runs_and_shows_the_mask(shared_file, tmp_path, capfd):
     files = [shared_file("gin/latent_sac_params.gin")]
     assert run(tmp_path, "train_eval.env_name = 'town-v0'", *SHORT, files=files) == 0
@@ -36,6 +37,7 @@ def test_a_model_free_agent_drives_from_images_and_vectors(agent, loss, tmp_path
     assert {"eval/distance_m", "eval/mean_speed_mps", f"train/{loss}"} <= last.keys()
 
 
+@pytest.mark.slow
 def test_latent_sac_drives_from_a_frozen_perception_model(tmp_path, jobs):  # noqa: F811
     small = (*SHORT, "train_eval.sequence_length = 1", "train_eval.num_images_per_summary = 0")
     grid = ("train_eval.model_network_ctor_type = 'grid'", "train_eval.num_eval_episodes = 0")
