@@ -22,7 +22,8 @@ def make_optimizer(name: str, rate: tf.Variable, variables: Sequence[tf.Variable
 def _adam(rate: tf.Variable, beta_2: float = 0.999) -> Any:
     # The legacy class updates a variable in one fused kernel; the newer one takes a dozen ops.
     adam = tf_keras.optimizers.legacy.Adam(lambda: rate.read_value(), beta_2=beta_2)
-    _ = adam.iterations  # made on first use; a checkpoint saved before that would drop it
+    # Its counter and constants are made on first use, and a save before that would drop them.
+    _ = adam.iterations, adam.beta_1
     return adam
 
 

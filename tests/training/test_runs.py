@@ -158,7 +158,7 @@ def test_a_resumed_run_keeps_its_budget_and_ends_as_an_unbroken_one(tmp_path):
         "LinearSchedule.end_value = 0",
         "LinearSchedule.step_end = 10",
     )
-    folder = tmp_path / "town-v0"
+    folder, saved = tmp_path / "town-v0", []
     for total in (4, 4, 8):  # the second has nothing to do, and must lose nothing
         assert (
             run(
@@ -169,6 +169,8 @@ def test_a_resumed_run_keeps_its_budget_and_ends_as_an_unbroken_one(tmp_path):
             )
             == 0
         )
+        saved.append(tf.train.list_variables(str(folder / "run" / "train")))
+    assert saved[0] == saved[1]
     assert run(tmp_path, files=[folder / "run" / "operative_config.gin"], name="unbroken") == 0
     lines = read_lines(folder / "run" / "metrics.jsonl")
     assert [(line["step"], line["EnvironmentSteps"]) for line in lines] == [
