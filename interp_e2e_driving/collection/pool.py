@@ -248,7 +248,8 @@ class Pool:
         if "user_error" in reply and not replacing:
             raise UserError(reply["user_error"])
         if error := reply.get("error", reply.get("user_error")):
-            self._replace(worker, error.strip())
+            # A replacement that Ray sent to the node that had just died has not had its turn.
+            self._replace(worker, error.strip(), charged=not (replacing and reply.get("node_lost")))
             return {row: Piece(cut_off=True) for row in slot.rows}
         slot.answers += 1
         if slot.answers == 1:
@@ -257,8 +258,16 @@ class Pool:
         slot.times = reply["times"]
         return dict(zip(slot.rows, map(Piece.from_message, reply["pieces"]), strict=True))
 
-    def _replace(self, worker: int, error: str) -> None:
+    def _replace(self, worker: int, error: str, charged: bool) -> None:
         self._slots.pop(worker).link.kill()
+        if charged:
+            self._charge_restart(worker, error)
+        try:
+            self._launch(worker)
+        except RunError as obstacle:
+            raise RunError(f"{obstacle} Its error:\n{error}") from obstacle
+
+    def _charge_restart(self, worker: int, error: str) -> None:
         budget = self.settings.max_restarts
         if self.restarts[worker] >= budget:
             raise RunError(
@@ -269,10 +278,6 @@ class Pool:
         logger.warning(
             "Worker %d failed; restart %d of %d. %s", worker, self.restarts[worker], budget, error
         )
-        try:
-            self._launch(worker)
-        except RunError as obstacle:
-            raise RunError(f"{obstacle} Its error:\n{error}") from obstacle
 
     def _adopt_spaces(self, worker: int, reply: Message) -> None:
         observations = space_from_message(reply["observation_space"])

@@ -29,6 +29,7 @@ class RayLink:
     def __init__(self, actor: Any, output: str | None) -> None:
         self.answer: Any = None  # a reference to the answer that is due
         self._actor, self._output = actor, output
+        self._nodes = _cores_by_node().keys()
 
     def send(self, request: Message) -> None:
         self.answer = self._actor.answer.remote(encode(request))
@@ -49,7 +50,8 @@ class RayLink:
         if "No module named 'interp_e2e_driving'" in str(error):
             return {"user_error": "Install interp-e2e-driving on every node of the Ray cluster."}
         if self._output is None or not os.path.exists(self._output):
-            return {"error": f"Ray lost it: {error}"}
+            node_lost = bool(self._nodes - _cores_by_node().keys())
+            return {"error": f"Ray lost it: {error}", "node_lost": node_lost}
         with open(self._output, "rb") as output:
             printed = output_tail(output)
         return {"error": f"Its process ended.\n{printed or error}"}
@@ -116,9 +118,14 @@ class RayActors:
             raise RunError(f"Worker {index} cannot be replaced: {shortage}.")
 
 
+def _cores_by_node() -> dict[str, float]:
+    """Of the nodes that Ray takes to be alive. It notices a dead one only after some seconds."""
+    return {n["NodeID"]: n["Resources"].get("CPU", 0) for n in ray.nodes() if n["Alive"]}
+
+
 def _spread_by_cores(index: int) -> Any:
     """Deals workers to the nodes in proportion to their cores."""
-    cores = {n["NodeID"]: n["Resources"].get("CPU", 0) for n in ray.nodes() if n["Alive"]}
+    cores = _cores_by_node()
     turns = sorted(
         (count / cores[node], node) for node in cores if cores[node] for count in range(index + 1)
     )

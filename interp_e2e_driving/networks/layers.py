@@ -32,6 +32,24 @@ def from_blocks(blocks: tf.Tensor, size: int) -> tf.Tensor:
     return tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), shape)
 
 
+def convolve(x: tf.Tensor, kernel: tf.Tensor, stride: int = 1) -> tf.Tensor:
+    """`tf.nn.conv2d` with "SAME" padding and a square kernel.
+
+    On a CPU without AVX-512, oneDNN convolves a batch of one image hundreds of times more slowly
+    than a batch of two. So whatever may be a lone image goes in as its upper and lower halves.
+    """
+    rows, height, width, channels = x.shape
+    if rows not in (None, 1) or height % (2 * stride) or width % stride:
+        return tf.nn.conv2d(x, kernel, stride, "SAME")
+    overlap = kernel.shape[0] - stride
+    margins = [overlap // 2, overlap - overlap // 2]
+    padded, half = tf.pad(x, [[0, 0], margins, margins, [0, 0]]), height // 2
+    halves = tf.concat([padded[:, : half + overlap], padded[:, half:]], 1)
+    halves = tf.reshape(halves, [-1, half + overlap, width + overlap, channels])
+    y = tf.nn.conv2d(halves, kernel, stride, "VALID")
+    return tf.reshape(y, [-1, height // stride, width // stride, kernel.shape[3]])
+
+
 @tf.custom_gradient
 def _add_bias(x: tf.Tensor, bias: tf.Tensor) -> Any:
     """`tf.nn.bias_add`, whose own gradient sums in bfloat16 and so stalls after 256 terms."""
@@ -90,9 +108,9 @@ class Conv(_Affine):
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
         kernel = self._kernel_for(x)
         if kernel.shape[0] == 5 and self._stride == 2:
-            y = tf.nn.conv2d(to_blocks(x, 2), _on_blocks(kernel), 1, "SAME")
+            y = convolve(to_blocks(x, 2), _on_blocks(kernel))
         else:
-            y = tf.nn.conv2d(x, kernel, self._stride, "SAME")
+            y = convolve(x, kernel, self._stride)
         return self._add_bias(y)
 
 
@@ -109,7 +127,7 @@ class UpConv(_Affine):
         kernel = self._kernel_for(x)
         if kernel.shape[0] == 5:
             adjoint = tf.transpose(tf.reverse(_on_blocks(kernel), [0, 1]), [0, 1, 3, 2])
-            return from_blocks(self._add_bias(tf.nn.conv2d(x, adjoint, 1, "SAME")), 2)
+            return from_blocks(self._add_bias(convolve(x, adjoint)), 2)
         shape = [tf.shape(x)[0], 2 * x.shape[1], 2 * x.shape[2], kernel.shape[2]]
         return self._add_bias(tf.nn.conv2d_transpose(x, kernel, shape, 2, "SAME"))
 

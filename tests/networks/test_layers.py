@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from interp_e2e_driving.agents.optimizers import make_optimizer, orthogonalize
-from interp_e2e_driving.networks.layers import Conv, Dense, UpConv
+from interp_e2e_driving.networks.layers import Conv, Dense, UpConv, convolve
 from interp_e2e_driving.networks.noise import Noise
 
 
@@ -12,6 +12,19 @@ def test_the_block_form_is_a_5x5_convolution_of_stride_2():
     layer.bias.assign(tf.random.normal([4]))
     expected = tf.nn.conv2d(x, layer.kernel, 2, "SAME") + layer.bias
     np.testing.assert_allclose(layer(x), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("size", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])
+def test_a_lone_image_is_convolved_as_two_halves_with_the_same_result(size, stride):
+    kernel, x = tf.random.normal([size, size, 3, 4]), tf.random.normal([3, 8, 12, 3])
+    expected = tf.nn.conv2d(x, kernel, stride, "SAME")
+    graph = tf.function(lambda x: convolve(x, kernel, stride))
+    lone = graph.get_concrete_function(x[:1])
+    convolutions = [op for op in lone.graph.get_operations() if op.type == "Conv2D"]
+    assert [op.inputs[0].shape[0] for op in convolutions] == [2]
+    np.testing.assert_allclose(lone(x[:1]), expected[:1], atol=1e-4)
+    any_batch = graph.get_concrete_function(tf.TensorSpec([None, 8, 12, 3]))
+    np.testing.assert_allclose(any_batch(x), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [3, 5])
