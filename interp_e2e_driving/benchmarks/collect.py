@@ -40,6 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='a JSON list of Ray worker counts (0 is no Ray) or {"gpus": 3, "envs_per_gpu": 2}',
     )
     add("--seconds", type=float, default=20.0, help="of timed collection for each layout")
+    add(
+        "--start_timeout_s",
+        type=float,
+        default=PoolSettings.start_timeout_s,
+        help="for a simulator to start, and for each reset",
+    )
     add("--ray_address", help="a cluster to join, instead of a private one")
     add("--logical_gpus", type=int, help="GPUs that the private cluster claims to have")
     add("--plot", type=Path, default=Path("logs/benchmarks/collect.png"), help="the file to draw")
@@ -74,14 +80,15 @@ def _policy(args: argparse.Namespace) -> WorkerPolicy:
 
 
 def _settings(layout: Any, args: argparse.Namespace) -> PoolSettings:
-    cluster = {"ray_address": args.ray_address, "num_gpus": args.logical_gpus}
+    timeout = {"start_timeout_s": args.start_timeout_s}
+    on_ray = {"ray_address": args.ray_address, "num_gpus": args.logical_gpus, **timeout}
     match layout:
         case 0:
-            return PoolSettings()
+            return PoolSettings(**timeout)
         case int(workers):
-            return PoolSettings(num_workers=workers, **cluster)
+            return PoolSettings(num_workers=workers, **on_ray)
         case {"gpus": int(gpus), "envs_per_gpu": int(each)} if gpus > 0:
-            return PoolSettings(num_workers=gpus * each, envs_per_gpu=each, **cluster)
+            return PoolSettings(num_workers=gpus * each, envs_per_gpu=each, **on_ray)
     raise UserError(
         f'A layout is a number of workers or {{"gpus": 3, "envs_per_gpu": 2}}, not {layout!r}.'
     )

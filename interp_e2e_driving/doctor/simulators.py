@@ -10,7 +10,12 @@ from interp_e2e_driving.doctor.machine import nvidia_gpus, unusable
 from interp_e2e_driving.doctor.probing import ProbeError, probe
 
 _MANISKILL = "scripts/setup.sh maniskill"
-_FOR_A_WORKER = ("numpy", "gymnasium", "zstandard")
+_FOR_A_WORKER = (
+    "numpy",
+    "torch",
+    "gymnasium",
+    "zstandard",
+)  # pip installs OmniGibson without torch
 
 
 def town(flags: argparse.Namespace) -> Finding:
@@ -82,7 +87,8 @@ def omnigibson(flags: argparse.Namespace) -> Finding:
     if found["python"] < [3, 10]:
         return Finding(BROKEN, f"{text}, but a worker needs Python 3.10 or later", prepare)
     if missing := " ".join(name for name in _FOR_A_WORKER if name not in versions):
-        return Finding(BROKEN, f"{text}, without {missing}", f"{python} -m pip install {missing}")
+        fix = f"{python} -m pip install {missing} 'numpy<2'"
+        return Finding(BROKEN, f"{text}, without {missing}", fix)
     if not nvidia_gpus():
         fix = "it needs an RTX GPU with NVIDIA's driver, here or on a Ray cluster's nodes"
         return Finding(BROKEN, f"{text}, but nvidia-smi finds no GPU", fix)

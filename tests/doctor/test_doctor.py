@@ -83,6 +83,7 @@ def test_carla_is_contacted_only_when_asked_and_versions_must_agree(stand_in, ca
 
 def test_omnigibson_is_found_without_being_imported(stand_in, capsys, monkeypatch, tmp_path):
     stand_in("omnigibson", "raise SystemExit('launched')")
+    stand_in("torch", "")
     flag = f"--omnigibson_python={sys.executable}"
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "nvidia-smi finds no GPU" in examine(capsys, "omnigibson", flag)[1]
@@ -91,6 +92,14 @@ def test_omnigibson_is_found_without_being_imported(stand_in, capsys, monkeypatc
     assert examine(capsys, "omnigibson", flag)[0] == 0
     status, text = examine(capsys, "omnigibson", f"--omnigibson_python={tmp_path / 'none'}")
     assert (status, "docs/omnigibson.md" in text) == (1, True)
+
+
+def test_omnigibson_without_torch_gets_its_install_step(stand_in, capsys, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "og"], check=True)
+    for name in ("omnigibson", "numpy", "gymnasium", "zstandard"):
+        stand_in(name, "")
+    status, text = examine(capsys, "omnigibson", f"--omnigibson_python={tmp_path}/og/bin/python")
+    assert (status, "pip install torch 'numpy<2'" in text) == (1, True)
 
 
 def test_a_gpu_that_tensorflow_does_not_see_gets_the_cuda_extra(capsys, monkeypatch):

@@ -1,5 +1,6 @@
 """The adapter, on a stand-in."""
 
+import argparse
 import atexit
 import contextlib
 import os
@@ -11,6 +12,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from interp_e2e_driving.benchmarks import collect
 from interp_e2e_driving.collection import RANDOM, PoolSettings, open_pool, run_episodes
 from interp_e2e_driving.environments.omnigibson import env as adapter
 from interp_e2e_driving.environments.recipe import EnvRecipe
@@ -120,7 +122,7 @@ def test_it_refuses_to_start_off_the_main_thread(make):
 
 def test_a_missing_omnigibson_names_the_install_step(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"pip install omnigibson==1\.1\.1"):
+    with pytest.raises(UserError, match=r"conda .* torch 'numpy<2' omnigibson==1\.1\.1"):
         gymnasium.make(OMNIGIBSON)
 
 
@@ -137,6 +139,14 @@ def test_it_runs_in_its_own_interpreter_and_is_shut_down(
         (episode,) = run_episodes(pool, [0], RANDOM)
     assert episode.frames["observation/camera"][:, 0, 0, 0].tolist() == [0, 1, 2, 3, 4]
     assert [log.read_text() for log in tmp_path.iterdir()] == ["gpu 1\nshutdown\n"]
+
+
+@pytest.mark.parametrize("layout", [0, 2, {"gpus": 3, "envs_per_gpu": 3}], ids=str)
+def test_the_benchmark_passes_on_its_start_up_deadline(layout):
+    parser = argparse.ArgumentParser()
+    collect.add_arguments(parser)
+    args = parser.parse_args(["--start_timeout_s=1800"])
+    assert collect._settings(layout, args).start_timeout_s == 1800
 
 
 def test_a_start_that_hangs_meets_its_deadline(monkeypatch):

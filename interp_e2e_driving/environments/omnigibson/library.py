@@ -12,9 +12,9 @@ from interp_e2e_driving.environments.omnigibson.config import Config
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _INSTALL = (
-    "In a Python 3.10 environment of its own, run `pip install omnigibson==1.1.1 zstandard` and "
-    "`python -m omnigibson.install`, then name that interpreter in load_omnigibson_env.python. "
-    "See docs/omnigibson.md."
+    "In an active conda environment with Python 3.10, run `pip install torch 'numpy<2' "
+    "omnigibson==1.1.1 zstandard` and `python -m omnigibson.install`, then name that interpreter "
+    "in load_omnigibson_env.python. See docs/omnigibson.md."
 )
 
 
@@ -37,7 +37,8 @@ def check(og: ModuleType, config: Config) -> None:
     """Finds now what would otherwise fail minutes into the start, or with a bare assertion."""
     if "ISAAC_PATH" not in os.environ and importlib.util.find_spec("isaacsim") is None:
         raise UserError(
-            f"OmniGibson needs Isaac Sim. Install it with: {sys.executable} -m omnigibson.install"
+            "OmniGibson needs Isaac Sim. Activate its conda environment, and install it with: "
+            f"{sys.executable} -m omnigibson.install"
         )
     typed = [
         ("scene", config["scene"], og.REGISTERED_SCENES),

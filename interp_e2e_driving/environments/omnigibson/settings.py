@@ -34,7 +34,7 @@ class OmniGibsonSettings(RobotSettings):
     image_size: int | None = None  # px along each side
     camera: str | None = None  # part of the name of the sensor that is `camera`; None is the eyes
     max_depth: float = 10.0  # m; also given where nothing is hit
-    max_time_episode: int | None = 500
+    max_time_episode: int | None = 500  # steps of the simulator, so before action repeat
     gpu_id: int | None = None  # None is the GPU that Ray or CUDA_VISIBLE_DEVICES assigns
 
     def __post_init__(self) -> None:
