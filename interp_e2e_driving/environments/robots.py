@@ -23,7 +23,7 @@ class RobotSettings:
 
     obs_channels: tuple[str, ...] | None = None  # the only observations to make
     max_time_episode: int | None = None  # steps of the simulator, so before action repeat
-    action_repeat: int = 1
+    action_repeat: int = 1  # steps of the simulator for each action
 
     def __post_init__(self) -> None:
         self._check_optional("obs_channels", names)

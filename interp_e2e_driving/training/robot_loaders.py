@@ -30,7 +30,12 @@ from interp_e2e_driving.utils.errors import UserError
 _PACKAGE = "interp_e2e_driving.environments"
 _SEED_SOURCES = (sole_training_seed, evaluation_seed)
 # Training's start states must not be evaluation's, so it has these only if eval/ binds them.
-_UNSEEN_STARTS: dict[str, Any] = {"num_resets": 0, "reset_states": None, "fixed_resets": False}
+_UNSEEN_STARTS: dict[str, Any] = {
+    "num_resets": 0,
+    "reset_states": None,
+    "fixed_resets": False,
+    "seed_as_episode_id": False,
+}
 _PATHS = ("config_file", "reset_states", "video_dir")
 _DATA_SETTINGS = {  # those that make one replay's frames alike, besides the observations' shapes
     *("task", "action_repeat", "control_mode", "cameras", "reward", "relative_reward"),
@@ -46,8 +51,8 @@ def load_maniskill_env(
     """A ManiSkill task. `python` is another interpreter for it."""
     overrides = _UNSEEN_STARTS | evaluation_overrides("load_maniskill_env")
     pythons = python, overrides.pop("python", python)
-    kind = maniskill.ManiSkillSettings
-    training, evaluation = kind.from_mapping(task), kind.from_mapping(task | overrides)
+    training = maniskill.ManiSkillSettings.from_mapping(task)
+    evaluation = _for_evaluation(task, overrides)
     _require_alike("load_maniskill_env", training, evaluation, maniskill.SHAPING)
     if training.num_envs > 1 and evaluation.sim_backend == "auto":
         # PhysX cannot go back to the CPU in a process that has used the GPU.
@@ -105,6 +110,23 @@ def load_robot(run: RunSettings) -> Environments:
 
 def robot_identity(recipe: EnvRecipe) -> dict[str, Any]:
     return {name: repr(recipe.kwargs[name]) for name in sorted(_DATA_SETTINGS & set(recipe.kwargs))}
+
+
+def _for_evaluation(task: dict[str, Any], overrides: dict[str, Any]) -> maniskill.ManiSkillSettings:
+    """Settings under which each episode has a start of its own, and runs to its own end."""
+    if overrides.get("partial_reset") is False:
+        raise UserError(
+            "Remove eval/load_maniskill_env.partial_reset. The first episode to end would cut off "
+            "the others, and understate success."
+        )
+    settings = maniskill.ManiSkillSettings.from_mapping(task | overrides)
+    changes: dict[str, Any] = {"partial_reset": True}
+    if settings.fixed_resets:  # evaluation's seeds are fixed, and one id would repeat one start
+        changes |= {"fixed_resets": False, "seed_as_episode_id": True}
+    rebuilds = (settings.make_kwargs or {}).get("reconfiguration_freq")
+    if rebuilds and not settings.ignore_terminations:  # no row of such a batch can restart alone
+        changes["num_envs"] = 1
+    return dataclasses.replace(settings, **changes)
 
 
 def _named_channels(seen: Observations) -> list[str]:

@@ -6,7 +6,7 @@ import gin
 import numpy as np
 import pytest
 
-from interp_e2e_driving.collection import RANDOM, PoolSettings, run_episodes
+from interp_e2e_driving.collection import RANDOM, PoolSettings, open_pool, run_episodes
 from interp_e2e_driving.training import gin_files, load_maniskill_env, load_omnigibson_env
 from interp_e2e_driving.training.loaders import load_environments
 from interp_e2e_driving.training.settings import RunSettings
@@ -54,12 +54,45 @@ def test_evaluation_has_start_states_of_its_own():
         assert training.recipe.kwargs[name] < 2**30 <= evaluation.recipe.kwargs[name]
 
 
+def evaluation_episodes(*bindings):
+    class Still:
+        def act(self, workers, frames):
+            return np.zeros((len(workers), 2), np.float32)
+
+    _, evaluation = environments("load_maniskill_env.rgb = False", *bindings)
+    with open_pool(evaluation.recipe, PoolSettings()) as pool:
+        return run_episodes(pool, range(2**30, 2**30 + 10), Still())
+
+
+@pytest.mark.parametrize(("rebuilds", "to_the_limit"), [(0, False), (1, False), (1, True)])
+def test_evaluations_episodes_each_run_to_their_own_end(rebuilds, to_the_limit):
+    episodes = evaluation_episodes(
+        "load_maniskill_env.num_envs = 4",
+        "load_maniskill_env.partial_reset = False",
+        "load_maniskill_env.max_time_episode = 9",
+        f"load_maniskill_env.ignore_terminations = {to_the_limit}",
+        f"load_maniskill_env.make_kwargs = {{'reconfiguration_freq': {rebuilds}}}",
+    )
+    assert [episode.summary.metrics["success_once"] for episode in episodes] == [1] * 10
+
+
+def test_evaluations_fixed_starts_follow_each_episodes_seed():
+    def starts(size):
+        fixed = "eval/load_maniskill_env.fixed_resets = True"
+        episodes = evaluation_episodes(fixed, f"load_maniskill_env.num_envs = {size}")
+        return [episode.frames["observation/state"][0, 0] for episode in episodes]
+
+    alone = starts(1)
+    assert len(set(alone)) == 10 and starts(4) == alone
+
+
 @pytest.mark.parametrize(
     ("binding", "words"),
     [
         ("load_maniskill_env.image_size = 32", "Bind train_eval.obs_size"),
         ("load_maniskill_env.auto_reset = False", "ignore_terminations"),
         ("eval/load_maniskill_env.action_chunk = 2", "Remove eval/load_maniskill_env.action_chunk"),
+        ("eval/load_maniskill_env.partial_reset = False", "understate success"),
         ("train_eval.env_kwargs = {'a': 1}", r"bind load_maniskill_env\.\*"),
     ],
 )

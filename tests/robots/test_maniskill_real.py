@@ -65,6 +65,15 @@ def test_a_cached_start_is_the_simulators_true_state(env, tmp_path):
         np.testing.assert_allclose(rollout(env, 0, 2), cached[0], atol=1e-3)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("task", "name"), [("PlugCharger-v1", "goal_pose"), ("RollBall-v1", "reached_status")]
+)
+def test_a_task_with_episode_state_of_its_own_is_not_cached(task, name):
+    with pytest.raises(UserError, match=f"in {name}, which"):
+        make(task=task, rgb=False, num_resets=2)
+
+
 def test_a_task_that_needs_assets_names_the_download(env):
     if importlib.import_module("mani_skill.utils.assets").is_data_source_downloaded("ycb"):
         pytest.skip("the assets are on this machine")
@@ -89,6 +98,8 @@ def test_an_episode_goes_on_after_offloading():
 def test_the_staged_reward_and_widowx_actions_fit_pick_cube():
     settings = {"reward": "staged", "action_form": "widowx", "control_mode": "pd_ee_delta_pose"}
     with make(task="PickCube-v1", rgb=False, **settings) as env:
+        with env.overridden(num_resets=2):
+            env.reset()
         state, rewards = env.reset(seed=0)[0]["state"], []
         for step in range(25):
             reach = np.clip(10 * state[36:39], -1, 1)  # from the hand to the cube

@@ -141,6 +141,19 @@ def test_offloading_frees_the_simulator_and_the_episodes_go_on_afterwards(make_b
     assert batch.simulator.task.place.tolist() == unbroken.simulator.task.place.tolist()
 
 
+@pytest.mark.parametrize("more", [{}, {"make_kwargs": {"robot_uids": "panda"}}], ids=str)
+def test_a_simulator_offloaded_under_overrides_stays_so(make_batch, more):
+    batch = make_batch(ignore_terminations=True)
+    kind = type(batch.simulator.task)
+    with batch.overridden(max_time_episode=2, **more):
+        batch.reset()
+        batch.offload()
+    assert kind.alive == 0 and batch.settings.max_time_episode is None
+    batch.reload()
+    batch.reset()
+    assert [batch.step(STILL)[3].all() for _ in range(5)] == [False] * 4 + [True]
+
+
 def read_video(path):
     video, frames = cv2.VideoCapture(str(path)), []
     while (frame := video.read()[1]) is not None:

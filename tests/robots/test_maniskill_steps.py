@@ -12,6 +12,7 @@ from tests.robots.conftest import MANISKILL
 
 GOAL, CLOCK, TRAVEL = 1, 2, 3
 STILL = np.zeros((4, 2), np.float32)
+REBUILDS = {"make_kwargs": {"reconfiguration_freq": 1}}
 
 
 def start(batch, goals):
@@ -156,6 +157,44 @@ def test_a_partial_reset_of_a_bridge_task_leaves_the_others_where_they_were(make
     assert batch.step(np.ones((2, 7)))[0]["state"][:, 0].tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("rows", [[0], [0, 1]])
+@pytest.mark.parametrize("cache", [0, 3])
+def test_a_bridge_episode_does_not_start_with_the_last_ones_grasp(make_batch, cache, rows):
+    batch = bridge(make_batch, reward="staged", num_resets=cache)
+    batch.reset()
+    batch.step(np.zeros((2, 7)))
+    assert not batch.reset(options={"env_idx": rows})[1]["is_src_obj_grasped"][rows].any()
+    assert not batch.step(np.ones((2, 7)))[1][rows].any()
+
+
+@pytest.mark.parametrize("starts", [{}, {"num_resets": 3}, {"fixed_resets": True}], ids=str)
+def test_a_partial_reset_keeps_the_others_grasp_counts_and_targets(make_batch, starts):
+    batch, rewards = bridge(make_batch, reward="staged", **starts), []
+    batch.reset()
+    for _ in range(5):
+        rewards.append(batch.step(np.zeros((2, 7)))[1][1])
+        batch.reset(options={"env_idx": [0]})
+    np.testing.assert_allclose(rewards, [0.1, 0.1, 0.1, 0.1, 0.2])
+    batch = make_batch(**starts)
+    batch.reset()
+    batch.step(STILL + 0.5)
+    batch.reset(options={"env_idx": [0, 2]})
+    assert batch.simulator.task.agent.target.tolist() == [0, 0.5, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("settings", "ending"),
+    [
+        ({"task": "Bridge-v1", "rgb": True}, "Try reward='staged'."),
+        ({"make_kwargs": {"reward_mode": "none"}}, "={'reward_mode': 'normalized_dense'}."),
+        ({"task": "Bridge-v1", "reward": "staged"}, "and its state holds no object poses."),
+    ],
+)
+def test_a_setting_of_little_use_gets_one_warning(make_batch, caplog, settings, ending):
+    make_batch(**settings)
+    assert [message[-len(ending) :] for message in caplog.messages] == [ending]
+
+
 def test_one_environment_has_no_batch_axis_and_waits_for_its_reset(stand_ins):
     with gymnasium.make(MANISKILL, task="Wait-v1", rgb=False, max_time_episode=1) as env:
         env.reset(seed=0)
@@ -174,6 +213,10 @@ def test_one_environment_has_no_batch_axis_and_waits_for_its_reset(stand_ins):
         ({"make_kwargs": {"colour": 1}}, "unexpected keyword argument 'colour'"),
         ({"make_kwargs": {"obs_mode": "rgb"}}, "set rgb, depth and state instead"),
         ({"task": "Bridge-v1", "depth": True}, "only the observation modes"),
+        ({"task": "Bridge-v1", "rgb": True, "privileged_state": True}, "privileged_state=False"),
+        ({"task": "Plug-v1", "num_resets": 2}, "in draw_step, goal_pose, reached, which"),
+        ({"task": "Plug-v1", "reset_states": {"env_states": np.zeros((2, 4))}}, "goal_pose"),
+        ({"fixed_resets": True, "partial_reset": False, **REBUILDS}, "^fixed_resets and"),
         ({"rgb": True, "cameras": ["top"]}, "Valid ones: base_camera, hand_camera"),
         ({"obs_channels": ["lidar"]}, "Unknown observation 'lidar'"),
         ({"state": False}, "Turn at least one on"),

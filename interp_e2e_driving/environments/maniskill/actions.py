@@ -29,7 +29,7 @@ class Actions:
         chunk = settings.action_chunk
         self.space = spaces.Box(np.tile(low, chunk), np.tile(high, chunk), dtype=np.float32)
         self._shape = (settings.num_envs, chunk, len(low))
-        self._scale = np.float32(settings.action_scale)
+        self._scale = settings.action_scale
         self._order = [place for place in range(chunk) for _ in range(settings.action_repeat)]
 
     def commands(self, actions: Any) -> list[np.ndarray]:
@@ -41,9 +41,9 @@ class Actions:
                 "A step takes {} environment(s) × {} action(s) × {} numbers".format(*self._shape)
                 + f", not {actions!r:.60}."
             ) from None
-        if not np.isfinite(given).all():
+        if np.count_nonzero(np.isfinite(given)) < given.size:
             raise UserError("The action is not finite. Check the policy.")
-        commands = given * self._scale
+        commands = given if self._scale == 1 else given * np.float32(self._scale)
         if self._widowx:
             commands[..., -1] = np.where(given[..., -1] > 0.5, 1.0, -1.0)
         return [commands[:, place] for place in self._order]

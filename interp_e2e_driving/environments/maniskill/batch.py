@@ -39,8 +39,10 @@ class ManiSkillBatch(VectorEnv):
         self._seeds = Seeds(checked)
         self._caches: dict[str, tuple[ResetCache, Any]] = {}
         self._snapshot: Snapshot | None = None
+        self.settings = checked  # those in force
         self._built = checked  # what the simulator is made from
-        self._simulator: Simulator | None = Simulator(checked)
+        self._simulator: Simulator | None = None
+        self._offloaded = False
         try:
             self._configure(checked)
         except BaseException:
@@ -50,11 +52,6 @@ class ManiSkillBatch(VectorEnv):
         self.single_action_space = self._episodes.actions.space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-
-    @property
-    def settings(self) -> ManiSkillSettings:
-        """Those in force."""
-        return self._episodes.settings
 
     @property
     def simulator(self) -> Simulator:
@@ -80,9 +77,10 @@ class ManiSkillBatch(VectorEnv):
 
     def save_reset_states(self, path: str | Path) -> None:
         """Writes the cache as an .npz file for `reset_states`."""
-        if self._episodes.cache is None:
+        cache = self._cache_for(self.settings)
+        if cache is None:
             raise UserError("There are no cached resets to save. Set num_resets.")
-        self._episodes.cache.save(path)
+        cache.save(path)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Arrays, Info]:
         """`options` may hold `reset_mask` or `env_idx`, and an `episode_id` for each of those."""
@@ -91,6 +89,8 @@ class ManiSkillBatch(VectorEnv):
         seeds = self._seeds.complete(given)
         if ids is None and self.settings.fixed_resets:
             ids = self._seeds.episode_ids[rows]
+        elif ids is None and self.settings.seed_as_episode_id:
+            ids = np.array(seeds)
         episodes.running[rows] = False
         alone = not episodes.running.any()
         if len(rows) < self.num_envs and alone and self._must_reset_all:
@@ -103,10 +103,11 @@ class ManiSkillBatch(VectorEnv):
         return episodes.newest[0], self._info(episodes.newest[1])
 
     def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Info]:
-        episodes = self._episodes
-        observation, reward, terminated, truncated, facts = episodes.step(self.simulator, actions)
-        info, ended = self._info(facts), terminated | truncated
-        if ended.any():
+        step = self._episodes.step(self.simulator, actions)
+        observation, reward, terminated, truncated, facts, any_ended = step
+        info = self._info(facts)
+        if any_ended:
+            ended = terminated | truncated
             metrics = {"episode_metrics": self.episode_metrics, "_episode_metrics": ended}
             info |= metrics
             if self.settings.auto_reset is not False:
@@ -125,27 +126,23 @@ class ManiSkillBatch(VectorEnv):
         """The first `video_max_envs` environments, tiled into one picture."""
         return video.tiled(self.simulator.pictures(self.settings.video_max_envs))
 
-    def flush_video(self) -> None:
-        """Completes the present video file. The next frame begins another."""
-        self._episodes.videos.finish()
-
     def offload(self) -> None:
         """Frees the simulator, and keeps what `reload` needs to go on."""
         if self._simulator is not None:
             self._snapshot = self._episodes.newest and self._simulator.snapshot()
             self._free()
+            self._offloaded = True
 
     def reload(self) -> None:
-        if self._simulator is None and not self.closed:
-            self._simulator = Simulator(self._built)
-            if self._snapshot is not None:
-                self._simulator.resume(self._snapshot)
+        if self._offloaded and not self.closed:
+            self._configure(self.settings)
 
     @contextlib.contextmanager
     def overridden(self, **changes: Any) -> Iterator[None]:
         """Other settings for a while. The old ones come back, with the seeds' place, in any case.
 
-        A change that takes a new simulator or a new cache ends the running episodes.
+        A change that takes a new simulator or a new cache ends the running episodes. A simulator
+        that is offloaded meanwhile stays so.
         """
         before, seeds = self.settings, self._seeds
         settings = ManiSkillSettings.from_mapping(vars(before) | changes)
@@ -159,8 +156,8 @@ class ManiSkillBatch(VectorEnv):
             self._require_same_spaces(changes)
             yield
         finally:
-            self._seeds = seeds
-            if not self.closed:
+            self._seeds, self.settings = seeds, before
+            if not (self.closed or self._offloaded):
                 self._configure(before)
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -168,7 +165,8 @@ class ManiSkillBatch(VectorEnv):
 
     @property
     def _must_reset_all(self) -> bool:
-        return self._episodes.newest is None or not self.settings.partial_reset
+        in_parts = self.settings.partial_reset and not self.simulator.task.reconfiguration_freq
+        return self._episodes.newest is None or not in_parts
 
     def _reset_all_for(self, rows: np.ndarray, seeds: list[int], ids: np.ndarray | None) -> None:
         """Resets every row, of which only `rows` were asked for and count as running."""
@@ -184,7 +182,11 @@ class ManiSkillBatch(VectorEnv):
             self._free()
             self._episodes.forget()
             self._built, self._snapshot = settings, None
-        self.reload()
+        if self._simulator is None:
+            self._simulator = Simulator(self._built)
+            if self._snapshot is not None:
+                self._simulator.resume(self._snapshot)
+        self.settings, self._offloaded = settings, False
         self._episodes.configure(self.simulator, settings, self._cache_for(settings))
         mode = AutoresetMode.DISABLED if settings.auto_reset is False else AutoresetMode.SAME_STEP
         fps = self.simulator.task.control_freq / (settings.action_chunk * settings.action_repeat)
@@ -198,8 +200,7 @@ class ManiSkillBatch(VectorEnv):
         source = id(given) if isinstance(given, Mapping) else given
         key = repr((settings.values(*BUILDING, *CACHING), source))
         if key not in self._caches:
-            if given is None:
-                self._episodes.forget()
+            self._episodes.forget()
             self._caches[key] = ResetCache(self.simulator, settings), given  # keeps its id taken
         return self._caches[key][0]
 

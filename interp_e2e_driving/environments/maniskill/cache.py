@@ -23,11 +23,17 @@ _MAX_REPEATS = 200  # start states in a row that are known already, after which 
 
 class ResetCache:
     def __init__(self, simulator: Simulator, settings: ManiSkillSettings) -> None:
-        """Filling it resets every environment."""
+        """Making it ends every running episode."""
         if simulator.task.reconfiguration_freq:
             raise UserError(
                 f"{settings.task} rebuilds its scene at resets, so a cached state would not fit "
                 "it. Set make_kwargs={'reconfiguration_freq': 0}, or use no cache."
+            )
+        if kept := simulator.episode_attributes():
+            raise UserError(
+                f"{settings.task} keeps part of each episode outside the physics, in "
+                f"{', '.join(kept)}, which a cached reset would not restore. Remove num_resets "
+                "and reset_states."
             )
         observations: trees.Arrays | None
         if settings.reset_states is None:

@@ -26,7 +26,7 @@ class ManiSkillEnv(gymnasium.Env):
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": batch.metadata["render_fps"]}
         self.offload, self.reload, self.overridden = batch.offload, batch.reload, batch.overridden
-        self.redraw_episode_ids, self.flush_video = batch.redraw_episode_ids, batch.flush_video
+        self.redraw_episode_ids = batch.redraw_episode_ids
         self.save_reset_states = batch.save_reset_states
 
     @property

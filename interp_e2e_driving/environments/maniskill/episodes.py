@@ -1,6 +1,5 @@
 """Resets and steps a simulator's environments, under one set of settings."""
 
-import logging
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +13,6 @@ from interp_e2e_driving.environments.maniskill.simulator import Simulator, Start
 from interp_e2e_driving.environments.maniskill.trees import Arrays
 from interp_e2e_driving.utils.errors import UserError
 
-logger = logging.getLogger(__name__)
-
 _MAX_VIDEO_FRAMES = 2000  # a batch whose episodes end apart never ends as a whole
 
 
@@ -25,6 +22,7 @@ class Step(NamedTuple):
     terminated: np.ndarray
     truncated: np.ndarray
     info: Arrays
+    any_ended: bool
 
 
 class Episodes:
@@ -46,9 +44,9 @@ class Episodes:
     def configure(
         self, simulator: Simulator, settings: ManiSkillSettings, cache: ResetCache | None
     ) -> None:
-        check_reward(settings, simulator.info_keys)
-        if settings.reward == "task" and simulator.task.reward_mode == "none":
-            logger.warning("%s gives no reward of its own. Try reward='staged'.", settings.task)
+        check_reward(settings, simulator.task, simulator.info_keys)
+        if settings.fixed_resets or settings.seed_as_episode_id:
+            simulator.check_ids()
         self.actions = Actions(settings, simulator.task.single_action_space)
         self.settings, self.cache = settings, cache
         self._limit = settings.max_time_episode or simulator.time_limit or np.inf
@@ -106,14 +104,16 @@ class Episodes:
         truncated = self.scores.lengths >= self._limit
         if settings.ignore_terminations:
             terminated[:] = False
-        if not settings.partial_reset and ((terminated | truncated) & self.running).any():
-            truncated |= ~terminated
         if settings.video_dir is not None:
             self._record(simulator, {"reward": reward, **info})
-            if self.running.any() and (terminated | truncated)[self.running].all():
+        any_ended = bool(np.count_nonzero(terminated) or np.count_nonzero(truncated))
+        if any_ended and ((terminated | truncated) & self.running).any():
+            if not settings.partial_reset:
+                truncated |= ~terminated
+            self.running[terminated | truncated] = False
+            if not self.running.any():
                 self.videos.finish()
-        self.running[terminated | truncated] = False
-        return Step(observation, reward, terminated, truncated, info)
+        return Step(observation, reward, terminated, truncated, info, any_ended)
 
     def _record(self, simulator: Simulator, facts: Arrays) -> None:
         settings = self.settings
@@ -136,4 +136,5 @@ def _followed_by(before: Step, after: Step, going: np.ndarray) -> Step:
         np.where(going, after.terminated, before.terminated),
         np.where(going, after.truncated, before.truncated),
         trees.with_rows(before.info, rows, trees.take(after.info, rows)),
+        before.any_ended or after.any_ended,
     )

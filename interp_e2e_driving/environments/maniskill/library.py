@@ -5,6 +5,7 @@ import copy
 import difflib
 import importlib
 import io
+import logging
 import os
 import re
 import sys
@@ -18,6 +19,8 @@ import gymnasium
 
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.utils.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 _DRIVER_VARIABLES = ("VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 _NO_VULKAN = re.compile(r"vk::|vulkan|rendering device|physical device", re.IGNORECASE)
@@ -103,6 +106,16 @@ def _obs_mode(settings: ManiSkillSettings, supported: tuple[str, ...]) -> str:
     # The Bridge tasks have one mode, since they need segmentation to paint the background.
     for mode in supported:
         if "rgb" in mode and set(textures) <= set(mode.split("+")):
+            if settings.privileged_state:
+                raise UserError(
+                    f"{settings.task} gives no object poses beside its images. "
+                    "Set privileged_state=False."
+                )
+            if not textures:
+                logger.warning(
+                    "%s renders even without rgb, and its state holds no object poses.",
+                    settings.task,
+                )
             return mode
     raise UserError(
         f"{settings.task} cannot give {' and '.join(parts)}: it has only the observation modes "

@@ -1,7 +1,7 @@
 """Turns ManiSkill's observations into a flat dict of arrays that nothing else shares."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,7 @@ def _cameras(settings: ManiSkillSettings, example: Any) -> Sequence[str]:
 
 
 def _state(raw: Any) -> np.ndarray:
-    if not isinstance(raw, Mapping):
+    if hasattr(raw, "ndim"):
         return view(raw).astype(np.float32)
     parts = raw["state"] if "state" in raw else {key: raw[key] for key in ("agent", "extra")}
     columns = [view(leaf).reshape(len(leaf), -1) for _, leaf in trees.leaves(parts)]

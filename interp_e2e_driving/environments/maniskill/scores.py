@@ -1,22 +1,34 @@
 """The reward of each step, and the metrics of each running episode."""
 
+import logging
+from typing import Any
+
 import numpy as np
 
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.environments.maniskill.trees import Arrays
 from interp_e2e_driving.utils.errors import UserError
 
+logger = logging.getLogger(__name__)
+
 _STEADY_STEPS = 5  # of unbroken grasp, as the Bridge tasks count it
 _OUTCOMES = ("success", "fail")
 
 
-def check_reward(settings: ManiSkillSettings, info_keys: set[str]) -> None:
+def check_reward(settings: ManiSkillSettings, task: Any, info_keys: set[str]) -> None:
     grasps = "is_grasped" in info_keys or {"is_src_obj_grasped", "consecutive_grasp"} <= info_keys
-    if settings.reward == "staged" and not (grasps and "success" in info_keys):
+    has_stages = grasps and "success" in info_keys
+    if settings.reward == "staged" and not has_stages:
         raise UserError(
             f"reward='staged' needs a task that reports grasps and success, and {settings.task} "
             "does not. Set reward='task'."
         )
+    if settings.reward == "task" and task.reward_mode == "none":
+        modes = [mode for mode in task.SUPPORTED_REWARD_MODES if mode != "none"]
+        ways = [f"make_kwargs={{'reward_mode': {mode!r}}}" for mode in modes]
+        ways += ["reward='staged'"] * has_stages
+        advice = f"Try {' or '.join(ways)}." if ways else "It offers no other."
+        logger.warning("The reward of %s is always 0. %s", settings.task, advice)
 
 
 class Scores:
@@ -24,6 +36,7 @@ class Scores:
 
     def __init__(self, size: int) -> None:
         self.lengths = np.zeros(size, np.int64)  # steps of the simulator
+        self._ones = np.ones(size, np.int64)
         self._returns = np.zeros(size)
         self._last_reward = np.zeros(size, np.float32)
         self._grasp_steps = np.zeros(size, np.int64)
@@ -46,17 +59,23 @@ class Scores:
         """Takes in a step, for the rows where it `counts`. Returns its reward, 0 for the rest."""
         level = self._staged(info) if settings.reward == "staged" else own
         reward = level - self._last_reward if settings.relative_reward else level
-        np.copyto(self._last_reward, level, where=counts)
-        if counts is not True:
+        if counts is True:  # the usual case, in which masks would cost most of the time
+            self._last_reward = level.copy()
+            self.lengths += self._ones
+        else:
+            np.copyto(self._last_reward, level, where=counts)
+            self.lengths += counts
             reward = reward * counts
-        self._returns += reward
-        self.lengths += counts
+        self._returns += reward.astype(np.float64)
         for name in _OUTCOMES:
             if name in info:
                 if name not in self._once:
                     self._once[name], self._at_end[name] = np.zeros((2, len(own)), bool)
-                np.copyto(self._at_end[name], info[name], "unsafe", counts)
-                self._once[name] |= self._at_end[name]
+                now = info[name].astype(bool)
+                if counts is not True:
+                    now = np.where(counts, now, self._at_end[name])
+                self._at_end[name] = now
+                self._once[name] |= now
         return reward
 
     def metrics(self) -> Arrays:

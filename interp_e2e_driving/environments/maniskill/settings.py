@@ -46,6 +46,7 @@ _FLAGS = (
     "partial_reset",
     "ignore_terminations",
     "fixed_resets",
+    "seed_as_episode_id",
     "cache_observations",
     "relative_reward",
     "video_info",
@@ -62,33 +63,34 @@ class ManiSkillSettings(RobotSettings):
 
     cameras: tuple[str, ...] | None = None  # None is all of the task's; the first is `camera`
     image_size: int = 64  # px along each side
-    rgb: bool = True
-    depth: bool = False
-    state: bool = True
+    rgb: bool = True  # each camera's colour image
+    depth: bool = False  # each camera's depth, in m
+    state: bool = True  # the robot's own state, as a vector
     privileged_state: bool = False  # object poses beside images; state alone always has them
 
     auto_reset: bool | None = None  # None is True for a batch, and False for one environment
-    partial_reset: bool = True  # False ends all of a batch's episodes with the first
-    ignore_terminations: bool = False
+    partial_reset: bool = True  # False ends all of a batch's training episodes with the first
+    ignore_terminations: bool = False  # every episode runs to its time limit
     seed: int | None = None  # for resets that bring none; each worker adds its index
     fixed_resets: bool = False  # each environment keeps one episode_id until it is redrawn
+    seed_as_episode_id: bool = False  # each start depends on its own seed alone, also in a batch
 
     num_resets: int = 0  # start states to cache; 0 is no cache
-    cache_seed: int = 0
+    cache_seed: int = 0  # decides which start states are cached
     cache_device: str = "cpu"  # where torch keeps the cached states
     cache_observations: bool = True  # False renders each cached start anew
     reset_states: Any = None  # your own cache: {"env_states", "obs"}, or an .npz file's path
 
     reward: str = "task"  # or "staged"
     relative_reward: bool = False  # the change since the last step
-    action_scale: float = 1.0
+    action_scale: float = 1.0  # multiplies each action
     action_form: str = "task"  # or "widowx"
     action_chunk: int = 1  # actions in each step
 
-    video_dir: str | None = None
+    video_dir: str | None = None  # the folder for MP4 files; None records none
     video_info: bool = False  # writes the reward and the info on each tile
     video_size: int = 256  # px along each side of a tile
-    video_max_envs: int = 16
+    video_max_envs: int = 16  # the most tiles in a video
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -141,6 +143,7 @@ class ManiSkillSettings(RobotSettings):
             self._check_optional("reset_states", checks.text)
         ways = {
             "fixed_resets": self.fixed_resets,
+            "seed_as_episode_id": self.seed_as_episode_id,
             "num_resets": self.num_resets,
             "reset_states": self.reset_states is not None,
         }

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from interp_e2e_driving.environments.maniskill import library, trees
+from interp_e2e_driving.environments.maniskill import attributes, library, trees
 from interp_e2e_driving.environments.maniskill.observations import ObservationReader, scaled
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.environments.maniskill.trees import Arrays
@@ -34,6 +34,7 @@ class Simulator:
         self._video_size = settings.video_size
         self._seeds = [0] * self.size  # of the last whole reset, which may have chosen the objects
         self._is_bridge = hasattr(self.task, "_settle")
+        self._takes_ids_singly = self.size > 1 and not self._is_bridge
         try:
             self.reader = ObservationReader(settings, self.task._init_raw_obs)
             self.info_keys = set(self._info(self.task.get_info()))
@@ -51,36 +52,50 @@ class Simulator:
         """New episodes. ManiSkill draws those that start together mostly from the first seed."""
         if len(rows) == self.size:
             self._seeds = list(seeds)
-            return self._start(rows, *self.task.reset(seed=list(seeds), options=options))
+            return self._start(rows, *self._reset_task(rows, options, list(seeds)))
         # A seed given to a partial reset would also reseed the episodes that go on.
         with self._others_unmoved(rows), self._torch.random.fork_rng():
             self._torch.manual_seed(seeds[0])
-            return self._start(rows, *self.task.reset(options=options | self._only(rows)))
+            return self._start(rows, *self._reset_task(rows, options))
+
+    def check_ids(self) -> None:
+        if self._takes_ids_singly and self.task.reconfiguration_freq:
+            raise UserError(
+                "fixed_resets and episode ids reset a batch's environments one by one, which a "
+                "task that rebuilds its scene at resets cannot do. Go without them, or set "
+                "make_kwargs={'reconfiguration_freq': 0}."
+            )
 
     def reset_to_ids(self, rows: np.ndarray, ids: np.ndarray) -> Start:
         """An id gives the same start wherever it is used. Most tasks read it as a seed."""
-        if self._is_bridge or self.size == 1:
+        self.check_ids()
+        if not self._takes_ids_singly:
             return self.reset(rows, ids.tolist(), episode_id=self.tensor(ids))
         for place, seed in enumerate(ids.tolist()):
             one = slice(place, place + 1)
-            options = {"episode_id": self.tensor(ids[one]), **self._only(rows[one])}
-            raw, info = self.task.reset(seed=[seed] * self.size, options=options)
+            options = {"episode_id": self.tensor(ids[one])}
+            raw, info = self._reset_task(rows[one], options, [seed] * self.size)
         return self._start(rows, raw, info)
 
     def reset_to_states(self, rows: np.ndarray, states: Any, observation: Arrays | None) -> Start:
         """Skips the task's initialization, and also rendering if `observation` is given."""
-        if self._is_bridge:  # its initialization would have cleared these
-            for counter in self._grasp_counters():
-                counter[self.tensor(rows)] = 0
         given = {"env_states": trees.apply(self.tensor, states)}
         if observation is not None:
             # ManiSkill writes the observation that it is given over its last one. Both are empty.
             given["obs"], self.task._last_obs = {}, {}
-        only = self._only(rows) if len(rows) < self.size else {}
-        raw, info = self.task.reset(options={"reset_to_env_states": given, **only})
+        raw, info = self._reset_task(rows, {"reset_to_env_states": given})
         if observation is None:
             return self._start(rows, raw, info)
         return observation, trees.take(self._info(info), rows)
+
+    def episode_attributes(self) -> list[str]:
+        """What initialization sets and `reset_to_states` would not. It ends all episodes."""
+        if self._is_bridge:  # every reset here clears its counters
+            return []
+        # After a step, a counter differs from the value that it starts at.
+        self.step(np.zeros((self.size, *self.task.single_action_space.shape), np.float32))
+        everyone = self.tensor(np.arange(self.size))
+        return attributes.written_by(lambda: self.task._initialize_episode(everyone, {}), self.task)
 
     def states(self) -> Any:
         """Copies of every environment's physical state."""
@@ -120,13 +135,25 @@ class Simulator:
         if self._torch.cuda.is_available():
             self._torch.cuda.empty_cache()
 
-    def _only(self, rows: np.ndarray) -> dict[str, Any]:
-        if self.task.reconfiguration_freq:
+    def _reset_task(
+        self, rows: np.ndarray, options: dict[str, Any], seeds: list[int] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if len(rows) == self.size:
+            raw, info = self.task.reset(seed=seeds, options=options)
+        elif self.task.reconfiguration_freq:
             raise UserError(
                 "A task that rebuilds its scene at resets cannot reset part of a batch. Set "
-                "partial_reset=False, or make_kwargs={'reconfiguration_freq': 0}."
+                "make_kwargs={'reconfiguration_freq': 0}. Or set partial_reset=False, and with "
+                "the trainer also eval/load_maniskill_env.num_envs = 1."
             )
-        return {"env_idx": self.tensor(rows)}
+        else:
+            options = options | {"env_idx": self.tensor(rows)}
+            with self._others_remembered(rows):
+                raw, info = self.task.reset(seed=seeds, options=options)
+        # The reset has counted the last episode's contacts. `info` holds these same tensors.
+        for counter in self._grasp_counters():
+            counter[self.tensor(rows)] = 0
+        return raw, info
 
     def _start(self, rows: np.ndarray, raw: Any, info: dict[str, Any]) -> Start:
         observation, facts = self.reader.read(raw), self._info(info)
@@ -137,16 +164,35 @@ class Simulator:
     def _info(self, info: dict[str, Any]) -> Arrays:
         """Copies of the entries that have a value for each environment."""
         return {
-            key: view(value).copy()
+            key: array.copy()
             for key, value in info.items()
-            if getattr(value, "shape", ())[:1] == (self.size,)
+            if hasattr(value, "ndim") and (array := view(value)).shape[:1] == (self.size,)
         }
 
     def _grasp_counters(self) -> list[Any]:
+        if not self._is_bridge:
+            return []
         return [self.task.consecutive_grasp, *self.task.episode_stats.values()]
 
     def _counters(self) -> list[Any]:
-        return [self.task.elapsed_steps, *(self._grasp_counters() if self._is_bridge else ())]
+        return [self.task.elapsed_steps, *self._grasp_counters()]
+
+    def _others(self, rows: np.ndarray) -> Any:
+        return self.tensor(np.setdiff1d(np.arange(self.size), rows))
+
+    @contextlib.contextmanager
+    def _others_remembered(self, rows: np.ndarray) -> Iterator[None]:
+        """Any reset sets every row's controller targets anew, and counts every row's grasp."""
+
+        def live() -> list[Any]:
+            targets = trees.leaves(self.task.agent.get_controller_state())
+            return [*(target for _, target in targets), *self._grasp_counters()]
+
+        others = self._others(rows)
+        before = [tensor[others] for tensor in live()]
+        yield
+        for tensor, saved in zip(live(), before, strict=True):
+            tensor[others] = saved
 
     @contextlib.contextmanager
     def _others_unmoved(self, rows: np.ndarray) -> Iterator[None]:
@@ -154,5 +200,5 @@ class Simulator:
         before = self.task.get_state_dict() if self._is_bridge else None
         yield
         if before is not None:
-            others = self.tensor(np.setdiff1d(np.arange(self.size), rows))
+            others = self._others(rows)
             self.task.set_state_dict(trees.take(before, others), others)

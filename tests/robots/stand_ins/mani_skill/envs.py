@@ -1,7 +1,8 @@
 """Tasks that follow `BaseEnv`, traps included: every output is a view of a reused buffer.
 
 A row's state is (place, goal, clock, travel). `place` and `goal` are drawn at each reset, `clock`
-counts physics steps, and `travel` adds up the actions' first values. Pixels hold the clock.
+counts physics steps, and `travel` adds up the actions' first values. Pixels hold the clock. The
+controller's target adds up those values too.
 """
 
 import os
@@ -25,6 +26,23 @@ def write_over(old, rows, new):
         old[rows] = new
 
 
+class Agent:
+    def __init__(self, size):
+        self.target = share(np.zeros(size, np.float32))
+
+    def get_controller_state(self):
+        return {"arm": {"target_pose": self.target}}
+
+    def set_controller_state(self, state):
+        self.target = state["arm"]["target_pose"]
+
+
+def in_scene(name):
+    return property(
+        lambda task: getattr(task.scene, name), lambda task, x: setattr(task.scene, name, x)
+    )
+
+
 @register_env("Wait-v1", max_episode_steps=5)
 class Wait(gymnasium.Env):
     """Succeeds once the clock reaches the goal, from 2 to 7, and fails while travel is below -1."""
@@ -33,8 +51,12 @@ class Wait(gymnasium.Env):
     CAMERAS = ("base_camera", "hand_camera")
     INTRINSIC = None
     ACTIONS = 2
-    reward_mode, control_freq, device = "normalized_dense", 20, "cpu"
+    SUPPORTED_REWARD_MODES = ("normalized_dense", "none")
+    control_freq, device = 20, "cpu"
     alive = 0
+    # The physics is no attribute of the task.
+    buffer, initializations = in_scene("buffer"), in_scene("initializations")
+    place, goal, clock, travel = map(in_scene, ("place", "goal", "clock", "travel"))
 
     def __init__(
         self,
@@ -47,6 +69,7 @@ class Wait(gymnasium.Env):
         control_mode=None,
         robot_uids=None,
         reconfiguration_freq=0,
+        reward_mode=None,
         crash_file=None,
     ):
         assert num_envs == 1 or sim_backend == "physx_cuda"
@@ -58,6 +81,8 @@ class Wait(gymnasium.Env):
         self._sensor_configs = {name: self.camera(sensor_configs) for name in self.CAMERAS}
         self._human_render_camera_configs = {"render": self.camera(human_render_camera_configs)}
         self.single_action_space = gymnasium.spaces.Box(-1, 1, (self.ACTIONS,), np.float32)
+        self.reward_mode = reward_mode or self.SUPPORTED_REWARD_MODES[0]
+        self.scene, self.agent = SimpleNamespace(), Agent(num_envs)
         self.buffer = np.zeros((num_envs, 4), np.float32)
         self.place, self.goal, self.clock, self.travel = self.buffer.T
         size = self._sensor_configs[self.CAMERAS[0]]
@@ -84,12 +109,13 @@ class Wait(gymnasium.Env):
         if given:
             self.set_state_dict(given["env_states"], share(rows))
         elif seed is None:
-            self.initialize(rows, options)
+            self._initialize_episode(share(rows), options)
         else:
             assert len(seed) == self.num_envs
             with torch.random.fork_rng():
                 torch.manual_seed(seed[0])
-                self.initialize(rows, options)
+                self._initialize_episode(share(rows), options)
+        self.agent.target[:] = 0  # of every row
         info = self.get_info()
         if given.get("obs") is None:
             self._last_obs = self.get_obs()
@@ -97,7 +123,8 @@ class Wait(gymnasium.Env):
             write_over(self._last_obs, rows, given["obs"])
         return self._last_obs, info | {"reconfigure": False}
 
-    def initialize(self, rows, options):
+    def _initialize_episode(self, env_idx, options):
+        rows = env_idx.numpy()
         self.initializations += 1
         self.buffer[rows] = 0
         self.buffer[rows, :2] = torch.rand(len(rows), 2).numpy()
@@ -111,6 +138,7 @@ class Wait(gymnasium.Env):
         self.commands.append(action.numpy().copy())
         self.clock += 1
         self.travel += self.commands[-1][:, 0]
+        self.agent.target = self.agent.target + action[:, 0]
         self.elapsed_steps += 1
         info = self.get_info()
         self._last_obs = self.get_obs()
@@ -161,22 +189,27 @@ class Wait(gymnasium.Env):
 
 @register_env("Bridge-v1", max_episode_steps=20)
 class Bridge(Wait):
-    """A closed gripper grasps, and six steps of that succeed. There are three start states."""
+    """A closed gripper grasps, and six steps of that succeed. There are three start states.
+
+    Grasps are counted in `get_info`, which a reset calls too, from the last step's contacts.
+    """
 
     SUPPORTED_OBS_MODES = ("rgb+segmentation",)
     CAMERAS = ("3rd_view_camera",)
     INTRINSIC = np.eye(3)
     ACTIONS = 7
-    reward_mode = "none"
-    consecutive_grasp = episode_stats = None
+    SUPPORTED_REWARD_MODES = ("none",)
+    consecutive_grasp = episode_stats = contacts = None
 
-    def initialize(self, rows, options):
+    def _initialize_episode(self, env_idx, options):
+        rows = env_idx.numpy()
         self._settle()
-        super().initialize(rows, options)
+        super()._initialize_episode(env_idx, options)
         drawn = np.floor(3 * self.place[rows])
         self.place[rows] = options["episode_id"].numpy() % 3 if "episode_id" in options else drawn
         self.goal[rows] = 0
         if self.episode_stats is None:
+            self.contacts = share(np.zeros(self.num_envs, bool))
             self.consecutive_grasp = share(np.zeros(self.num_envs, np.int32))
             names = ("is_src_obj_grasped", "consecutive_grasp")
             self.episode_stats = {name: share(np.zeros(self.num_envs, bool)) for name in names}
@@ -187,19 +220,40 @@ class Bridge(Wait):
         self.clock += 1
 
     def step(self, action):
-        closed = action[:, -1] == -1
-        self.consecutive_grasp[:] = (self.consecutive_grasp + 1) * closed
-        self.episode_stats["is_src_obj_grasped"] |= closed
-        self.episode_stats["consecutive_grasp"] |= self.consecutive_grasp >= 5
+        self.contacts = action[:, -1] == -1
         return super().step(action)
 
     def get_info(self):
+        stats = self.episode_stats
+        self.consecutive_grasp[:] = (self.consecutive_grasp + 1) * self.contacts
+        stats["is_src_obj_grasped"] = stats["is_src_obj_grasped"] | self.contacts
+        stats["consecutive_grasp"] = stats["consecutive_grasp"] | (self.consecutive_grasp >= 5)
         self.flags[0] = self.consecutive_grasp.numpy() >= 6
-        success = share(self.flags[0])
-        return {"elapsed_steps": self.elapsed_steps, **self.episode_stats, "success": success}
+        success = stats["src_on_target"] = share(self.flags[0])
+        return {"elapsed_steps": self.elapsed_steps, **stats, "success": success}
 
     def get_language_instruction(self):
         return ["put carrot on plate"] * self.num_envs
+
+
+@register_env("Plug-v1", max_episode_steps=5)
+class Plug(Wait):
+    """Keeps a pose, a flag and a count in attributes, beside a constant."""
+
+    radius = reached = None
+
+    def _initialize_episode(self, env_idx, options):
+        super()._initialize_episode(env_idx, options)
+        if self.reached is None:
+            self.reached = np.zeros(self.num_envs, bool)
+        self.goal_pose = SimpleNamespace(raw_pose=share(self.goal.copy()))
+        self.reached[env_idx.numpy()] = False
+        self.draw_step, self.radius = 0, 0.1
+
+    def step(self, action):
+        self.reached[:] = True
+        self.draw_step += 1
+        return super().step(action)
 
 
 register_env("Faucet-v1", max_episode_steps=5, asset_download_ids=["faucets"])(Wait)
