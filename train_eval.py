@@ -68,7 +68,7 @@ def run(flags: argparse.Namespace) -> None:
         flags.root_dir,
         name,
         started=psutil.Process().create_time(),
-        on_built=lambda: gin_files.warn_of_unused(places),
+        on_built=lambda ignored: gin_files.warn_of_unused(places, ignored),
     )
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,21 +44,24 @@ def train_eval(
     root_dir: str | Path = "logs",
     experiment_name: str = "run",
     started: float | None = None,
-    on_built: Callable[[], None] = lambda: None,
+    on_built: Callable[[Sequence[str]], None] = lambda ignored: None,
     **bindings: Any,
 ) -> dict[str, float]:
     """Runs, prints the results, and returns the newest value of every scalar.
 
     Args:
         started: the `time.time()` from which `time_limit_minutes` counts; by default, now.
-        on_built: called once the environments and the agent have read their bindings.
+        on_built: called once the environments and the agent have read their bindings. It is
+            given those of this function that are not at their default, and that the agent ignores.
     """
     settings = RunSettings.from_bindings(bindings)
     if settings.what.agent_name not in BUILDERS:
         raise unknown_name("agent_name", settings.what.agent_name, BUILDERS)
     folder = run_path(root_dir, settings.what.env_name, experiment_name)
     builder = BUILDERS[settings.what.agent_name]()
-    scalars = Runner(settings, builder, folder, started or time.time()).run(on_built)
+    ignored = [name for name in builder.ignores if not settings.is_default(name)]
+    runner = Runner(settings, builder, folder, started or time.time())
+    scalars = runner.run(lambda: on_built(ignored))
     report = write_report(folder)
     shown = {
         tag: scalars[tag]

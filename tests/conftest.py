@@ -32,12 +32,12 @@ def shared_file():
 def busy_episode():
     """60 frames, with every observation, of the scripted driver among other vehicles."""
     from interp_e2e_driving.collection import PoolSettings, WorkerPolicy, open_pool, run_episodes
-    from interp_e2e_driving.environments.driving import keys
+    from interp_e2e_driving.environments.driving import keys, scripted
     from interp_e2e_driving.environments.recipe import EnvRecipe
 
     task = {"number_of_vehicles": 200, "max_time_episode": 59, "display_route": False}
     task["obs_channels"] = list(keys.CHANNELS)
-    driver = WorkerPolicy("interp_e2e_driving.environments.driving.scripted:ScriptedDriver", {})
+    driver = WorkerPolicy(scripted.SCRIPTED_FACTORY)
     with open_pool(
         EnvRecipe("interp_e2e_driving.environments:town-v0", task), PoolSettings()
     ) as pool:

@@ -17,12 +17,13 @@ from interp_e2e_driving.collection import (
     open_pool,
 )
 from interp_e2e_driving.collection.seeds import MAX_WORKERS
+from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
-SCRIPTED = WorkerPolicy("interp_e2e_driving.environments.driving.scripted:ScriptedDriver")
+SCRIPTED = WorkerPolicy(SCRIPTED_FACTORY)
 _REPLAY_FRAMES = 5000
 _CLOCKS = ("steps", "step_seconds", "resets", "reset_seconds")
 

@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--towns", nargs="+", default=list(TOWNS), help="built-in towns or map files"
     )
     parser.add_argument("--episodes", type=int, default=30, help="in each town")
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first_seed", type=int, default=1000)
     parser.add_argument("--vehicles", type=int, default=100)
-    parser.add_argument("--heading-gain", type=float, default=ScriptedDriver.heading_gain)
+    parser.add_argument("--heading_gain", type=float, default=ScriptedDriver.heading_gain)
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:

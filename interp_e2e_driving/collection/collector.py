@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from interp_e2e_driving.collection.actors import BatchPolicy, Policy, WorkerPolicy, choose_actions
 from interp_e2e_driving.collection.background import Background
 from interp_e2e_driving.collection.lane import Lane
 from interp_e2e_driving.collection.messages import (
@@ -15,6 +14,7 @@ from interp_e2e_driving.collection.messages import (
     reset_request,
     step_request,
 )
+from interp_e2e_driving.collection.policies import BatchPolicy, Policy, WorkerPolicy, choose_actions
 from interp_e2e_driving.collection.pool import Pool
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.utils.errors import UserError

@@ -1,11 +1,11 @@
 """Whole episodes from given seeds, for evaluation."""
 
+import logging
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from interp_e2e_driving.collection.actors import Policy, WorkerPolicy, choose_actions
 from interp_e2e_driving.collection.messages import (
     EpisodeSummary,
     Piece,
@@ -13,9 +13,13 @@ from interp_e2e_driving.collection.messages import (
     reset_request,
     step_request,
 )
+from interp_e2e_driving.collection.policies import Policy, WorkerPolicy, choose_actions
 from interp_e2e_driving.collection.pool import Pool
 from interp_e2e_driving.replay import Frames, PackedFrames
 from interp_e2e_driving.utils.errors import RunError
+
+_LOG = logging.getLogger(__name__)
+_LONG_EPISODE_STEPS = 5000
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class _Attempt:
     number: int  # its place among the seeds
     parts: list[PackedFrames] = field(default_factory=list)
     newest: Frames | None = None
+    steps: int = 0
 
 
 def run_episodes(
@@ -98,6 +103,13 @@ class _Run:
         attempt.newest = piece.newest
         if piece.frames is not None:
             attempt.parts.append(piece.frames)
+        if attempt.steps < _LONG_EPISODE_STEPS <= attempt.steps + piece.steps:
+            _LOG.warning(
+                "An episode is still running after %d steps. If the environment has no time "
+                "limit, give it one: env_kwargs = {'max_episode_steps': 1000}.",
+                _LONG_EPISODE_STEPS,
+            )
+        attempt.steps += piece.steps
         if piece.ends_episode:
             del self._running[worker]
         if piece.summary is not None:

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from interp_e2e_driving.collection.messages import Message, decode, encode
-from interp_e2e_driving.collection.process_group import ProcessGroup, output_tail
+from interp_e2e_driving.collection.process_group import ProcessGroup
 from interp_e2e_driving.collection.worker import Worker
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.output import output_tail
 
 
 class Link(Protocol):

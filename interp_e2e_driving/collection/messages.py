@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from interp_e2e_driving.collection.actors import WorkerPolicy
+from interp_e2e_driving.collection.policies import WorkerPolicy
 from interp_e2e_driving.replay import FIRST, Frames, PackedFrames
 from interp_e2e_driving.replay.frames import spec_from_json, spec_to_json
 from interp_e2e_driving.utils.errors import UserError
@@ -135,11 +135,9 @@ def space_to_message(space: spaces.Space) -> Message:
         return {"Box": [space.low, space.high]}
     if isinstance(space, spaces.Discrete):
         return {"Discrete": [space.n, space.start]}
-    if isinstance(space, spaces.MultiDiscrete):
-        return {"MultiDiscrete": space.nvec}
     raise UserError(
         f"Actions of type {type(space).__name__} are not supported. "
-        "Wrap the environment so that it takes a Box, Discrete or MultiDiscrete."
+        "Wrap the environment so that it takes a Box or a Discrete."
     )
 
 
@@ -149,6 +147,4 @@ def space_from_message(message: Message) -> Any:
         return spaces.Dict({key: space_from_message(inner) for key, inner in value.items()})
     if kind == "Box":
         return spaces.Box(value[0], value[1], value[0].shape, value[0].dtype)
-    if kind == "Discrete":
-        return spaces.Discrete(value[0], start=value[1])
-    return spaces.MultiDiscrete(value)
+    return spaces.Discrete(value[0], start=value[1])

@@ -5,19 +5,12 @@ import os
 import signal
 import subprocess
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import Any
 
 # The guard waits for its input to close, which the kernel does even if we are killed, and then
 # ends its own process group. Being a process of its own, it works while a simulator hangs.
 # It waits in a subshell, because an exiting Ray worker kills its direct children first.
 _GUARD = "trap '' TERM HUP; exec 3<&0; (read _ <&3; {warning}kill -KILL 0) & wait"
-_TAIL_BYTES = 3000
-
-
-def output_tail(output: IO[bytes]) -> str:
-    """The last things that a process printed to this file."""
-    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
-    return output.read().decode(errors="replace").strip()
 
 
 class ProcessGroup:

@@ -19,7 +19,8 @@ from interp_e2e_driving.collection.ray_private import PrivateCluster
 from interp_e2e_driving.collection.settings import PoolSettings
 from interp_e2e_driving.utils.errors import UserError
 
-_PATIENCE_SECONDS = 5.0  # for a cluster to answer, or for GPUs that are being freed
+_PATIENCE_SECONDS = 5.0  # for a cluster to answer
+_FREEING_SECONDS = 15.0  # for the GPUs of workers that have just ended
 _ROUNDING = 1e-6
 
 _lock = threading.Lock()
@@ -74,7 +75,7 @@ class Cluster:
 
     def gpu_shortage(self, wanted: float) -> str | None:
         """None if `wanted` GPUs are free; otherwise a sentence on what the cluster has."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _FREEING_SECONDS
         kept = self._settings.learner_gpus
         while True:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -124,7 +125,7 @@ class Cluster:
                 [{"GPU": count}], bundle_label_selector=[{"ray.io/node-id": here}]
             )
             self._cleanup.callback(ray.util.remove_placement_group, group)
-            if group.wait(_PATIENCE_SECONDS):
+            if group.wait(_FREEING_SECONDS):
                 return
         taken = ", and other jobs hold some" if count <= present else ""
         raise UserError(

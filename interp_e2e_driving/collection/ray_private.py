@@ -11,8 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from interp_e2e_driving.collection.process_group import ProcessGroup, output_tail
+from interp_e2e_driving.collection.process_group import ProcessGroup
 from interp_e2e_driving.utils.errors import RunError
+from interp_e2e_driving.utils.output import output_tail
 
 # For every process of the cluster, the trainer included.
 LOCAL_ONLY = {

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from interp_e2e_driving.collection.actors import Actor, WorkerPolicy
 from interp_e2e_driving.collection.messages import EpisodeSummary, Message, Piece
+from interp_e2e_driving.collection.policies import ActionFunction, WorkerPolicy
 from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, Frames, PackedFrames
 
 # A played episode goes back in pieces. They are long enough to hide the round trip, and short
@@ -23,7 +23,7 @@ class Track:
         self._space = action_space
         self._observation: Observation = {}
         self._action = np.zeros(action_space.shape or (), action_space.dtype)
-        self._actor: Actor | None = None
+        self._actor: ActionFunction | None = None
         self._return, self._length = 0.0, 0
 
     def begin(self, observation: Observation, seed: int, policy: Message | None = None) -> Piece:

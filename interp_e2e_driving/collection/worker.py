@@ -13,13 +13,10 @@ from interp_e2e_driving.collection.batch import BatchSimulation
 from interp_e2e_driving.collection.messages import Message, Piece, decode, encode, space_to_message
 from interp_e2e_driving.collection.track import PIECE_FRAMES, PIECE_SECONDS, Clocks, Track, joined
 from interp_e2e_driving.environments.factory import make_batch, make_env
-from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.recipe import GPU_VARIABLE, WORKER_INDEX_VARIABLE, EnvRecipe
 from interp_e2e_driving.utils.errors import UserError
 
 logger = logging.getLogger(__name__)
-
-WORKER_INDEX_VARIABLE = "TRAIN_EVAL_WORKER_INDEX"
-GPU_VARIABLE = "TRAIN_EVAL_GPU"
 
 
 class Simulation:

@@ -53,7 +53,7 @@ class DriveWriter:
         place: str,
         network: RoadNetwork | None = None,
         camera_fov_deg: float = world.CAMERA_FOV_DEG,
-        ego_half_size: tuple[float, float] = (2.45, 1.05),
+        ego_half_size: tuple[float, float] = (2.45, 1.06),
         **settings: Any,
     ) -> None:
         fixed = {"obs_channels": keys.CHANNELS, "display_route": False, "discrete": False}

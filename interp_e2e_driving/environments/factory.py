@@ -11,7 +11,12 @@ from typing import Any
 import gymnasium
 
 from interp_e2e_driving.environments.recipe import EnvRecipe
-from interp_e2e_driving.environments.wrappers import ActionRepeat, DictObservation, FromOldGym
+from interp_e2e_driving.environments.wrappers import (
+    ActionRepeat,
+    DictObservation,
+    FromOldGym,
+    with_plain_actions,
+)
 from interp_e2e_driving.utils.errors import UserError
 
 _OWN_PACKAGE = "interp_e2e_driving."
@@ -24,7 +29,7 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
     env = _make(recipe.env_id, recipe.kwargs_of(worker_index))
     try:
         repeated = ActionRepeat(env, recipe.action_repeat) if recipe.action_repeat > 1 else env
-        return DictObservation(repeated, recipe.channels)
+        return DictObservation(with_plain_actions(repeated))
     except UserError:
         env.close()
         raise
@@ -34,8 +39,8 @@ def make_batch(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.vector.Vec
     """Builds `recipe.batch_size` environments in one simulator, which never resets by itself."""
     if recipe.env_id.rpartition(":")[2] != "maniskill-v0":
         raise UserError(f"Only maniskill-v0 runs in batches. Give {recipe.env_id} more workers.")
-    if recipe.channels is not None or recipe.action_repeat != 1:
-        raise UserError("A batch takes obs_channels and action_repeat among the recipe's kwargs.")
+    if recipe.action_repeat != 1:
+        raise UserError("A batch takes action_repeat among the recipe's kwargs.")
     kwargs: dict[str, Any] = recipe.kwargs_of(worker_index) | {"auto_reset": False}
     return gymnasium.make_vec(recipe.env_id, recipe.batch_size, **kwargs)
 
@@ -100,6 +105,8 @@ def _make_in_old_gym(name: str, kwargs: dict[str, Any]) -> gymnasium.Env:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return FromOldGym(gym.make(name, **kwargs))
+            limit = kwargs.pop("max_episode_steps", None)  # only Gymnasium's `make` takes it
+            env = FromOldGym(gym.make(name, **kwargs))
+            return env if limit is None else gymnasium.wrappers.TimeLimit(env, limit)
         except gym.error.DependencyNotInstalled as error:
             raise gymnasium.error.DependencyNotInstalled(str(error)) from error

@@ -1,7 +1,16 @@
 """How to build an environment, as plain data that can travel to any process or machine."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
+
+# A worker sets these before it builds its simulator.
+WORKER_INDEX_VARIABLE = "TRAIN_EVAL_WORKER_INDEX"
+GPU_VARIABLE = "TRAIN_EVAL_GPU"
+
+
+def worker_index() -> int:
+    return int(os.environ.get(WORKER_INDEX_VARIABLE) or 0)
 
 
 @dataclass(frozen=True)
@@ -10,7 +19,6 @@ class EnvRecipe:
 
     env_id: str  # for `gymnasium.make`; may be `module:id`
     kwargs: dict[str, Any] = field(default_factory=dict)
-    channels: tuple[str, ...] | None = None  # observation keys to keep; None keeps all
     action_repeat: int = 1
     python: str | None = None  # another interpreter to run the simulator in
     per_worker: tuple[dict[str, Any], ...] = ()  # worker i adds per_worker[i % len] to kwargs

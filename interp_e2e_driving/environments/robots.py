@@ -1,7 +1,6 @@
 """What the robot simulators share: the common settings, and the choice of observations."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -68,11 +67,6 @@ def one_of(name: str, value: object, valid: tuple[str, ...]) -> object:
     if value not in valid:
         raise unknown_name(name, value, valid)
     return value
-
-
-def worker_index() -> int:
-    """This process's place in its pool, or 0 outside one."""
-    return int(os.environ.get("TRAIN_EVAL_WORKER_INDEX") or 0)
 
 
 def view(value: Any) -> np.ndarray:

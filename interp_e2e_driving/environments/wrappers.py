@@ -1,35 +1,34 @@
 """Wrappers that bring any environment to the one form that collection expects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils.errors import UserError
 
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
 
 class DictObservation(gymnasium.ObservationWrapper):
-    """Gives a flat Dict of Boxes, keeping only `channels` if they are given.
+    """Gives a flat Dict of Boxes. What has no array form, such as text, is left out.
 
     A bare image becomes `camera`, and any other bare observation `state`. Nested keys are joined
     with underscores. Discrete values become one-hot vectors, and float64 becomes float32.
     """
 
-    def __init__(self, env: gymnasium.Env, channels: Sequence[str] | None = None) -> None:
+    def __init__(self, env: gymnasium.Env) -> None:
         super().__init__(env)
-        offered = {
+        self._sources = {
             "_".join(path) or ("camera" if _is_image(space) else "state"): (path, space)
             for path, space in _leaves(env.observation_space, ())
+            if space.is_np_flattenable and not isinstance(space, spaces.Text)
         }
-        for name in channels or ():
-            if name not in offered:
-                raise unknown_name("observation", name, offered)
-        self._sources = offered if channels is None else {name: offered[name] for name in channels}
-        self._boxes = {name: _as_box(name, space) for name, (_, space) in self._sources.items()}
+        if not self._sources:
+            raise UserError("No observation has an array form. Wrap one as a Box or a Discrete.")
+        self._boxes = {name: _as_box(space) for name, (_, space) in self._sources.items()}
         self.observation_space = spaces.Dict(dict(self._boxes))
 
     def observation(self, observation: Any) -> dict[str, np.ndarray]:
@@ -63,17 +62,22 @@ def _is_image(space: gymnasium.Space) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 3
 
 
-def _as_box(name: str, space: gymnasium.Space) -> spaces.Box:
+def _as_box(space: gymnasium.Space) -> spaces.Box:
     if isinstance(space, spaces.Box) and space.dtype != np.float64:
         return space
-    if isinstance(space, spaces.Text) or not space.is_np_flattenable:
-        raise UserError(
-            f"The observation {name!r} is a {type(space).__name__}, which has no array form. "
-            "Leave it out of the observation names."
-        )
     box: Any = space if isinstance(space, spaces.Box) else spaces.flatten_space(space)
     with np.errstate(over="ignore"):  # a bound beyond float32 becomes infinite
         return spaces.Box(box.low.astype(np.float32), box.high.astype(np.float32), box.shape)
+
+
+def with_plain_actions(env: gymnasium.Env) -> gymnasium.Env:
+    """Presents float64 actions as float32, and counts discrete ones from 0."""
+    own, transformed = env.action_space, gymnasium.wrappers.TransformAction
+    if isinstance(own, spaces.Discrete) and own.start:
+        return transformed(env, lambda action: action + own.start, spaces.Discrete(own.n))
+    if isinstance(own, spaces.Box) and own.dtype == np.float64:
+        return transformed(env, lambda action: np.clip(action, own.low, own.high), _as_box(own))
+    return env
 
 
 class ActionRepeat(gymnasium.Wrapper):
@@ -111,7 +115,12 @@ class FromOldGym(gymnasium.Env):
 
     def step(self, action: Any) -> Step:
         observation, reward, done, info = self._env.step(action)
-        truncated = bool(info.get("TimeLimit.truncated", False))
+        # gym-carla ends at its time limit as it does at a crash. Only its counter tells them apart.
+        inner = self._env.unwrapped
+        out_of_time = hasattr(inner, "max_time_episode") and (
+            getattr(inner, "time_step", 0) > inner.max_time_episode
+        )
+        truncated = bool(info.get("TimeLimit.truncated", done and out_of_time))
         return observation, reward, bool(done) and not truncated, truncated, info
 
     def close(self) -> None:

@@ -19,6 +19,7 @@ from interp_e2e_driving.networks.coders import ImageEncoder, to_float
 
 Specs = Mapping[str, tf.TensorSpec]
 _Dense = tf_keras.layers.Dense
+_LEAST_DEVIATION = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Shape:
 
     width: int = 256  # of the inputs' features and of the hidden layer
     lstm_size: int = 40  # 0 is no memory
+    standardizes: bool = False  # whether its vector inputs pass through a `Standardizer`
 
     @property
     def state_spec(self) -> Any:
@@ -50,6 +52,28 @@ def _samplable(specs: Specs) -> dict[str, tf.TensorSpec]:
     }
 
 
+class Standardizer(tf_keras.layers.Layer):
+    """Gives each entry of a vector the mean 0 and the deviation 1, once it is fitted.
+
+    Otherwise a position in metres is drowned by the velocities beside it.
+    """
+
+    def __init__(self, source: str, size: int) -> None:
+        super().__init__()
+        self.source = source  # the observation's name
+        self._mean = tf.Variable(tf.zeros([size]), trainable=False, name="mean")
+        self._deviation = tf.Variable(tf.ones([size]), trainable=False, name="deviation")
+
+    def fit(self, values: np.ndarray) -> None:
+        rows = values.reshape(-1, self._mean.shape[0]).astype(np.float32)
+        self._mean.assign(rows.mean(0))
+        self._deviation.assign(np.maximum(rows.std(0), _LEAST_DEVIATION))
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        # Bounded softly, since an entry that stood still in the sample may move later.
+        return tf.asinh((x - self._mean) / self._deviation)
+
+
 class _Trunk(tf_keras.layers.Layer):
     """Adds the inputs' features, and gives them beside an LSTM's memory of them."""
 
@@ -60,6 +84,11 @@ class _Trunk(tf_keras.layers.Layer):
             ImageEncoder(size, shape.width // 8) if len(size) == 3 else _Dense(shape.width, "relu")
             for _, size in self._shapes
         ]
+        self._standardizers = {
+            name: Standardizer(name, int(np.prod(size)))
+            for name, size in self._shapes
+            if shape.standardizes and len(size) != 3
+        }
         self._lstm = (
             DynamicUnroll(tf_keras.layers.LSTMCell(shape.lstm_size)) if shape.lstm_size else None
         )
@@ -70,9 +99,8 @@ class _Trunk(tf_keras.layers.Layer):
         for (name, size), encoder in zip(self._shapes, self._encoders, strict=True):
             x = to_float(observation[name])
             outer = tf.shape(x)[: x.shape.rank - len(size)]
-            flat = encoder(
-                tf.reshape(x, [-1, *size] if len(size) == 3 else [-1, int(np.prod(size))])
-            )
+            flat = tf.reshape(x, [-1, *size] if len(size) == 3 else [-1, int(np.prod(size))])
+            flat = encoder(self._standardizers[name](flat) if name in self._standardizers else flat)
             features.append(tf.reshape(flat, tf.concat([outer, flat.shape[1:]], 0)))
             features[-1].set_shape([*x.shape[: x.shape.rank - len(size)], flat.shape[1]])
         seen = tf.add_n(features)
@@ -88,6 +116,17 @@ class _Trunk(tf_keras.layers.Layer):
         return tf.concat([seen, memory if timed else memory[:, 0]], -1), list(state)
 
 
+class _Categorical(CategoricalProjectionNetwork):
+    """TF-Agents' own constructor turns an array into an int, which NumPy 2 refuses."""
+
+    def __init__(self, spec: tensor_spec.BoundedTensorSpec) -> None:
+        shape = tf.TensorShape([int(spec.maximum) + 1])
+        output_spec = self._output_distribution_spec(shape, spec, "logits")
+        network.DistributionNetwork.__init__(self, None, (), output_spec, "logits")
+        self._sample_spec, self._output_shape = spec, shape
+        self._projection_layer = _small_dense(shape[0])
+
+
 class StochasticActor(network.DistributionNetwork):
     """Categorical over discrete actions; else normal, and `squashed` into the range for SAC."""
 
@@ -95,7 +134,7 @@ class StochasticActor(network.DistributionNetwork):
         self, specs: Specs, action_spec: Any, shape: Shape, squashed: bool, name: str = "actor"
     ) -> None:
         if tensor_spec.is_discrete(action_spec):
-            projection = CategoricalProjectionNetwork(action_spec)
+            projection = _Categorical(action_spec)
         elif squashed:
             projection = TanhNormalProjectionNetwork(action_spec, std_transform=_bounded_scale)
         else:

@@ -189,7 +189,12 @@ class ReplayStore:
             if release:
                 self.release()
             streams = {str(n): [s.floor, s.end, s.age] for n, s in self._streams.items()}
-            return {"version": FORMAT_VERSION, "next_age": self._next_age, "streams": streams}
+            return {
+                "version": FORMAT_VERSION,
+                "next_age": self._next_age,
+                "streams": streams,
+                "frames": self.num_frames,
+            }
 
     def release(self) -> None:
         """Deletes what only earlier states needed. Call it as soon as the newest one is safe."""
@@ -197,8 +202,8 @@ class ReplayStore:
             while self._evicted and not self._read_only:
                 self._folder.delete(self._evicted.pop())
 
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Goes back to `state`, deleting what was written after it."""
+    def restore(self, state: Mapping[str, Any]) -> int:
+        """Goes back to `state`, deleting what came later. Returns how many frames are missing."""
         if state["version"] > FORMAT_VERSION:
             raise UserError("This replay was saved by a newer release. Upgrade to resume it.")
         with self._lock:
@@ -214,7 +219,9 @@ class ReplayStore:
                 elif not self._read_only:
                     self._folder.delete(chunk)
             self._recount()
+            missing = max(0, state.get("frames", 0) - self.num_frames)
             self._evict()
+            return missing
 
     def close(self) -> None:
         with self._lock:

@@ -67,10 +67,13 @@ class LiveFeed(Feed):
         self._data, self._budget = settings.data, budget
         self._per_iteration = settings.data.collect_steps_per_iteration or 0
         self._since: tuple[int, float] | None = None  # steps and time at the last report
+        self._missing = 0  # frames that the restored checkpoint had, and the disk has not
 
     def fill(self, step: int, save: Callable[[], None]) -> bool:
         collector, goal, budget = self._collector, self._data.initial_collect_steps, self._budget
         before, started = collector.env_steps, time.perf_counter()
+        if self._missing:
+            goal = max(goal, before + min(self._missing, goal - self._store.num_frames))
         if before < goal and not budget.ends_collection():
             self._collect_up_to(goal, save)
             if collector.env_steps < goal and not budget.interrupted:
@@ -79,8 +82,8 @@ class LiveFeed(Feed):
                 )
         else:
             self._check_disk()
-        frames = self._job.window_frames
-        while step == 0 and not (self._store.num_windows(frames) or budget.interrupted):
+        frames, may_be_empty = self._job.window_frames, step == 0 or self._missing
+        while may_be_empty and not (self._store.num_windows(frames) or budget.interrupted):
             collector.collect(frames, self._job.initial_policy, None, self._interrupted)
         self._since = before, started
         return collector.env_steps > before
@@ -119,7 +122,9 @@ class LiveFeed(Feed):
         self._store.release()
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self._store.restore(state["replay"])
+        self._missing = self._store.restore(state["replay"])
+        if self._missing:
+            _LOG.warning("%d frames of the replay in %s are gone.", self._missing, self._store.path)
         self._collector.restore(state["collector"])
 
     def _collect_up_to(self, goal: int, save: Callable[[], None]) -> None:

@@ -16,6 +16,7 @@ from gin import config_parser
 
 import gin_configs
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.gin_text import read_bindings
 
 BUNDLED = Path(gin_configs.__file__).parent
 _LOG = logging.getLogger(__name__)
@@ -61,32 +62,14 @@ def operative_config(**settled: object) -> str:
     return gin.operative_config_str()
 
 
-def bindings_of(config: str) -> dict[str, Any]:
-    """The values in a gin text, by name. References stay as they are written."""
-    statements = config_parser.ConfigParser(config, _KeepReferences())
-    return {
-        f"{s.scope}/{s.selector}.{s.arg_name}".strip("/."): s.value
-        for s in statements
-        if isinstance(s, config_parser.BindingStatement)
-    }
-
-
 def changes(stored: Path, config: str) -> list[str]:
     """How `config` differs from a stored one, a line for each binding that both have."""
     try:
-        before, now = bindings_of(_read(stored)), bindings_of(config)
-    except (SyntaxError, tokenize.TokenError, UserError):  # nothing depends on that file
+        before, now = read_bindings(_read(stored)), read_bindings(config)
+    except (ValueError, UserError):  # nothing depends on that file
         return []
     changed = [name for name in now if before.get(name, now[name]) != now[name]]
     return [f"{name} was {before[name]!r} and is now {now[name]!r}." for name in changed]
-
-
-class _KeepReferences(config_parser.ParserDelegate):
-    def configurable_reference(self, scoped_configurable_name: str, evaluate: bool) -> str:
-        return f"@{scoped_configurable_name}{'()' * evaluate}"
-
-    def macro(self, macro_name: str) -> str:
-        return f"%{macro_name}"
 
 
 def evaluation_overrides(name: str) -> dict[str, Any]:
@@ -98,11 +81,12 @@ def evaluation_overrides(name: str) -> dict[str, Any]:
     return overrides
 
 
-def warn_of_unused(places: dict[Key, str]) -> None:
-    """Names each of the user's bindings that nothing in this run has read."""
+def warn_of_unused(places: dict[Key, str], ignored: Sequence[str] = ()) -> None:
+    """Names each of the user's bindings that this run has not read, or `train_eval` ignores."""
     for (scope, selector, parameter), place in places.items():
         scopes = [s for s, used in _USED if used == selector]
-        if not any(not scope or s == scope for s in scopes):
+        read = any(not scope or s == scope for s in scopes)
+        if not read or (selector.endswith(".train_eval") and parameter in ignored):
             name = f"{scope}/{selector.rsplit('.', 1)[-1]}.{parameter}".lstrip("/")
             _LOG.warning("%s (%s) has no effect on this run.", name, place)
 
@@ -149,7 +133,7 @@ def _apply(text: str, path: Path | None, chain: tuple[Path, ...], places: dict[K
         return f"{path}, line {line}" if path else f"--gin_param={text}"
 
     try:
-        statements = list(config_parser.ConfigParser(text, gin.config.ParserDelegate()))
+        statements = _parse(text)
     except SyntaxError as error:
         hint = _syntax_hint(error.text or "")
         cause = error.msg.splitlines()[-1].strip(" .")
@@ -171,6 +155,14 @@ def _apply(text: str, path: Path | None, chain: tuple[Path, ...], places: dict[K
                 places[key] = where
 
 
+def _parse(text: str) -> list[Any]:
+    try:
+        return list(config_parser.ConfigParser(text, gin.config.ParserDelegate()))
+    except IndentationError:  # tabs beside spaces; outside a block, indentation means nothing
+        flush = "\n".join(line.lstrip() for line in text.split("\n"))
+        return list(config_parser.ConfigParser(flush, gin.config.ParserDelegate()))
+
+
 def _import(module: str, where: str) -> None:
     try:
         importlib.import_module(module)
@@ -188,7 +180,12 @@ def _bind(statement: config_parser.BindingStatement, where: str) -> Key | None:
         gin.bind_parameter((scope, selector, parameter), value)
     except (ValueError, KeyError):
         raise UserError(f"{where}: {_unknown_binding(selector, parameter)}") from None
-    return scope, _REGISTRY.get_match(selector).selector, parameter
+    configurable = _REGISTRY.get_match(selector)
+    declared = inspect.signature(configurable.wrapped).parameters.get(parameter)
+    counts = declared is not None and type(declared.default) is int
+    if counts and isinstance(value, float) and value.is_integer():  # such as 1e4
+        gin.bind_parameter((scope, selector, parameter), int(value))
+    return scope, configurable.selector, parameter
 
 
 def _unknown_binding(selector: str, parameter: str) -> str:
@@ -208,7 +205,7 @@ def _unknown_binding(selector: str, parameter: str) -> str:
     else:
         wrong, owner, valid = selector, "", [entry.name for _, entry in _REGISTRY.items()]
     close = difflib.get_close_matches(wrong, valid, n=1)
-    hint = f"Did you mean {owner}{close[0]}?" if close else "See docs/configuration.md."
+    hint = f"Did you mean {owner}{close[0]}?" if close else "--list_bindings shows them all."
     return f"there is no binding {selector}.{parameter}. {hint}"
 
 

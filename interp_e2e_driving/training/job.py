@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import tensorflow as tf
 from tf_agents.agents import TFAgent
 
-from interp_e2e_driving.collection import BatchPolicy, Episode, WorkerPolicy
+from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.replay import Windows
 from interp_e2e_driving.training.export import Exported
@@ -17,8 +17,6 @@ from interp_e2e_driving.training.metrics import Videos
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.schedules import Schedule
 from interp_e2e_driving.utils.video import DEFAULT_FPS
-
-Actor = WorkerPolicy | BatchPolicy
 
 
 class Rates:
@@ -59,7 +57,7 @@ class Context:
     discount: float
     rates: Rates
     # Plays the evaluation episodes with these numbers. Their seeds never reach training.
-    play: Callable[[Sequence[int], Actor], list[Episode]]
+    play: Callable[[Sequence[int], Policy], list[Episode]]
     check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
     one_town: bool = True  # whether training and evaluation share one world frame
 
@@ -79,8 +77,8 @@ class Job(abc.ABC):
     """An agent with its data pipeline and its evaluation."""
 
     agent: TFAgent
-    initial_policy: Actor
-    collect_policy: Actor
+    initial_policy: Policy
+    collect_policy: Policy
     window_frames: int  # how many frames in a row the replay must hold before training starts
     identity: dict[str, Any]  # JSON; a run can only be resumed while these stay the same
     offline_steps = 0  # the first steps, before each of which nothing is collected
@@ -112,7 +110,7 @@ class Job(abc.ABC):
 
     @abc.abstractmethod
     def step_bytes(self) -> dict[str, int]:
-        """The least memory that `train` needs, by the binding of the batch size that sets it."""
+        """The least memory that `train` needs, by the binding that sets it."""
 
     @abc.abstractmethod
     def exported(self) -> Exported:
@@ -137,6 +135,10 @@ class Builder(Protocol):
     @property
     def collect_steps_per_iteration(self) -> int:
         """The default for `train_eval.collect_steps_per_iteration`."""
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        """The bindings of `train_eval` that mean nothing to this agent."""
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
         """Checks the settings, and names the observations to ask of a driving task."""

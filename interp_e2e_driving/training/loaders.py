@@ -28,7 +28,8 @@ from interp_e2e_driving.utils.errors import UserError
 _PACKAGE = "interp_e2e_driving.environments"
 _PER_WORKER = ("town", "host")  # a list gives worker i its entry i, round and round
 _DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "display_route")
-_FIXED = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
+# What a model sees, and what its actions mean.
+FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
 
 
 @gin.configurable
@@ -111,7 +112,7 @@ def _load_driving(
     training = _driving_environment(env_name, kind, task, sole_training_seed)
     overrides = evaluation_overrides(loader)
     evaluation = _driving_environment(env_name, kind, {**task, **overrides}, evaluation_seed)
-    for name in (*_FIXED, "lidar_bin", "pixor_size", "action_repeat", "obs_channels"):
+    for name in (*FIXED_SETTINGS, "lidar_bin", "pixor_size", "action_repeat", "obs_channels"):
         if training.recipe.kwargs[name] != evaluation.recipe.kwargs[name]:
             raise UserError(
                 f"Remove eval/{loader}.{name}. A model has one view and one action space."

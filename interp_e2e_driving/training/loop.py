@@ -60,8 +60,10 @@ class Loop:
         self._resume(notes)
         with self.budget.catching_signals():
             try:
-                if self._step == 0 and self._evaluated_step is None:
+                due = self._step % self.output.eval_interval == 0
+                if due and self._evaluated_step != self._step:
                     self._evaluate()
+                    self.writer.commit(self._step)
                 if self.feed.fill(self._step, self._save):
                     self.writer.add(self.feed.scalars())
                     self._save()

@@ -57,7 +57,7 @@ def step_bytes(context: Context, model: LatentModel) -> dict[str, int]:
     learning = context.settings.learning
     frames = learning.model_batch_size * (learning.sequence_length + 1)
     size = compute_dtype(context.settings.device.precision).size
-    return {"model_batch_size": frames * model.activations * size}
+    return {"train_eval.model_batch_size": frames * model.activations * size}
 
 
 def exported_model(

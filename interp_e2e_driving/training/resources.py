@@ -13,11 +13,11 @@ from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.utils.errors import RunError, UserError
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_SMALLER_STEP = "Lower train_eval.{}, sequence_length or obs_size."
+_SMALLER_STEP = "Lower {}, or else train_eval.sequence_length or obs_size."
 
 
 def check_memory(step_bytes: dict[str, int]) -> None:
-    """`step_bytes` holds the least that a training step needs, by the batch size that sets it."""
+    """`step_bytes` holds the least that a training step needs, by the binding that sets it."""
     if tf.config.get_visible_devices("GPU"):  # whose shortage TensorFlow reports at the first step
         return
     there = psutil.virtual_memory().total
@@ -27,7 +27,7 @@ def check_memory(step_bytes: dict[str, int]) -> None:
     for binding, needed in step_bytes.items():
         if needed > there:
             raise UserError(
-                f"One training step needs over {needed / 1e9:.0f} GB of memory, and this machine "
+                f"Training needs over {needed / 1e9:.0f} GB of memory, and this machine "
                 f"has {there / 1e9:.0f} GB. {_SMALLER_STEP.format(binding)}"
             )
 
@@ -63,5 +63,5 @@ def explaining_shortage(folder: Path) -> Iterator[None]:
             raise full from None
         if not isinstance(error, tf.errors.ResourceExhaustedError):
             raise
-        sizes = "model_batch_size, batch_size"
+        sizes = "train_eval.model_batch_size or batch_size"
         raise RunError(f"Memory has run out. {_SMALLER_STEP.format(sizes)}") from None

@@ -10,12 +10,12 @@ from typing import Any
 
 from tf_agents.specs import tensor_spec
 
-from interp_e2e_driving.collection import Episode
+from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.datasets import Description
 from interp_e2e_driving.training import devices, export, gin_files, resources, run_folder
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints, no_checkpoint
-from interp_e2e_driving.training.job import Actor, Builder, Context, Job, Rates
+from interp_e2e_driving.training.job import Builder, Context, Job, Rates
 from interp_e2e_driving.training.loop import Loop, evaluate
 from interp_e2e_driving.training.metrics import MetricsWriter
 from interp_e2e_driving.training.py_environment import spec_of
@@ -23,6 +23,7 @@ from interp_e2e_driving.training.settings import MAX_SEED, RunSettings
 from interp_e2e_driving.training.sources import DatasetSource, SimulatorSource, Source
 from interp_e2e_driving.training.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.gin_text import read_bindings
 from interp_e2e_driving.utils.records import replace_file
 
 _LOG = logging.getLogger(__name__)
@@ -118,6 +119,7 @@ class Runner:
         run_folder.check_same(origin, trained, {"agent_name": what.agent_name})
         # Exporting alone needs no simulator.
         description = self._source.open(self._stack) if episodes else Description(**stored["data"])
+        _require_same_route(origin, Description(**stored["data"]), description)
         job = self._build(seed, description, trained.get("town"))
         run_folder.check_same(origin, trained, job.identity)
         on_built()
@@ -145,7 +147,7 @@ class Runner:
             if budget.interrupted:
                 raise RunError("The evaluation was interrupted.")
 
-        def play(numbers: Sequence[int], policy: Actor) -> list[Episode]:
+        def play(numbers: Sequence[int], policy: Policy) -> list[Episode]:
             episodes = source.play(seed, numbers, policy, lambda: budget.interrupted)
             check()
             return episodes
@@ -167,7 +169,7 @@ class Runner:
         return self._builder.build(self._context)
 
     def _writer(self, config: str) -> MetricsWriter:
-        self._wandb.start(self._folder, gin_files.bindings_of(config))
+        self._wandb.start(self._folder, read_bindings(config))
         self._stack.callback(lambda: self._wandb.close(hurried=self._budget.interrupted))
         flush_secs = self._settings.output.summaries_flush_secs
         writer = MetricsWriter(self._folder, flush_secs, self._context.fps, self._wandb)
@@ -184,6 +186,15 @@ class Runner:
                 "This run depends on the clock, through overlap_collection or a rate that anneals "
                 "to a time limit, so deterministic=True cannot make it repeat."
             )
+
+
+def _require_same_route(origin: Path, trained: Description, now: Description) -> None:
+    before, after = trained.driving_task(), now.driving_task()
+    if before and after and before.display_route != after.display_route:
+        raise UserError(
+            f"The run in {origin} learned from lidar images with display_route = "
+            f"{before.display_route}. Bind that on this simulator's loader too."
+        )
 
 
 def _choose_seed(asked: int | None, stored: dict | None) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import gin
 
 from interp_e2e_driving.collection import WorkerPolicy
-from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY, ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.training.signatures import takes_fields_of
 
@@ -20,5 +20,4 @@ def scripted_driver(**fields: Any) -> dict[str, Any]:
 def scripted_policy(task: DrivingSettings) -> WorkerPolicy:
     actions = {"discrete_acc": task.discrete_acc, "discrete_steer": task.discrete_steer}
     driver = ScriptedDriver(**actions | scripted_driver())
-    factory = f"{ScriptedDriver.__module__}:{ScriptedDriver.__name__}"
-    return WorkerPolicy(factory, dataclasses.asdict(driver))
+    return WorkerPolicy(SCRIPTED_FACTORY, dataclasses.asdict(driver))

@@ -210,6 +210,10 @@ class RunSettings:
     def trains(self) -> bool:
         return self.what.training and self.what.from_run is None
 
+    def is_default(self, binding: str) -> bool:
+        group = next(group for group in vars(self).values() if binding in vars(group))
+        return bool(getattr(group, binding) == getattr(type(group), binding))
+
     @classmethod
     def groups(cls) -> dict[str, Any]:
         return {field.name: field.type for field in dataclasses.fields(cls)}

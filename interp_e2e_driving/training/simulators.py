@@ -3,9 +3,15 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
-from interp_e2e_driving.collection import Episode, Pool, PoolSettings, open_pool, run_episodes
+from interp_e2e_driving.collection import (
+    Episode,
+    Policy,
+    Pool,
+    PoolSettings,
+    open_pool,
+    run_episodes,
+)
 from interp_e2e_driving.environments.recipe import EnvRecipe
-from interp_e2e_driving.training.job import Actor
 from interp_e2e_driving.utils.errors import UserError
 
 
@@ -38,7 +44,7 @@ class Simulators:
             self._stack = stack.pop_all()
 
     def play(
-        self, seeds: Sequence[int], policy: Actor, should_stop: Callable[[], bool]
+        self, seeds: Sequence[int], policy: Policy, should_stop: Callable[[], bool]
     ) -> list[Episode]:
         """Evaluation episodes. After `should_stop`, only the finished ones."""
         if not self._borrows:

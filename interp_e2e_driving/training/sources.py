@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from interp_e2e_driving.collection import Collector, Episode, evaluation_seed
+from interp_e2e_driving.collection import Collector, Episode, Policy, evaluation_seed
 from interp_e2e_driving.datasets import Dataset, Description, Town
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.feeds import Feed, LiveFeed
-from interp_e2e_driving.training.job import Actor, Job
+from interp_e2e_driving.training.job import Job
 from interp_e2e_driving.training.loaders import (
     DRIVING_LOADERS,
     data_identity,
@@ -41,7 +41,7 @@ class Source(abc.ABC):
 
     @abc.abstractmethod
     def play(
-        self, seed: int, numbers: Sequence[int], policy: Actor, should_stop: Callable[[], bool]
+        self, seed: int, numbers: Sequence[int], policy: Policy, should_stop: Callable[[], bool]
     ) -> list[Episode]:
         """Evaluation episodes, none of whose frames reach training."""
 
@@ -81,7 +81,7 @@ class SimulatorSource(Source):
         return self._description
 
     def play(
-        self, seed: int, numbers: Sequence[int], policy: Actor, should_stop: Callable[[], bool]
+        self, seed: int, numbers: Sequence[int], policy: Policy, should_stop: Callable[[], bool]
     ) -> list[Episode]:
         seeds = [evaluation_seed(seed, number) for number in numbers]
         return self._simulators.play(seeds, policy, should_stop)
@@ -144,7 +144,7 @@ class DatasetSource(Source):
         return self._description
 
     def play(
-        self, seed: int, numbers: Sequence[int], policy: Actor, should_stop: Callable[[], bool]
+        self, seed: int, numbers: Sequence[int], policy: Policy, should_stop: Callable[[], bool]
     ) -> list[Episode]:
         held_out = self._split.held_out
         episodes = [self._dataset.read(held_out[n]) for n in numbers if n < len(held_out)]

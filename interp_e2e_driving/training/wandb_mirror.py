@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import io
+import json
 import logging
 import os
 import queue
@@ -55,7 +56,8 @@ class WandbMirror:
         if not stored.exists():
             replace_file(stored, secrets.token_hex(8))
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-        arguments = (folder, stored.read_text().strip(), dict(config))
+        plain = json.loads(json.dumps(config, default=repr))  # such as @LinearSchedule()
+        arguments = (folder, stored.read_text().strip(), plain)
         self._thread = threading.Thread(target=self._serve, args=arguments, daemon=True)
         self._thread.start()
 

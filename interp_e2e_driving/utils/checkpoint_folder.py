@@ -35,9 +35,9 @@ class CheckpointFolder:
     def steps(self) -> list[int]:
         return sorted({_step_of(name) for name in self.names()})
 
-    def notes(self, step: int | None = None) -> dict[str, Any] | None:
-        """What was noted with the newest sound save, or with that of `step`."""
-        sound = self._newest_sound(step)
+    def notes(self) -> dict[str, Any] | None:
+        """What was noted with the newest sound save."""
+        sound = self._newest_sound(None)
         return None if sound is None else sound[1]
 
     def restore(self, step: int | None = None) -> dict[str, Any] | None:

@@ -26,6 +26,7 @@ BENCHMARKS = {
     ),
     "dataset": ("perception_driving", "training's speed, memory and start-up on a data set"),
     "kills": ("perception_driving", "whether runs that are killed end as an unbroken one"),
+    "signals": ("perception_driving", "how soon a run has saved and ended after Ctrl-C or SIGTERM"),
     "soak": ("perception_driving", "memory, open files and disk over a long run on two workers"),
 }
 

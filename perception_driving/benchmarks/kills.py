@@ -1,6 +1,7 @@
 """Kills a run at random moments, and compares where it ends with where an unbroken one does."""
 
 import argparse
+import contextlib
 import faulthandler
 import multiprocessing
 import os
@@ -92,7 +93,8 @@ class _Run:
         if not process.is_alive():
             self._join(process)
             return None
-        os.kill(process.pid, signal.SIGUSR1)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGUSR1)
         time.sleep(0.002)
         process.kill()
         process.join()

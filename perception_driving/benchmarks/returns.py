@@ -17,7 +17,7 @@ from interp_e2e_driving.collection import (
     open_pool,
     run_episodes,
 )
-from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
 from interp_e2e_driving.training import gin_files
 from interp_e2e_driving.training.loaders import load_environments
 from interp_e2e_driving.training.settings import RunSettings
@@ -44,9 +44,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         evaluation_seed(settings.what.seed or 0, n)
         for n in range(settings.output.num_eval_episodes)
     ]
-    factory = f"{ScriptedDriver.__module__}:{ScriptedDriver.__name__}"
+    scripted = WorkerPolicy(SCRIPTED_FACTORY, {"desired_speed": args.speed})
     drivers = {  # the scripted one decides at every step of the world, as it was made to
-        "scripted": (WorkerPolicy(factory, {"desired_speed": args.speed}), {"action_repeat": 1}),
+        "scripted": (scripted, {"action_repeat": 1}),
         "random": (RANDOM, {}),
     }
     figure = Figure(figsize=(6, 3.5), layout="constrained")

@@ -13,6 +13,8 @@ import psutil
 
 from interp_e2e_driving.utils.errors import RunError
 
+COMMAND = (sys.executable, "-m", "train_eval")
+
 
 def flags(root: Path, name: str, files: Sequence[str], bindings: Sequence[str]) -> list[str]:
     places = [f"--root_dir={root}", f"--experiment_name={name}"]
@@ -26,8 +28,7 @@ def metrics(folder: Path) -> list[dict[str, Any]]:
 def watch(arguments: Sequence[str], folder: Path, every_s: float) -> list[dict[str, float]]:
     """Readings over the command and all its children. `folder` is the run's."""
     readings, started = [], time.monotonic()
-    command = [sys.executable, "-m", "train_eval", *arguments]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with contextlib.suppress(psutil.Error, OSError):  # something ended as it was read
                 family = [process, *process.children(recursive=True)]

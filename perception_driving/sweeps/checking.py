@@ -95,7 +95,7 @@ class _BuiltError(Exception):
 def _build(checked: Checked) -> set[str]:
     """Returns the names of the bindings that were read."""
 
-    def stop() -> None:
+    def stop(ignored: object) -> None:
         raise _BuiltError
 
     size = min(checked.settings.workers.size, checked.fewest_workers)

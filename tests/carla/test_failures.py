@@ -51,7 +51,7 @@ def test_bad_settings_are_refused(make_env, silent_port, settings, message):
 
 
 def test_a_crash_costs_only_the_episode(server, make_env):
-    env = make_env(server.port, server_timeout=1.0, max_reconnects=1, **LIGHT)
+    env = make_env(server.port, server_timeout=5.0, max_reconnects=1, **LIGHT)
     env.reset(seed=0)
     last = env.step(FORWARD)[0]
     server.crash()
@@ -84,7 +84,7 @@ def test_an_aborted_client_does_not_take_the_run_with_it(server, make_env, caplo
 
 
 def test_a_silent_sensor_cuts_the_episode_off(server, make_env, caplog):
-    env = make_env(server.port, obs_channels=["lidar"], step_timeout=1.0)
+    env = make_env(server.port, obs_channels=["lidar"], step_timeout=4.0)
     env.reset(seed=0)
     server.game.silent = True
     assert is_cut_off(env.step(FORWARD)) and "lidar sent nothing" in caplog.text

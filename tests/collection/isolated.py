@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ISOLATED = "TESTS_HAVE_ONLY_LOOPBACK"
 _SET_INTERFACE_FLAGS, _UP_AND_RUNNING = 0x8914, 0x41
 
@@ -20,6 +22,16 @@ def pytest_command():
         if subprocess.run(["unshare", flags, "true"], capture_output=True).returncode == 0:
             return ["unshare", flags, sys.executable, __file__]
     return [sys.executable, "-m", "pytest"]
+
+
+def run_isolated(file):
+    """Runs a file of checks in a process of its own, and fails or skips as they do."""
+    command = [*pytest_command(), "-q", "-p", "no:cacheprovider", str(file)]
+    root = Path(__file__).resolve().parents[2]
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=1200)
+    assert result.returncode == 0, result.stdout + result.stderr
+    if skips := [line for line in result.stdout.splitlines() if line.startswith("SKIPPED")]:
+        pytest.skip(f"passed, apart from: {' '.join(skips)}")
 
 
 def unroutable_attempts():

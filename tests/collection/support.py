@@ -45,6 +45,14 @@ def episode_seeds(store):
     return [int(episode["observation/trace"][0, 0]) for episode in store.episodes()]
 
 
+def command_of(process):
+    """Empty for a process that has just ended."""
+    try:
+        return " ".join(process.cmdline())
+    except psutil.Error:
+        return ""
+
+
 def survivors(processes, patience_s=15):
     """Those of these psutil processes that still run after a while."""
 

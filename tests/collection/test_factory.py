@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from gymnasium import Env, spaces
 
 from interp_e2e_driving.environments.factory import make_env
 from interp_e2e_driving.environments.recipe import EnvRecipe
-from interp_e2e_driving.environments.wrappers import DictObservation
+from interp_e2e_driving.environments.wrappers import DictObservation, FromOldGym, with_plain_actions
 from interp_e2e_driving.utils.errors import UserError
 from tests.collection.toy import ENV_ID
 
@@ -55,17 +56,40 @@ def test_any_observation_becomes_a_flat_dict_of_boxes(space, expected):
     assert observation in env.observation_space
 
 
-def test_text_is_refused_unless_it_is_left_out():
+def test_text_is_left_out():
     env = Fixed(spaces.Dict(mission=spaces.Text(9), goal=spaces.Box(0, 1)))
-    assert list(DictObservation(env, ["goal"]).observation_space) == ["goal"]
-    with pytest.raises(UserError, match="'mission' is a Text"):
-        DictObservation(env)
+    assert list(DictObservation(env).observation_space) == ["goal"]
+    with pytest.raises(UserError, match="No observation has an array form"):
+        DictObservation(Fixed(spaces.Text(9)))
 
 
-def test_channels_and_settings_per_worker():
-    recipe = EnvRecipe(ENV_ID, {"tag": 1}, ("trace",), per_worker=({}, {"tag": 5}))
+@pytest.mark.parametrize(
+    ("own", "shown", "action", "received"),
+    [
+        (spaces.Discrete(3, start=-1), spaces.Discrete(3), 0, -1),
+        (spaces.Box(0, 0.1, (1,), np.float64), spaces.Box(0, 0.1, (1,)), np.float32([0.1]), [0.1]),
+    ],
+)
+def test_actions_are_float32_or_count_from_zero(own, shown, action, received):
+    env = Fixed(spaces.Discrete(1))
+    env.action_space, env.step = own, lambda given: given
+    plain = with_plain_actions(env)
+    assert plain.action_space == shown
+    assert plain.step(action) == received and plain.step(action) in own
+
+
+def test_gym_carlas_time_limit_is_a_truncation():
+    old = SimpleNamespace(observation_space=spaces.Discrete(1), action_space=spaces.Discrete(1))
+    old.unwrapped, old.max_time_episode, old.step = old, 5, lambda _: (0, 0.0, True, {})
+    endings = []
+    for old.time_step in (5, 6):
+        endings.append(FromOldGym(old).step(0)[2:4])
+    assert endings == [(True, False), (False, True)]
+
+
+def test_settings_per_worker():
+    recipe = EnvRecipe(ENV_ID, {"tag": 1}, per_worker=({}, {"tag": 5}))
     observations = [make_env(recipe, worker).reset(seed=0)[0] for worker in range(4)]
-    assert [list(observation) for observation in observations] == [["trace"]] * 4
     assert [observation["trace"][2] for observation in observations] == [1, 5, 1, 5]
 
 
@@ -80,7 +104,6 @@ def test_action_repeat_sums_rewards_and_stops_at_the_end():
     [
         (EnvRecipe("Pendulum-v7"), "Did you mean 'Pendulum-v1'"),
         (EnvRecipe("no_such_package:Thing-v0"), "'no_such_package', which is not installed"),
-        (EnvRecipe(ENV_ID, channels=("lidar",)), "Valid ones: camera, trace"),
         (EnvRecipe(ENV_ID, {"colour": 1}), "unexpected keyword argument 'colour'"),
         (EnvRecipe(ENV_ID, action_repeat=0), "at least 1"),
     ],

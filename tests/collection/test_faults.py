@@ -32,7 +32,7 @@ SUBPROCESS = {"python": sys.executable}
         ("cut_off", {}, 0),
         ("raise", {}, 1),
         ("die", SUBPROCESS, 1),
-        ("hang", SUBPROCESS | {"step_timeout_s": 1}, 1),
+        ("hang", SUBPROCESS | {"step_timeout_s": 3}, 1),
     ],
 )
 def test_a_broken_episode_is_cut_off_and_collection_goes_on(

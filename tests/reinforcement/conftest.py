@@ -1,1 +1,1 @@
-from tests.training.conftest import fresh_gin  # noqa: F401  (applies to these tests too)
+from tests.training.conftest import fresh_gin, jobs  # noqa: F401  (they serve these tests too)

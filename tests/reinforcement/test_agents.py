@@ -1,3 +1,6 @@
+import shutil
+import signal
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -6,8 +9,10 @@ from tf_agents.specs import BoundedTensorSpec
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.policy_step import PolicyStep
 
+from interp_e2e_driving.networks.latent_model import LatentModel
+from interp_e2e_driving.networks.recurrent import Standardizer
 from interp_e2e_driving.training.actor import PolicyActor
-from interp_e2e_driving.training.runner import Runner
+from interp_e2e_driving.training.reinforcement.job import ReinforcementJob
 from tests.training.conftest import read_lines, run
 
 BUILDERS = {
@@ -18,16 +23,21 @@ BUILDERS = {
     "ppo": "Ppo",
     "latent_sac": "LatentSac",
 }
+FROZEN = [
+    "train_eval.initial_model_train_steps = 2",
+    "*.model_train_period = 0",
+    "*.cache_size = 64",
+]
 
 
-def train(root, agent, task, steps, *bindings, **env_kwargs):
+def train(root, agent, task, steps, *bindings, status=0, **env_kwargs):
     builder = f"{BUILDERS[agent]}Builder"
     rates = {"ppo": [""], "dqn": ["critic_"]}.get(agent, ["critic_", "actor_"])
     env_name = f"tests.reinforcement.tasks:{task}-v0"
-    status = run(
+    ended_with = run(
         root,
         f"train_eval.env_name = {env_name!r}",
-        f"train_eval.env_kwargs = {env_kwargs | {'discrete': agent == 'dqn'}}",
+        f"train_eval.env_kwargs = { {'discrete': agent == 'dqn'} | env_kwargs }",
         f"train_eval.num_iterations = {steps}",
         "train_eval.batch_size = 32",
         "train_eval.num_eval_episodes = 20",
@@ -44,16 +54,8 @@ def train(root, agent, task, steps, *bindings, **env_kwargs):
         *(binding.replace("*", builder) for binding in bindings),
         files=["smoke.gin", f"agents/{agent}.gin"],
     )
-    assert status == 0
+    assert ended_with == status
     return read_lines(root / env_name / "run" / "metrics.jsonl")
-
-
-@pytest.fixture
-def jobs(monkeypatch):
-    """The job of each run, in order."""
-    built, build = [], Runner._build
-    monkeypatch.setattr(Runner, "_build", lambda *args: built.append(build(*args)) or built[-1])
-    return built
 
 
 @pytest.mark.parametrize("agent", BUILDERS)
@@ -78,18 +80,37 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     assert after["EnvironmentSteps"] - before["EnvironmentSteps"] == collected
 
 
-@pytest.mark.parametrize("agent", ["ddpg", "dqn", "ppo"])
+def test_ppo_learns_with_discrete_actions_too(tmp_path):
+    assert train(tmp_path, "ppo", "Recall", 40, discrete=True)[-1]["AverageReturnEvalPolicy"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "ddpg",
+        "dqn",
+        "ppo",
+        *(pytest.param(a, marks=pytest.mark.slow) for a in ("sac", "td3", "latent_sac")),
+    ],
+)
 @pytest.mark.parametrize(("terminates", "value"), [(False, 2), (True, 1)])
 def test_values_bootstrap_at_a_time_limit_and_not_at_a_termination(
-    agent, terminates, value, tmp_path, jobs
+    agent, terminates, value, tmp_path, jobs, monkeypatch
 ):
-    bindings = ("*.lstm_size = 0", "*.gamma = 0.5", "train_eval.num_eval_episodes = 0")
+    # The task has one state, and a latent would tell its first frame from its last.
+    monkeypatch.setattr(LatentModel, "features", lambda _, z: tf.nest.flatten(z)[0][:, :1] * 0 + 1)
+    bindings = ["*.gamma = 0.5", "train_eval.num_eval_episodes = 0"]
+    bindings += FROZEN if agent == "latent_sac" else ["*.lstm_size = 0"]
+    bindings += ["*.initial_alpha = 1e-6"] if "sac" in agent else []  # no bonus for entropy
     train(tmp_path, agent, "Wage", 40 if agent == "ppo" else 200, *bindings, terminates=terminates)
     state, learner = {"state": tf.ones([1, 1])}, jobs[0].agent
-    if agent == "ddpg":
-        learned = learner._critic_network((state, tf.zeros([1, 1])), ())[0]
-    else:
+    if agent == "latent_sac":
+        state, learner = {"features": tf.ones([1, 1])}, learner.inner_agent
+    if agent in ("dqn", "ppo"):
         learned = (learner._q_network if agent == "dqn" else learner._value_net)(state, ())[0]
+    else:
+        critic = learner._critic_network if agent == "ddpg" else learner._critic_network_1
+        learned = critic((state, tf.zeros([1, 1])), ())[0]
     np.testing.assert_allclose(learned, value, atol=0.15)
 
 
@@ -114,6 +135,77 @@ def test_resuming_restores_everything_and_evaluation_is_greedy(tmp_path, jobs):
     frames |= {"reward": np.zeros(2, np.float32), "discount": np.ones(2, np.float32)}
     assert np.ptp(jobs[1]._greedy.act(np.arange(2), frames)) == 0
     assert np.ptp(jobs[1].collect_policy.act(np.arange(2), frames)) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["td3", "dqn", "ppo", "latent_sac"])
+def test_every_variable_of_an_agent_survives_resuming(agent, tmp_path):
+    extra = ["*.model_optimizer = 'muon'"] if agent == "latent_sac" else []
+    saved = []
+    for _ in range(2):  # the second run only restores and saves
+        train(tmp_path, agent, "Recall", 3, "train_eval.num_eval_episodes = 0", *extra)
+        reader = tf.train.load_checkpoint(str(next(tmp_path.glob("*/run/train"))))
+        names = [n for n in reader.get_variable_to_shape_map() if n.startswith(("agent", "step"))]
+        saved.append({name: reader.get_tensor(name) for name in names})
+    assert any("OPTIMIZER_SLOT" in name for name in saved[0])
+    np.testing.assert_equal(*saved)
+
+
+def test_a_model_is_pretrained_and_then_frozen_and_the_agent_trains_by_itself(tmp_path, jobs):
+    quiet = ("train_eval.num_eval_episodes = 0", "train_eval.log_interval = 2")
+    lines = train(tmp_path, "latent_sac", "Recall", 4, *FROZEN, *quiet)
+    learned = [("train/model_loss" in line, line["GradientSteps"]) for line in lines[1:]]
+    assert learned == [(True, 0), (False, 2)]
+    job = jobs[0]
+    windows = tf.nest.map_structure(tf.constant, job._buffer.sample(4, 3, 0))
+    losses = job.agent.train(windows).extra
+    assert np.isfinite([losses["model_loss"], losses["critic_loss"]]).all()
+    assert (int(job.step), job.gradient_steps) == (5, 3)
+
+
+def test_workers_explore_apart_and_the_run_keeps_its_settings_and_outlives_its_replay(
+    tmp_path, jobs, capfd
+):
+    small = ("*.lstm_size = 0", "train_eval.num_eval_episodes = 0", "*.width = 1.6e1")
+    train(tmp_path, "ddpg", "Recall", 2, *small, "train_eval.model_learning_rate = 0.5")
+    assert "train_eval.model_learning_rate (--gin_param" in capfd.readouterr().err
+    frames = {"observation/state": np.ones((2, 2), np.float32), "step_type": np.zeros(2, np.int32)}
+    assert np.ptp(jobs[0].collect_policy.act(np.arange(2), frames)) > 0
+
+    train(tmp_path, "ddpg", "Recall", 4, *small, "train_eval.action_repeat = 2", status=2)
+    assert "action_repeat was 1 and is now 2" in capfd.readouterr().err
+
+    shutil.rmtree(next(tmp_path.glob("*/run/replay_buffer")))
+    first, *_, last = train(tmp_path, "ddpg", "Recall", 4, *small)
+    assert "frames of the replay" in capfd.readouterr().err
+    assert (last["step"], last["EnvironmentSteps"]) == (4, 2 * first["EnvironmentSteps"] + 4)
+
+
+def test_every_network_standardizes_alike_and_keeps_that_on_resuming(tmp_path, jobs):
+    bindings = ("*.lstm_size = 0", "*.standardize = True", "train_eval.num_eval_episodes = 0")
+    for steps in (1, 2):
+        train(tmp_path, "sac", "Recall", steps, *bindings)
+    layers = [m for job in jobs for m in job.agent.submodules if isinstance(m, Standardizer)]
+    assert len(layers) == 2 * 5  # an actor, two critics and their targets
+    # The cue is ±1 on one frame in four, and the second entry is 1 on one in four.
+    outputs = np.concatenate([np.sinh(layer(tf.ones([1, 2]))) for layer in layers])
+    np.testing.assert_allclose(outputs[0], [2, np.sqrt(3)], atol=0.4)
+    np.testing.assert_allclose(outputs, outputs[[0] * 10], rtol=1e-5)
+
+
+def test_an_evaluation_that_a_signal_cut_short_is_made_on_resuming(tmp_path, monkeypatch):
+    evaluate, small = ReinforcementJob.evaluate, ("*.lstm_size = 0", "train_eval.eval_interval = 2")
+
+    def interrupted(job, folder):
+        if int(job.step) == 2:
+            signal.raise_signal(signal.SIGTERM)
+        return evaluate(job, folder)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ReinforcementJob, "evaluate", interrupted)
+        train(tmp_path, "dqn", "Recall", 4, *small, status=1)
+    lines = train(tmp_path, "dqn", "Recall", 4, *small)
+    assert [line["step"] for line in lines if "AverageReturnEvalPolicy" in line] == [0, 2, 4]
 
 
 def test_each_worker_has_its_own_policy_state_which_resets_with_its_episode():
@@ -152,6 +244,14 @@ def test_each_worker_has_its_own_policy_state_which_resets_with_its_episode():
         (
             ["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.from_run = 'x'"],
             "no trained model",
+        ),
+        (
+            ["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.model_train_period = 0"],
+            "would never be trained",
+        ),
+        (
+            ["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.cache_size = 1e9"],
+            "Lower LatentSacBuilder.cache_size",
         ),
     ],
 )

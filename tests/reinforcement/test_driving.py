@@ -4,7 +4,6 @@ import tensorflow as tf
 from PIL import Image
 
 from perception_driving.networks.catalogue import load_model
-from tests.reinforcement.test_agents import jobs  # noqa: F401
 from tests.training.conftest import read_lines, run
 
 SHORT = (
@@ -38,7 +37,7 @@ def test_a_model_free_agent_drives_from_images_and_vectors(agent, loss, tmp_path
 
 
 @pytest.mark.slow
-def test_latent_sac_drives_from_a_frozen_perception_model(tmp_path, jobs):  # noqa: F811
+def test_latent_sac_drives_from_a_frozen_perception_model(tmp_path, jobs):
     small = (*SHORT, "train_eval.sequence_length = 1", "train_eval.num_images_per_summary = 0")
     grid = ("train_eval.model_network_ctor_type = 'grid'", "train_eval.num_eval_episodes = 0")
     assert run(tmp_path, *small, *grid, name="eyes") == 0

@@ -129,7 +129,7 @@ def shifted_union(mask):
 def test_the_driver_benchmark_tells_a_good_driver_from_a_bad_one():
     arguments = ("--episodes=1", "--vehicles=10", "--towns", "hillcrest")
     good = run_benchmark(driver_benchmark, *arguments)["hillcrest"]
-    bad = run_benchmark(driver_benchmark, *arguments, "--heading-gain=20")["hillcrest"]
+    bad = run_benchmark(driver_benchmark, *arguments, "--heading_gain=20")["hillcrest"]
     assert (good["in_lane_share"], good["collision_share"]) == (1, 0)
     assert good["mean_speed_mps"] > 3
     assert bad["mean_distance_m"] < good["mean_distance_m"]

@@ -8,6 +8,7 @@ import pytest
 
 from interp_e2e_driving.environments.driving.world import Control
 from interp_e2e_driving.utils.errors import RunError
+from tests.collection.support import command_of
 from tests.town.support import drive
 
 # As users write them: no main guard.
@@ -27,7 +28,7 @@ sys.stdin.read()
 
 
 def traffic_processes(parent):
-    return {child for child in parent.children() if "traffic.server" in " ".join(child.cmdline())}
+    return {child for child in parent.children() if "traffic.server" in command_of(child)}
 
 
 def test_a_script_survives_ctrl_c_in_silence_and_takes_its_traffic_with_it(tmp_path):

@@ -4,6 +4,7 @@ import gin
 import pytest
 
 import train_eval
+from interp_e2e_driving.training.runner import Runner
 from perception_driving import experiment  # noqa: F401  (registers every binding)
 
 
@@ -12,6 +13,14 @@ def fresh_gin():
     gin.clear_config()
     yield
     gin.clear_config()
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """The job of each run, in order."""
+    built, build = [], Runner._build
+    monkeypatch.setattr(Runner, "_build", lambda *args: built.append(build(*args)) or built[-1])
+    return built
 
 
 def run(root, *bindings, files=("smoke.gin",), name="run"):

@@ -42,6 +42,13 @@ def test_a_file_as_people_save_it_gives_the_same_settings(encoding, newline, tmp
     assert gin.get_bindings("train_eval") == {"seed": 7, "input_names": ["lidar"]}
 
 
+def test_indentation_may_be_mixed_and_a_count_may_be_written_as_a_float(tmp_path):
+    (tmp_path / "a.gin").write_text("\ttrain_eval.seed = 3\n    GridModel.place_count = 1e3\n")
+    gin_files.load([str(tmp_path / "a.gin")])
+    assert settings().what.seed == 3
+    assert repr(gin.query_parameter("GridModel.place_count")) == "1000"
+
+
 def test_later_files_win_and_params_win_over_all(tmp_path):
     (tmp_path / "a.gin").write_text("train_eval.seed = 1\ntrain_eval.batch_size = 1")
     (tmp_path / "b.gin").write_text("include 'a.gin'\nN = 2\ntrain_eval.seed = %N")

@@ -13,7 +13,7 @@ from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.simulators import Simulators
 from perception_driving.networks.catalogue import load_model
 from tests.datasets.test_datasets import contents
-from tests.reinforcement.test_agents import jobs, train  # noqa: F401
+from tests.reinforcement.test_agents import train
 from tests.training.conftest import read_lines, run
 from tests.training.test_runs import GRID, TINY, weights
 
@@ -54,7 +54,7 @@ def test_an_exported_filter_agrees_with_its_model_over_an_episode(tmp_path):
 
 
 @pytest.mark.slow
-def test_an_exported_policy_acts_as_evaluation_does_and_can_collect(tmp_path, jobs, capfd):  # noqa: F811
+def test_an_exported_policy_acts_as_evaluation_does_and_can_collect(tmp_path, jobs, capfd):
     train(tmp_path, "sac", "Recall", 30, "train_eval.export = True")
     folder = tmp_path / "tests.reinforcement.tasks:Recall-v0" / "run"
     frames = {name: values[:-1] for name, values in first_episode(folder).items()}

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one():
     figures = kills.run(argparse.Namespace(kills=4, steps=40, seed=1))
-    assert figures["runs_with_the_unbroken_weights"] == figures["runs"] > 0
+    assert figures["runs_with_the_unbroken_weights"] == figures["runs"] > 0, figures
     assert figures["runs_with_the_unbroken_lines"] == figures["runs"]
 
 
@@ -44,7 +44,7 @@ def test_a_full_disk_stops_the_run_with_its_last_checkpoint_whole(tmp_path, capf
     command = ["unshare", "-rm", "bash", "-c", script, "_", *COMMAND, *flags]
     command += [f"--gin_param={binding}" for binding in bindings]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     assert "is full" in done.stderr.splitlines()[-1]
     assert run(tmp_path, *bindings, "train_eval.num_iterations = 200") == 0
     said = capfd.readouterr().err

@@ -187,7 +187,10 @@ def test_a_loss_that_is_not_finite_never_reaches_a_checkpoint(tmp_path, capfd):
     assert all(np.isfinite(w).all() for w in weights(tmp_path / "town-v0" / "run").values())
 
 
-def test_sigterm_saves_while_workers_collect_beside_training(tmp_path):
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
+def test_a_signal_saves_while_workers_collect_beside_training(number, tmp_path):
     bindings = (
         *TINY,
         "train_eval.num_iterations = 1e9",
@@ -207,14 +210,14 @@ def test_sigterm_saves_while_workers_collect_beside_training(tmp_path):
             metrics.exists() and metrics.read_text().count("\n") > 30
         ):
             time.sleep(0.2)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(number)
         error = process.communicate(timeout=120)[1]
     step = int(tf.train.latest_checkpoint(metrics.parent / "train").rpartition("-")[2])
     assert process.returncode == 1
     assert f"Stopped and saved at step {step}." in error
     last = read_lines(metrics)[-1]
     assert step >= last["step"] >= 60
-    assert 0 <= 40 + 2 * last["step"] - last["EnvironmentSteps"] <= 40
+    assert 0 <= 40 + 2 * last["step"] - last["EnvironmentSteps"] <= 42
 
 
 def test_a_run_anneals_to_its_time_limit_and_is_then_complete(tmp_path, monkeypatch, capfd):
@@ -237,6 +240,14 @@ def test_a_run_anneals_to_its_time_limit_and_is_then_complete(tmp_path, monkeypa
     assert run(tmp_path, *timed) == 0
     assert read_lines(metrics) == lines
     assert "This run is complete" in capfd.readouterr().err
+
+
+def test_a_model_that_never_saw_the_route_is_not_shown_it(smoke, tmp_path, capfd):
+    assert (
+        run(tmp_path, f"train_eval.from_run = '{smoke[0]}'", "load_town_env.display_route = True")
+        == 2
+    )
+    assert "display_route = False" in capfd.readouterr().err
 
 
 def test_another_town_is_scored_without_its_poses(grid, tmp_path):

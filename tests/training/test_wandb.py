@@ -1,12 +1,11 @@
 import json
-import subprocess
 import sys
 import threading
 
 import pytest
 
 from interp_e2e_driving.training.wandb_mirror import WandbMirror
-from tests.collection.isolated import pytest_command
+from tests.collection.isolated import run_isolated
 from tests.training.conftest import run
 from tests.training.test_runs import TINY
 
@@ -14,9 +13,7 @@ from tests.training.test_runs import TINY
 @pytest.mark.slow
 def test_offline_with_the_real_library():
     pytest.importorskip("wandb")
-    command = [*pytest_command(), "-q", "-p", "no:cacheprovider", "tests/training/check_wandb.py"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    assert result.returncode == 0, result.stdout + result.stderr
+    run_isolated("tests/training/check_wandb.py")
 
 
 class Broken:

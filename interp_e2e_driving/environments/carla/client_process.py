@@ -13,7 +13,7 @@ import sys
 import tempfile
 from typing import Any
 
-from interp_e2e_driving.environments.carla.logs import last_output
+from interp_e2e_driving.utils.output import last_output
 
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "

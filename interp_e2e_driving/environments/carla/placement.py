@@ -5,6 +5,7 @@ import socket
 from dataclasses import dataclass
 
 from interp_e2e_driving.environments.carla.settings import PORTS_PER_SERVER, CarlaSettings
+from interp_e2e_driving.environments.recipe import GPU_VARIABLE, worker_index
 from interp_e2e_driving.utils.errors import UserError
 
 _LAST_PORT = 65535
@@ -28,8 +29,7 @@ class Placement:
     @classmethod
     def of_this_process(cls, settings: CarlaSettings) -> "Placement":
         """Reads the variables that a collection worker sets."""
-        index = int(os.environ.get("TRAIN_EVAL_WORKER_INDEX") or 0)
-        return cls(settings, index, os.environ.get("TRAIN_EVAL_GPU", ""))
+        return cls(settings, worker_index(), os.environ.get(GPU_VARIABLE, ""))
 
     @property
     def port(self) -> int:

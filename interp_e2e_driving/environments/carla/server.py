@@ -14,9 +14,9 @@ import filelock
 
 from interp_e2e_driving.environments.carla import supervisor
 from interp_e2e_driving.environments.carla.client_process import ClientProcess, ConnectionLostError
-from interp_e2e_driving.environments.carla.logs import last_output
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.output import last_output
 
 _LAUNCHERS = ("CarlaUE4.sh", "CarlaUnreal.sh")  # 0.9 and 0.10
 _LOCAL_HOSTS = ("localhost", "127.0.0.1")

@@ -7,12 +7,6 @@ DEFAULT_CHANNELS = (*IMAGES, "state", *PIXOR_LABELS, "odometry")
 VEHICLES = "vehicles"  # the truth for scoring; made only when `obs_channels` names it
 CHANNELS = (*DEFAULT_CHANNELS, VEHICLES)
 
-# Entries of `state`.
-STATE_OFFSET = 0  # m, positive to the left of the route
-STATE_HEADING_ERROR = 1  # rad, positive to the left of the route
-STATE_SPEED = 2  # m/s
-STATE_VEHICLE_AHEAD = 3  # 1 or 0
-
 # Columns of `vehicles`, in the ego frame.
 VEHICLE_PRESENT = 0  # 1, or 0 in a row of padding
 VEHICLE_ID = 1

@@ -10,6 +10,8 @@ from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
+SCRIPTED_FACTORY = f"{__name__}:ScriptedDriver"  # as a `WorkerPolicy` names it
+
 
 @dataclass(frozen=True)
 class ScriptedDriver:

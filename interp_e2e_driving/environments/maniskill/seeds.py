@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
-from interp_e2e_driving.environments.robots import worker_index
+from interp_e2e_driving.environments.recipe import worker_index
 
 HALF = 2**30  # training's seeds lie below, and evaluation's from here up
 

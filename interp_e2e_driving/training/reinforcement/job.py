@@ -15,12 +15,14 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.time_limits import BoundaryMask
-from interp_e2e_driving.collection import Episode
-from interp_e2e_driving.networks.recurrent import Shape
+from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.networks.coders import to_float
+from interp_e2e_driving.networks.recurrent import Shape, Standardizer
 from interp_e2e_driving.replay import Windows
 from interp_e2e_driving.training.actor import PolicyActor, exported_policy
 from interp_e2e_driving.training.export import Exported
-from interp_e2e_driving.training.job import Actor, Context, Evaluation, Job
+from interp_e2e_driving.training.job import Context, Evaluation, Job
+from interp_e2e_driving.training.loaders import FIXED_SETTINGS
 from interp_e2e_driving.training.metrics import Videos, episode_scalars
 from interp_e2e_driving.training.reconstructions import observation_videos
 from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
@@ -28,13 +30,21 @@ from interp_e2e_driving.training.settings import RunSettings, check_rate
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
+_FITTING_WINDOWS = 1000
+FOR_PERCEPTION = ("reconstruct_names", "pixor_names", "reconstruct_pixor_state")
+_FOR_LATENT_MODELS = (
+    *("model_network_ctor_type", "mask_names", "model_batch_size", "model_learning_rate"),
+    *("perception_weight", "initial_model_train_steps", "precision", "xla"),
+    *("summarize_grads_and_vars", "debug_summaries"),
+)
+
 
 @dataclass(frozen=True)
 class ReinforcementBuilder:
     """The bindings that every agent has. A subclass adds its own, and `build`."""
 
-    gamma: float = 0.99
-    reward_scale: float = 1.0
+    gamma: float = 0.99  # the discount for each action
+    reward_scale: float = 1.0  # for learning; reported returns are not scaled
     width: int = 256  # of the networks' layers
 
     def __post_init__(self) -> None:
@@ -57,6 +67,10 @@ class ReinforcementBuilder:
     def collect_steps_per_iteration(self) -> int:
         return 1
 
+    @property
+    def ignores(self) -> Sequence[str]:
+        return (*FOR_PERCEPTION, *_FOR_LATENT_MODELS)
+
     def channels(self, settings: RunSettings) -> Sequence[str]:
         return [*settings.observations.input_names, *settings.observations.extra_names]
 
@@ -69,6 +83,8 @@ def require_actions(context: Context, discrete: bool | None) -> None:
     """Refuses an action space that the agent cannot act in. None takes either kind."""
     spec, agent = context.action_spec, context.settings.what.agent_name
     found = tensor_spec.is_discrete(spec)
+    if found and spec.shape.rank:
+        raise UserError(f"{agent} cannot act in a Box of integers. Wrap it as a Discrete.")
     if discrete is not None and found != discrete:
         fix = "ppo or sac" if discrete else "dqn or ppo"
         fix += f", or set the loader's discrete = {discrete}" if context.task else ""
@@ -76,6 +92,19 @@ def require_actions(context: Context, discrete: bool | None) -> None:
         raise UserError(f"{agent} needs {kind} actions, and this environment's are not. Use {fix}.")
     if not np.isfinite([*np.ravel(spec.minimum), *np.ravel(spec.maximum)]).all():
         raise UserError(f"{agent} needs bounded actions. Give the environment's Box finite bounds.")
+
+
+def _meaning_of_steps(context: Context) -> dict[str, Any]:
+    """JSON; with other values, a policy would misread what it sees or do something else."""
+    spec = context.action_spec
+    values = {name: getattr(context.task, name) for name in FIXED_SETTINGS if context.task}
+    values |= {
+        "action_repeat": context.settings.observations.action_repeat,
+        "the actions' range": [
+            np.broadcast_to(x, spec.shape) for x in (spec.minimum, spec.maximum)
+        ],
+    }
+    return {name: np.asarray(value).tolist() for name, value in values.items()}
 
 
 class ReinforcementJob(Job):
@@ -86,7 +115,7 @@ class ReinforcementJob(Job):
         context: Context,
         agent: TFAgent,
         shape: Shape,
-        first_policy: Actor | None,
+        first_policy: Policy | None,
         mask: BoundaryMask | None = None,
     ) -> None:
         """`first_policy` makes the first collection; None leaves that to the agent."""
@@ -98,7 +127,7 @@ class ReinforcementJob(Job):
         inputs = {
             name: s.shape.as_list() for name, s in agent.policy.time_step_spec.observation.items()
         }
-        self.identity = {"inputs": inputs, **vars(shape)}
+        self.identity = {"inputs": inputs, **vars(shape), **_meaning_of_steps(context)}
         self._depth = shape.width // 8
         self.collect_policy = PolicyActor.of(agent.collect_policy)
         self.initial_policy = first_policy or self.collect_policy
@@ -110,6 +139,11 @@ class ReinforcementJob(Job):
     def start(self, windows: Windows) -> None:
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
+        layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
+        if layers and int(self.step) == 0:
+            seen = self._buffer.sample(_FITTING_WINDOWS, 1, 3, 0).observation
+            for layer in layers:
+                layer.fit(to_float(seen[layer.source]).numpy())
 
     def train(self) -> Mapping[str, tf.Tensor]:
         rows = self._context.settings.learning.batch_size
@@ -125,9 +159,8 @@ class ReinforcementJob(Job):
     def step_bytes(self) -> dict[str, int]:
         shapes = [spec.shape for spec in self.agent.time_step_spec.observation.values()]
         floats = sum(s[0] * s[1] * self._depth if s.rank == 3 else s.num_elements() for s in shapes)
-        return {
-            "batch_size": 4 * floats * self._context.settings.learning.batch_size * self._length
-        }
+        frames = self._context.settings.learning.batch_size * self._length
+        return {"train_eval.batch_size": 4 * floats * frames}
 
     def exported(self) -> Exported:
         return exported_policy(self._greedy_policy)

@@ -23,7 +23,11 @@ from interp_e2e_driving.training.job import Context, Evaluation
 from interp_e2e_driving.training.metrics import Videos
 from interp_e2e_driving.training.model_training import SavableModel
 from interp_e2e_driving.training.reconstructions import Reconstructions
-from interp_e2e_driving.training.reinforcement.job import ReinforcementJob, require_actions
+from interp_e2e_driving.training.reinforcement.job import (
+    FOR_PERCEPTION,
+    ReinforcementJob,
+    require_actions,
+)
 from interp_e2e_driving.training.reinforcement.model_free import SoftBuilder
 from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.errors import UserError
@@ -49,12 +53,16 @@ class ModelSource(Protocol):
 class LatentSacBuilder(SoftBuilder):
     models: ModelSource | None = None
     from_run: str | None = None  # a perception run's folder, whose model to start from
-    model_train_period: int = 1  # SAC updates for each of the model's; 0 freezes the model
+    model_train_period: int = 1  # SAC updates for each of the model's; 0 freezes it for SAC
     model_optimizer: str = "adam"  # or "muon"
     # 0 encodes `batch_size` windows for every update, as published. Otherwise this many encoded
     # steps are kept and drawn from, and each update adds those of `windows_per_update` windows.
     cache_size: int = 0
-    windows_per_update: float = 0.5
+    windows_per_update: float = 0.5  # with a cache: how many are encoded, on average
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        return FOR_PERCEPTION
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
         assert self.models is not None
@@ -73,6 +81,13 @@ class LatentSacBuilder(SoftBuilder):
         if 0 < self.cache_size < settings.learning.batch_size:
             raise UserError(
                 "LatentSacBuilder.cache_size must be 0, or at least train_eval.batch_size."
+            )
+        if not (
+            self.model_train_period or self.from_run or settings.learning.initial_model_train_steps
+        ):
+            raise UserError(
+                "With model_train_period = 0 this model would never be trained. Set "
+                "train_eval.initial_model_train_steps, or LatentSacBuilder.from_run."
             )
         stored = self.models.build(context, inputs, masks, self.from_run)
         model = stored.model
@@ -134,8 +149,7 @@ class LatentSacJob(ReinforcementJob):
         self._builder, self._masks, self._stored, self._model = builder, masks, stored, stored.model
         self.identity |= stored.identity | {"optimizer": builder.model_optimizer}
         self._cache, self._owed = StepCache(builder.cache_size), 0.0
-        if builder.model_train_period:
-            self.offline_steps = context.settings.learning.initial_model_train_steps
+        self.offline_steps = context.settings.learning.initial_model_train_steps
 
         def graph(function: Callable[..., Any]) -> Any:
             return tf.function(function, autograph=False)
@@ -163,7 +177,14 @@ class LatentSacJob(ReinforcementJob):
         return int(self.agent.inner_agent.train_step_counter)
 
     def step_bytes(self) -> dict[str, int]:
-        return model_training.step_bytes(self._context, self._model)
+        features = self.agent.inner_agent.time_step_spec.observation[FEATURES].shape[0]
+        cache_size, rows = self._builder.cache_size, self._context.settings.learning.batch_size
+        specs = self.agent.time_step_spec.observation.values()
+        window = self._length * sum(s.shape.num_elements() * s.dtype.size for s in specs)
+        return model_training.step_bytes(self._context, self._model) | {
+            "LatentSacBuilder.cache_size": cache_size * 2 * features * 4,
+            "train_eval.batch_size": rows * (2 * features * 4 if cache_size else window),
+        }
 
     def save_model(self, folder: Path) -> None:
         self._stored.save(folder, int(self.step))

@@ -15,7 +15,7 @@ from tf_agents.agents.td3.td3_agent import Td3Agent
 from tf_agents.trajectories import time_step as ts
 
 from interp_e2e_driving.agents.time_limits import BoundaryMask
-from interp_e2e_driving.collection import RANDOM
+from interp_e2e_driving.collection import RANDOM, Policy
 from interp_e2e_driving.networks.recurrent import (
     Critic,
     DeterministicActor,
@@ -25,8 +25,10 @@ from interp_e2e_driving.networks.recurrent import (
     middle_and_half_range,
 )
 from interp_e2e_driving.policies.latent_filter_policy import action_size
+from interp_e2e_driving.policies.noisy_policy import NoisyPolicy
+from interp_e2e_driving.training.actor import PolicyActor
 from interp_e2e_driving.training.inputs import input_specs
-from interp_e2e_driving.training.job import Actor, Context
+from interp_e2e_driving.training.job import Context
 from interp_e2e_driving.training.reinforcement.job import (
     ReinforcementBuilder,
     ReinforcementJob,
@@ -43,13 +45,13 @@ _EXPLORATION = LinearSchedule(start_value=1.0, end_value=0.05, step_start=0, ste
 @dataclass(frozen=True)
 class OffPolicyBuilder(ReinforcementBuilder):
     tau: float = 0.005  # how far the target networks move at each step
-    critic_learning_rate: float | Schedule = 3e-4
+    critic_learning_rate: float | Schedule = 3e-4  # a number or a schedule
     scripted_start: bool = False  # the first collection is by the scripted driver, not at random
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
         return [*super().channels(settings), *(["state"] if self.scripted_start else [])]
 
-    def first_policy(self, context: Context) -> Actor:
+    def first_policy(self, context: Context) -> Policy:
         if not self.scripted_start:
             return RANDOM
         if context.task is None:
@@ -69,8 +71,18 @@ class OffPolicyBuilder(ReinforcementBuilder):
 
 
 @dataclass(frozen=True)
+class ModelFreeBuilder(OffPolicyBuilder):
+    lstm_size: int = 40  # 0 is no memory
+    standardize: bool = False  # scales vector inputs by the first collection's mean and deviation
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.width, self.lstm_size, self.standardize)
+
+
+@dataclass(frozen=True)
 class ActorCriticBuilder(OffPolicyBuilder):
-    actor_learning_rate: float | Schedule = 3e-4
+    actor_learning_rate: float | Schedule = 3e-4  # a number or a schedule
 
     def _actor_critic(
         self, context: Context, specs: Mapping[str, tf.TensorSpec], shape: Shape, mask: BoundaryMask
@@ -86,7 +98,7 @@ class ActorCriticBuilder(OffPolicyBuilder):
 
 @dataclass(frozen=True)
 class SoftBuilder(ActorCriticBuilder):
-    alpha_learning_rate: float | Schedule = 3e-4
+    alpha_learning_rate: float | Schedule = 3e-4  # of the temperature
     initial_alpha: float = 1.0  # the temperature
 
     def _sac(
@@ -108,27 +120,28 @@ class SoftBuilder(ActorCriticBuilder):
 
 @gin.configurable
 @dataclass(frozen=True)
-class SacBuilder(SoftBuilder):
-    lstm_size: int = 40  # 0 is no memory
-
+class SacBuilder(SoftBuilder, ModelFreeBuilder):
     def build(self, context: Context) -> ReinforcementJob:
-        shape, mask = Shape(self.width, self.lstm_size), BoundaryMask()
+        shape, mask = self.shape, BoundaryMask()
         agent = self._sac(context, input_specs(context), shape, mask)
         return ReinforcementJob(context, agent, shape, self.first_policy(context), mask)
 
 
 @dataclass(frozen=True)
-class DeterministicBuilder(ActorCriticBuilder, abc.ABC):
-    lstm_size: int = 40
+class DeterministicBuilder(ActorCriticBuilder, ModelFreeBuilder, abc.ABC):
     exploration_noise: float = 0.2  # standard deviation, as a share of half the actions' range
 
     def build(self, context: Context) -> ReinforcementJob:
-        specs, shape, mask = input_specs(context), Shape(self.width, self.lstm_size), BoundaryMask()
+        specs, shape, mask = input_specs(context), self.shape, BoundaryMask()
         arguments = self._actor_critic(context, specs, shape, mask)
         arguments["actor_network"] = DeterministicActor(specs, context.action_spec, shape)
-        agent = self._agent(middle_and_half_range(context.action_spec)[1], arguments)
+        half_range = middle_and_half_range(context.action_spec)[1]
+        agent = self._agent(half_range, arguments)
         agent.initialize()
-        return ReinforcementJob(context, agent, shape, self.first_policy(context), mask)
+        job = ReinforcementJob(context, agent, shape, self.first_policy(context), mask)
+        exploring = NoisyPolicy(agent.policy, self.exploration_noise * half_range)
+        job.collect_policy = PolicyActor.of(exploring)
+        return job
 
     @abc.abstractmethod
     def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any: ...
@@ -138,18 +151,17 @@ class DeterministicBuilder(ActorCriticBuilder, abc.ABC):
 @dataclass(frozen=True)
 class DdpgBuilder(DeterministicBuilder):
     def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any:
-        return DdpgAgent(ou_stddev=self.exploration_noise * half_range, **arguments)
+        return DdpgAgent(**arguments)
 
 
 @gin.configurable
 @dataclass(frozen=True)
 class Td3Builder(DeterministicBuilder):
     target_noise: float = 0.2  # in the units of `exploration_noise`, and clipped at 2.5 times that
-    actor_update_period: int = 2
+    actor_update_period: int = 2  # updates of the critics for each of the actor
 
     def _agent(self, half_range: np.ndarray, arguments: dict[str, Any]) -> Any:
         return Td3Agent(
-            exploration_noise_std=self.exploration_noise * half_range,
             target_policy_noise=self.target_noise * half_range,
             target_policy_noise_clip=2.5 * self.target_noise * half_range,
             actor_update_period=max(self.actor_update_period, 1),
@@ -159,13 +171,12 @@ class Td3Builder(DeterministicBuilder):
 
 @gin.configurable
 @dataclass(frozen=True)
-class DqnBuilder(OffPolicyBuilder):
-    lstm_size: int = 40
+class DqnBuilder(ModelFreeBuilder):
     epsilon: float | Schedule = _EXPLORATION  # the chance of a random action
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=True)
-        specs, shape = input_specs(context), Shape(self.width, self.lstm_size)
+        specs, shape = input_specs(context), self.shape
         agent = DqnAgent(
             q_network=Readout(specs, (action_size(context.action_spec),), shape),
             optimizer=self.optimizer(context, "critic_learning_rate"),

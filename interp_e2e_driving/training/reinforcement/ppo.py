@@ -1,6 +1,6 @@
 """PPO: each iteration collects a fresh rollout, learns from it, and drops it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,16 +25,20 @@ from interp_e2e_driving.utils.schedules import Schedule
 @gin.configurable
 @dataclass(frozen=True)
 class PpoBuilder(ReinforcementBuilder):
-    lstm_size: int = 40
-    learning_rate: float | Schedule = 3e-4
+    lstm_size: int = 40  # 0 is no memory
+    learning_rate: float | Schedule = 3e-4  # a number or a schedule
     epochs: int = 4  # gradient steps on each rollout
-    clipping: float = 0.2
-    gae_lambda: float = 0.95
-    entropy_weight: float = 0.0
+    clipping: float = 0.2  # how far from 1 the ratio of new to old probability may go
+    gae_lambda: float = 0.95  # of generalized advantage estimation
+    entropy_weight: float = 0.0  # of the bonus for random actions
 
     @property
     def collect_steps_per_iteration(self) -> int:
         return 256
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        return (*super().ignores, "batch_size")
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=None)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import gin
 
-from interp_e2e_driving.collection import RANDOM, WorkerPolicy
+from interp_e2e_driving.collection import RANDOM, Policy, WorkerPolicy
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.training.actor import PolicyActor
 from interp_e2e_driving.training.inputs import chosen_names, input_specs
-from interp_e2e_driving.training.job import Actor, Context
+from interp_e2e_driving.training.job import Context
 from interp_e2e_driving.training.loaders import DRIVING_LOADERS
 from interp_e2e_driving.training.scripted import scripted_policy
 from interp_e2e_driving.training.settings import RunSettings
@@ -41,6 +41,10 @@ class PerceptionBuilder:
     @property
     def collect_steps_per_iteration(self) -> int:
         return 0
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        return "mask_names", "batch_size", "initial_model_train_steps"
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
         what, seen = settings.what, settings.observations
@@ -80,7 +84,7 @@ class PerceptionBuilder:
         )
         return DrivingJob(context, plan)
 
-    def _policy(self, context: Context, default: Actor) -> Actor:
+    def _policy(self, context: Context, default: Policy) -> Policy:
         if self.policy is None:
             return default
         folder = Path(checks.text("PerceptionBuilder.policy", self.policy)).expanduser()

@@ -17,12 +17,12 @@ from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.optimizers import make_optimizer
-from interp_e2e_driving.collection import Episode
+from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.replay import Windows
 from interp_e2e_driving.training import model_training
 from interp_e2e_driving.training.export import Exported
-from interp_e2e_driving.training.job import Actor, Context, Evaluation, Job
+from interp_e2e_driving.training.job import Context, Evaluation, Job
 from interp_e2e_driving.training.metrics import Videos, episode_scalars
 from interp_e2e_driving.training.reconstructions import Reconstructions, observation_videos
 from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
@@ -41,7 +41,7 @@ class Plan:
     """What a builder has decided."""
 
     stored: StoredModel
-    policy: Actor
+    policy: Policy
     optimizer: str
     actor_network: Network | None = None
     labels: Sequence[str] = ()  # read from the replay, besides what the model sees and decodes

@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from tests.collection.support import ROOT, survivors
+from tests.collection.support import ROOT, command_of, survivors
 
 TRAINER = """
 import sys
@@ -30,7 +30,7 @@ def test_no_process_outlives_a_killed_trainer_even_if_its_simulator_hangs(where,
             assert trainer.poll() is None, trainer.stdout.read()
             time.sleep(0.05)
         processes = psutil.Process(trainer.pid).children(recursive=True)
-        assert "sleep" in [process.name() for process in processes]  # the simulator's own server
+        assert any(command_of(p).startswith("sleep") for p in processes)  # the simulator's server
         trainer.kill()
         assert not survivors(processes)
         assert trainer.stdout.read() == b""  # nor did Ray print anything

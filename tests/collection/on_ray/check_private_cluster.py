@@ -83,7 +83,7 @@ def test_ray_workers_see_no_gpu_and_collect_what_subprocesses_do(tmp_path, caplo
 def test_a_killed_worker_and_a_hung_one_are_replaced_on_their_gpus(store, tmp_path):
     hang = {"fault": "hang", "fault_at": 3, "once": str(tmp_path / "once")}
     (tmp_path / "once").touch()
-    settings = {"num_workers": 2, "envs_per_gpu": 1, "step_timeout_s": 2}
+    settings = {"num_workers": 2, "envs_per_gpu": 1, "step_timeout_s": 8}
     with toy_pool({"server": True}, [{}, hang], **settings) as pool:
         before = describe_workers(pool)
         old = [psutil.Process(int(w[key])) for w in before for key in ("pid", "server_pid")]

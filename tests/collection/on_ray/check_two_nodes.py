@@ -14,7 +14,13 @@ from interp_e2e_driving.collection.process_group import ProcessGroup
 from interp_e2e_driving.collection.ray_cluster import open_cluster
 from interp_e2e_driving.collection.ray_private import PrivateCluster, daemon_environment
 from interp_e2e_driving.utils.errors import RunError, UserError
-from tests.collection.support import ROOT, CountingPolicy, assert_no_window_spans_a_break, toy_pool
+from tests.collection.support import (
+    ROOT,
+    CountingPolicy,
+    assert_no_window_spans_a_break,
+    command_of,
+    toy_pool,
+)
 
 VARIABLES = {
     "PYTHONPATH": str(ROOT),
@@ -57,7 +63,7 @@ class TwoNodes:
     def kill_second(self):
         """As a power cut would. Its workers are in process groups of their own."""
         processes = psutil.Process(self._second_pid).children(recursive=True)
-        workers = [process for process in processes if "RayWorker" in " ".join(process.cmdline())]
+        workers = [process for process in processes if "RayWorker" in command_of(process)]
         self.second.kill()
         for worker in workers:
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -118,6 +124,8 @@ def test_a_killed_node_is_survived_if_there_is_room_for_its_workers(nodes, store
         nodes.kill_second()
         collector.collect(40, policy)
         assert (pool.restarts.total(), collector.num_cut_off) == (1, 1)
+        while ray.cluster_resources()["GPU"] != 2:  # until Ray has noticed
+            time.sleep(0.1)
         with pytest.raises(RunError, match="cannot be replaced: the Ray cluster has 2 GPUs"):
             run_episodes(on_gpus, range(2), RANDOM)
     assert {episode["observation/trace"][0, 2] for episode in store.episodes()} == {42}

@@ -44,10 +44,6 @@ class TrafficProcess:
         )
 
     @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
     def running(self) -> bool:
         return self._finalizer.alive and self._process.poll() is None
 

@@ -11,7 +11,7 @@ import numpy as np
 from interp_e2e_driving.replay import Frames
 from interp_e2e_driving.utils.errors import UserError
 
-Actor = Callable[[dict[str, np.ndarray], gymnasium.Space], Any]
+ActionFunction = Callable[[dict[str, np.ndarray], gymnasium.Space], Any]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class WorkerPolicy:
     factory: str  # `module:callable`; factory(**kwargs)(observation, action_space) is an action
     kwargs: dict[str, Any] = field(default_factory=dict)  # must survive JSON
 
-    def build(self) -> Actor:
+    def build(self) -> ActionFunction:
         module, _, name = self.factory.partition(":")
         try:
             factory = getattr(importlib.import_module(module), name)
@@ -53,7 +53,7 @@ def choose_actions(policy: BatchPolicy, newest: Mapping[int, Frames]) -> dict[in
     return dict(zip(workers, actions, strict=True))
 
 
-def random_actor() -> Actor:
+def random_actor() -> ActionFunction:
     # The worker seeds the action space from each episode's seed.
     return lambda observation, action_space: action_space.sample()
 
