@@ -12,7 +12,8 @@ import ray
 from interp_e2e_driving.collection.links import SubprocessLink
 from interp_e2e_driving.collection.messages import decode, encode
 from interp_e2e_driving.collection.process_group import ProcessGroup
-from interp_e2e_driving.collection.worker import GPU_VARIABLE, RemoteWorker
+from interp_e2e_driving.collection.worker import RemoteWorker
+from interp_e2e_driving.environments.recipe import GPU_VARIABLE
 from interp_e2e_driving.utils.errors import UserError
 
 

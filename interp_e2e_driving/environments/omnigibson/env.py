@@ -15,7 +15,7 @@ from interp_e2e_driving.environments.omnigibson import library
 from interp_e2e_driving.environments.omnigibson.config import make_config
 from interp_e2e_driving.environments.omnigibson.observations import ObservationReader
 from interp_e2e_driving.environments.omnigibson.settings import OmniGibsonSettings
-from interp_e2e_driving.environments.robots import worker_index
+from interp_e2e_driving.environments.recipe import worker_index
 from interp_e2e_driving.utils.errors import UserError
 
 logger = logging.getLogger(__name__)
