@@ -18,6 +18,7 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Mlp
 from interp_e2e_driving.networks.noise import Noise
+from interp_e2e_driving.utils import checks
 
 
 class Gaussian(NamedTuple):
@@ -55,6 +56,7 @@ class SequentialLatentModel(LatentModel):
     Args:
         shapes: one frame's shape for each name; a name left out is an RGB image of `obs_size`.
         base_depth: the first convolution's depth. Features and hidden layers are 8 times as wide.
+        decoder_variance: of each decoded value. A smaller one keeps finer detail in the latent.
         concatenate: whether the inputs' features are concatenated, or added.
     """
 
@@ -73,6 +75,7 @@ class SequentialLatentModel(LatentModel):
         concatenate: bool = False,
     ) -> None:
         super().__init__()
+        checks.real("decoder_variance", decoder_variance, 1e-6)
         self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
         self.action_size, self.base_depth = action_size, base_depth
         self.latent_size = latent1_size + latent2_size

@@ -61,6 +61,7 @@ def bindable(model: Any, *names: str) -> Kind:
 
 
 _BIRDS_EYE = ("width", "blocks", "place_count", "place_spacing")
+_CODERS = ("base_depth", "decoder_variance")
 KINDS = {
     "hierarchical": bindable(PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size"),
     "non-hierarchical": bindable(PixorSLMNonHierarchical, "base_depth", "latent_size"),
@@ -69,9 +70,9 @@ KINDS = {
 }
 WITHOUT_HEADS = {
     "hierarchical": bindable(
-        SequentialLatentModelHierarchical, "base_depth", "latent1_size", "latent2_size"
+        SequentialLatentModelHierarchical, *_CODERS, "latent1_size", "latent2_size"
     ),
-    "non-hierarchical": bindable(SequentialLatentModelNonHierarchical, "base_depth", "latent_size"),
+    "non-hierarchical": bindable(SequentialLatentModelNonHierarchical, *_CODERS, "latent_size"),
 }
 
 
