@@ -65,7 +65,9 @@ _CODERS = ("base_depth", "decoder_variance")
 KINDS = {
     "hierarchical": bindable(PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size"),
     "non-hierarchical": bindable(PixorSLMNonHierarchical, "base_depth", "latent_size"),
-    "grid": bindable(GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate"),
+    "grid": bindable(
+        GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate", "route_weight"
+    ),
     "single-frame": bindable(SingleFrameModel, *_BIRDS_EYE),
 }
 WITHOUT_HEADS = {

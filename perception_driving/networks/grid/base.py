@@ -30,6 +30,8 @@ class BirdsEyeModel(PerceptionModel):
         blocks: residual blocks in the encoder.
         place_count: how many places can be learned.
         place_spacing: the metres between them.
+        route_weight: of a loss on the decoded route alone. The route covers so few pixels that the
+            images' own loss leaves it vague in turns, where an agent needs it most.
     """
 
     label_names: tuple[str, ...] = (keys.VEHICLES,)
@@ -51,11 +53,15 @@ class BirdsEyeModel(PerceptionModel):
         blocks: int = 1,
         place_count: int = 4096,
         place_spacing: float = 4.0,
+        route_weight: float = 0.0,
     ) -> None:
         super().__init__()
         _check(input_names, reconstruct_names, obs_size, pixor_size)
         self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
         self.view, self.action_size, self._weight = view or View(), action_size, perception_weight
+        self._route_weight = route_weight
+        # The first of the decoded images, in the order of how plainly they show the route.
+        self._route_image = next((n for n in BIRDS_EYE_IMAGES if n in reconstruct_names), None)
         self._grid = BirdsEye(pixor_size // 4, self.view.obs_range, self.view.d_behind)
         self._image = BirdsEye(obs_size, self.view.obs_range, self.view.d_behind)
         self._width, self._patch = width, obs_size // self._grid.size
@@ -85,10 +91,8 @@ class BirdsEyeModel(PerceptionModel):
         size, hidden = self._grid.size, self._head_features(state["grid"])
         maps = [tf.reduce_max(tf.reshape(self._boxes(hidden)["scores"], [-1, size, size, 4]), -1)]
         images = []
-        if self.reconstruct_names:
-            name = self.reconstruct_names[-1]
-            red, _, blue = tf.unstack(self._paint(name, hidden), axis=-1)
-            images.append(blue if name == "lidar" else tf.nn.relu(blue - red))
+        if name := self._route_image:
+            images.append(tf.nn.relu(_route(name, self._paint(name, hidden))))
         if "roadmap" in self.reconstruct_names:
             images.append(tf.sigmoid(state["road"]))
         maps += [tf.reduce_mean(to_blocks(x[..., None], self._patch), -1) for x in images]
@@ -158,6 +162,9 @@ class BirdsEyeModel(PerceptionModel):
         if "road" in frames:
             entropy = tf.nn.softplus(roads) - roads * tf.cast(frames["road"], tf.float32)
             terms["road"] = _ROAD_WEIGHT * tf.reduce_mean(entropy)
+        if self._route_weight and (name := self._route_image):
+            error = _route(name, self._paint(name, features) - to_float(frames[name]))
+            terms["route"] = self._route_weight * tf.reduce_mean(tf.square(error))
         # Colours are learned from each window's last frame alone, at a fraction of the cost.
         last = split_time(features, length)[:, -1]
         for name in self.reconstruct_names:
@@ -165,6 +172,11 @@ class BirdsEyeModel(PerceptionModel):
             error = self._paint(name, last) - truth
             terms[f"{name}_error"] = _IMAGE_WEIGHT * tf.reduce_mean(tf.square(error))
         return terms
+
+
+def _route(name: str, image: tf.Tensor) -> tf.Tensor:
+    """1 on the route, and 0 or less elsewhere."""
+    return image[..., 2] if name == "lidar" else image[..., 2] - image[..., 0]
 
 
 def _snap_to_palette(image: tf.Tensor, road: tf.Tensor) -> tf.Tensor:
