@@ -145,3 +145,14 @@ def test_training_carries_the_state_that_deployment_has(model, busy_episode):
     assert terms["kl"] > 0
     for name in ("grid", "road", "global"):
         np.testing.assert_allclose(carry[name], deployed[name], atol=1e-4)
+
+
+def test_the_route_has_a_loss_of_its_own_and_reaches_the_features(busy_episode):
+    model = GridModel(ALL, ["lidar"], reconstruct_pixor_state=False, width=8, route_weight=2.0)
+    for weight in model._images["lidar"].variables:
+        weight.assign(0 * weight)
+    model._backdrops["lidar"].assign(np.tile(np.float32([0.9, 0.9, 0.5]), (64, 64, 1)))
+    window = model.prepare(window_from(busy_episode, [[0, 1]]))  # no route is drawn in it
+    terms, _ = model.loss(window, Noise((0, 0)), model.initial_carry(1))
+    assert float(terms["route"]) == pytest.approx(2.0 * 0.5**2)
+    np.testing.assert_allclose(model.features(filtered(model, window))[0, 256:512], 0.5)
