@@ -99,7 +99,7 @@ def _meaning_of_steps(context: Context) -> dict[str, Any]:
     spec = context.action_spec
     values = {name: getattr(context.task, name) for name in FIXED_SETTINGS if context.task}
     values |= {
-        "action_repeat": context.settings.observations.action_repeat,
+        "train_eval.action_repeat": context.settings.observations.action_repeat,
         "the actions' range": [
             np.broadcast_to(x, spec.shape) for x in (spec.minimum, spec.maximum)
         ],
