@@ -53,10 +53,7 @@ def _samplable(specs: Specs) -> dict[str, tf.TensorSpec]:
 
 
 class Standardizer(tf_keras.layers.Layer):
-    """Gives each entry of a vector the mean 0 and the deviation 1, once it is fitted.
-
-    Otherwise a position in metres is drowned by the velocities beside it.
-    """
+    """Gives each entry of a vector the mean 0 and the deviation 1, once it is fitted."""
 
     def __init__(self, source: str, size: int) -> None:
         super().__init__()
