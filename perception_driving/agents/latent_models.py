@@ -1,12 +1,15 @@
 """Makes the latent model that a run's settings ask for: a new one, or another run's."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 from tf_agents.specs import tensor_spec
 
+from interp_e2e_driving.agents.latent_sac.latent_sac_agent import Readout
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.policies.latent_filter_policy import action_size
 from interp_e2e_driving.training.job import Context
 from interp_e2e_driving.training.loaders import DRIVING_LOADERS
@@ -20,6 +23,8 @@ from perception_driving.networks.catalogue import (
     read_spec,
 )
 from perception_driving.networks.grid.base import BIRDS_EYE_IMAGES
+from perception_driving.networks.grid.grid_model import GridModel
+from perception_driving.networks.grid.route_readout import route_features
 from perception_driving.networks.perception_model import View
 
 
@@ -84,6 +89,18 @@ class LatentModels:
             )
         decoded = [name for name in (*inputs, *masks) if name in BIRDS_EYE_IMAGES]
         return StoredModel(model_spec(context, inputs, decoded, heads=True))
+
+    def readout(self, model: LatentModel, name: str) -> Readout:
+        if name == "state":
+            return model.features
+        if name != "route":
+            raise unknown_name("LatentSacBuilder.readout", name, ["state", "route"])
+        if not (isinstance(model, GridModel) and model.shows_route):
+            raise UserError(
+                "LatentSacBuilder.readout = 'route' needs the 'grid' model, decoding lidar or "
+                "birdeye. Use that model, or the readout 'state'."
+            )
+        return functools.partial(route_features, model)
 
 
 def _loaded(context: Context, inputs: Sequence[str], run_dir: str) -> StoredModel:

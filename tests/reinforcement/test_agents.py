@@ -253,6 +253,11 @@ def test_each_worker_has_its_own_policy_state_which_resets_with_its_episode():
             ["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.cache_size = 1e9"],
             "Lower LatentSacBuilder.cache_size",
         ),
+        (
+            ["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.readout = 'route'"],
+            "needs the 'grid' model",
+        ),
+        (["train_eval.agent_name = 'latent_sac'", "LatentSacBuilder.readout = 'rout'"], "route"),
     ],
 )
 def test_what_does_not_fit_is_refused(bindings, words, tmp_path, capfd):

@@ -47,6 +47,7 @@ def test_latent_sac_drives_from_a_frozen_perception_model(tmp_path, jobs):
         f"LatentSacBuilder.from_run = '{eyes}'",
         "LatentSacBuilder.model_train_period = 0",
         "LatentSacBuilder.scripted_start = True",
+        "LatentSacBuilder.readout = 'route'",
     )
     files = ["smoke.gin", "agents/latent_sac.gin"]
     assert run(tmp_path, *latent, "train_eval.action_repeat = 2", files=files) == 2

@@ -1,5 +1,6 @@
 """TF-Agents' SAC on a sequential latent model (Chen, Li and Tomizuka)."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -17,6 +18,7 @@ from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.policies.latent_filter_policy import LatentFilterPolicy
 
 FEATURES = "features"  # the inner agent's one observation
+Readout = Callable[[Tensors], tf.Tensor]
 
 
 class LatentSACAgent(tf_agent.TFAgent):
@@ -27,6 +29,7 @@ class LatentSACAgent(tf_agent.TFAgent):
 
     Args:
         inner_agent: SAC over `{"features": ...}`, whose TD loss is `mask.loss`.
+        readout: makes the features from the model's state. By default the model's `features` does.
     """
 
     def __init__(
@@ -37,11 +40,13 @@ class LatentSACAgent(tf_agent.TFAgent):
         mask: BoundaryMask,
         model_batch_size: int,
         name: str | None = None,
+        readout: Readout | None = None,
     ) -> None:
         tf.Module.__init__(self, name=name)
         self.inner_agent, self.learner, model = inner_agent, learner, learner.model
         self._leave_out, self._model_batch_size = mask.update, model_batch_size
         self._observe = tf.function(model.observe, autograph=False)
+        self._readout = read = readout or model.features
 
         inputs = {name: time_step_spec.observation[name] for name in model.input_names}
         sensed = time_step_spec._replace(
@@ -50,7 +55,7 @@ class LatentSACAgent(tf_agent.TFAgent):
 
         def filtering(policy: Any) -> LatentFilterPolicy:
             return LatentFilterPolicy(
-                sensed, policy, model, lambda _, state: {FEATURES: model.features(state)}
+                sensed, policy, model, lambda _, state: {FEATURES: read(state)}
             )
 
         super().__init__(
@@ -74,7 +79,7 @@ class LatentSACAgent(tf_agent.TFAgent):
             frame = {name: window.observation[name][:, t] for name in model.input_names}
             state = self._observe(state, frame, window.action[:, t], window.first[:, t] | (t == 0))
             if t >= length - kept - 1:
-                features.append(model.features(state))
+                features.append(self._readout(state))
 
         def pairs(x: tf.Tensor) -> tf.Tensor:
             both = tf.stack([x[:, -kept - 1 : -1], x[:, -kept:]], 2)

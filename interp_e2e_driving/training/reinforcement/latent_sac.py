@@ -11,11 +11,12 @@ import tensorflow as tf
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.latent_sac.latent_sac_agent import FEATURES, LatentSACAgent
+from interp_e2e_driving.agents.latent_sac.latent_sac_agent import FEATURES, LatentSACAgent, Readout
 from interp_e2e_driving.agents.model_learner import ModelLearner
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.time_limits import BoundaryMask
 from interp_e2e_driving.collection import Episode
+from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.networks.recurrent import Shape
 from interp_e2e_driving.training import model_training
 from interp_e2e_driving.training.inputs import chosen_names, input_specs
@@ -47,6 +48,9 @@ class ModelSource(Protocol):
     ) -> SavableModel:
         """A new model that decodes `masks`, or the one of the run `from_run`."""
 
+    def readout(self, model: LatentModel, name: str) -> Readout:
+        """What SAC is given of the model's state."""
+
 
 @gin.configurable(denylist=["models"])
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class LatentSacBuilder(SoftBuilder):
     from_run: str | None = None  # a perception run's folder, whose model to start from
     model_train_period: int = 1  # SAC updates for each of the model's; 0 freezes it for SAC
     model_optimizer: str = "adam"  # or "muon"
+    readout: str = "state"  # what SAC reads; or "route", the way ahead as the grid model decodes it
     # 0 encodes `batch_size` windows for every update, as published. Otherwise this many encoded
     # steps are kept and drawn from, and each update adds those of `windows_per_update` windows.
     cache_size: int = 0
@@ -91,7 +96,8 @@ class LatentSacBuilder(SoftBuilder):
             )
         stored = self.models.build(context, inputs, masks, self.from_run)
         model = stored.model
-        size = model.features(model.initial_state(1)).shape[1]
+        readout = self.models.readout(model, self.readout)
+        size = readout(model.initial_state(1)).shape[1]
         shape, mask = Shape(self.width, lstm_size=0), BoundaryMask()
         rate = context.rates.follow("model_learning_rate", settings.learning.model_learning_rate)
         names = (*inputs, *model.reconstruct_names, *self.models.labels(settings, self.from_run))
@@ -106,6 +112,7 @@ class LatentSacBuilder(SoftBuilder):
             ),
             mask,
             settings.learning.model_batch_size,
+            readout=readout,
         )
         return LatentSacJob(context, agent, shape, self, stored, masks)
 
@@ -148,6 +155,7 @@ class LatentSacJob(ReinforcementJob):
         super().__init__(context, agent, shape, builder.first_policy(context))
         self._builder, self._masks, self._stored, self._model = builder, masks, stored, stored.model
         self.identity |= stored.identity | {"optimizer": builder.model_optimizer}
+        self.identity["LatentSacBuilder.readout"] = builder.readout
         self._cache, self._owed = StepCache(builder.cache_size), 0.0
         self.offline_steps = context.settings.learning.initial_model_train_steps
 

@@ -98,6 +98,21 @@ class BirdsEyeModel(PerceptionModel):
         maps += [tf.reduce_mean(to_blocks(x[..., None], self._patch), -1) for x in images]
         return tf.concat([tf.reshape(x, [-1, size**2]) for x in maps], -1)
 
+    @property
+    def shows_route(self) -> bool:
+        return self._route_image is not None
+
+    @property
+    def box_points(self) -> np.ndarray:
+        """(N, 2): where in the ego's frame each of `perceive`'s boxes is seen from."""
+        return self._boxes.points
+
+    def route(self, state: Tensors) -> tf.Tensor:
+        """(B, S, S): 1 on the decoded route, and 0 or less elsewhere. It needs `shows_route`."""
+        name = self._route_image
+        assert name is not None
+        return _route(name, self._paint(name, self._head_features(state["grid"])))
+
     def perceive(self, state: Tensors) -> Tensors:
         features = self._head_features(state["grid"])
         seen = self._boxes(features)

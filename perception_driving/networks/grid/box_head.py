@@ -25,7 +25,7 @@ class BoxHead(tf.Module):
         super().__init__()
         fine = BirdsEye(2 * grid.size, grid.obs_range, grid.d_behind).pixel_centres()
         by_cell = fine.reshape(grid.size, 2, grid.size, 2, 2).transpose(0, 2, 1, 3, 4)
-        self._points = by_cell.reshape(-1, 2).astype(np.float32)
+        self.points = by_cell.reshape(-1, 2).astype(np.float32)
         self._fineness = max(1, round(1 / (grid.step / 2) ** 2))
         self._scores = Dense(width, 4, gain=0.1, bias=[BACKGROUND_LOGIT] * 4)
         self._regression = Dense(width, 4 * _REGRESSED, gain=0.1)
@@ -40,7 +40,7 @@ class BoxHead(tf.Module):
         size = _TYPICAL_HALF_SIZE_M * tf.exp(tf.minimum(log_size / 2, 3.0))
         return {
             "scores": tf.sigmoid(logits),
-            "boxes": tf.concat([self._points + offset, yaw, size], -1),
+            "boxes": tf.concat([self.points + offset, yaw, size], -1),
             "velocities": velocity * _TYPICAL_SPEED_MPS,
         }
 
@@ -54,7 +54,7 @@ class BoxHead(tf.Module):
         def assign(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             columns = (keys.VEHICLE_PRESENT, keys.VEHICLE_BOX, keys.VEHICLE_VELOCITY)
             return _assign(
-                *(np.ascontiguousarray(rows[..., c]) for c in columns), self._points, room
+                *(np.ascontiguousarray(rows[..., c]) for c in columns), self.points, room
             )
 
         indices, values = tf.numpy_function(assign, [vehicles], [tf.int32, tf.float32], False)
@@ -64,7 +64,7 @@ class BoxHead(tf.Module):
     def loss(self, features: tf.Tensor, indices: tf.Tensor, values: tf.Tensor) -> Tensors:
         """Terms summed over the frames."""
         logits, regression = self._outputs(features)
-        rows = indices + tf.range(tf.shape(indices)[0])[:, None] * len(self._points)
+        rows = indices + tf.range(tf.shape(indices)[0])[:, None] * len(self.points)
         guess = tf.cast(tf.gather(tf.reshape(regression, [-1, _REGRESSED]), rows), tf.float32)
         truth, weight = values[..., :-1], values[..., -1]
         dx, dy, length, width, *others = tf.unstack(guess - truth, axis=-1)
@@ -88,7 +88,7 @@ class BoxHead(tf.Module):
         }
 
     def _outputs(self, features: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        count = len(self._points)
+        count = len(self.points)
         logits = tf.reshape(self._scores(features), [-1, count])
         return logits, tf.reshape(self._regression(features), [-1, count, _REGRESSED])
 
