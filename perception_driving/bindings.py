@@ -91,7 +91,7 @@ def _registry() -> Any:
 def _about(target: Any) -> str:
     text = inspect.cleandoc(target.__doc__ or "")
     # A dataclass without a docstring gets its signature as one, and train_eval's is for callers.
-    if text.startswith(f"{target.__name__}(") or target.__name__ == "train_eval":
+    if text.startswith((f"{target.__name__}(", "Args:")) or target.__name__ == "train_eval":
         return ""
     return " ".join(text.partition("\n\n")[0].split())
 
@@ -105,7 +105,7 @@ def _bindings(entry: Any) -> list[Binding]:
         and (not entry.allowlist or p.name in entry.allowlist)
     ]
     defaults = {p.name: p.default for p in parameters}
-    meanings = argument_notes(entry.wrapped) if inspect.isclass(entry.wrapped) else {}
+    meanings = argument_notes(entry.wrapped)
     for group in _declaring_dataclasses(entry, defaults):
         meanings |= field_comments(group)
         for field in dataclasses.fields(group):

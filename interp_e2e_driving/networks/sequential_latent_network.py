@@ -56,6 +56,8 @@ class SequentialLatentModel(LatentModel):
     Args:
         shapes: one frame's shape for each name; a name left out is an RGB image of `obs_size`.
         base_depth: the first convolution's depth. Features and hidden layers are 8 times as wide.
+        latent1_size: numbers in z1, which the observations correct.
+        latent2_size: numbers in z2, which follows from z1 and the past.
         decoder_variance: of each decoded value. A smaller one keeps finer detail in the latent.
         concatenate: whether the inputs' features are concatenated, or added.
     """
@@ -221,7 +223,11 @@ class SequentialLatentModelHierarchical(SequentialLatentModel):
 
 
 class SequentialLatentModelNonHierarchical(SequentialLatentModel):
-    """One latent of `latent_size` numbers."""
+    """One latent, with no hierarchy.
+
+    Args:
+        latent_size: numbers in the latent.
+    """
 
     def __init__(
         self,

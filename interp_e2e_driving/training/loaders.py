@@ -37,7 +37,13 @@ FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "di
 def load_town_env(
     env_name: str = "town-v0", obs_size: int | None = None, python: str | None = None, **task: Any
 ) -> Environments:
-    """The embedded town. `obs_size` sets `lidar_bin`; `python` is another interpreter for it."""
+    """The embedded town.
+
+    Args:
+        env_name: the id that the workers make.
+        obs_size: pixels along each side of an image. It sets `lidar_bin`.
+        python: another interpreter to run the simulator in.
+    """
     task |= {"obs_size": obs_size, "python": python}
     return _load_driving("load_town_env", env_name, DrivingSettings, task)
 
@@ -47,7 +53,13 @@ def load_town_env(
 def load_carla_env(
     env_name: str = "carla-v0", obs_size: int | None = None, python: str | None = None, **task: Any
 ) -> Environments:
-    """A CARLA server. `obs_size` sets `lidar_bin`; `python` is another interpreter for it."""
+    """A CARLA server.
+
+    Args:
+        env_name: the id that the workers make.
+        obs_size: pixels along each side of an image. It sets `lidar_bin`.
+        python: another interpreter to run CARLA's client in.
+    """
     task |= {"obs_size": obs_size, "python": python}
     return _load_driving("load_carla_env", env_name, CarlaSettings, task)
 

@@ -48,7 +48,12 @@ _DATA_SETTINGS = {  # those that make one replay's frames alike, besides the obs
 def load_maniskill_env(
     env_name: str = "maniskill-v0", python: str | None = None, **task: Any
 ) -> Environments:
-    """A ManiSkill task. `python` is another interpreter for it."""
+    """A ManiSkill task.
+
+    Args:
+        env_name: the id that the workers make.
+        python: another interpreter to run the simulator in.
+    """
     overrides = _UNSEEN_STARTS | evaluation_overrides("load_maniskill_env")
     pythons = python, overrides.pop("python", python)
     training = maniskill.ManiSkillSettings.from_mapping(task)
@@ -70,7 +75,12 @@ def load_maniskill_env(
 def load_omnigibson_env(
     env_name: str = "omnigibson-v0", python: str | None = None, **task: Any
 ) -> Environments:
-    """An OmniGibson scene, in a child process under `python`, which is OmniGibson's interpreter."""
+    """An OmniGibson scene, in a child process.
+
+    Args:
+        env_name: the id that the workers make.
+        python: OmniGibson's own interpreter.
+    """
     overrides = evaluation_overrides("load_omnigibson_env")
     pythons = python, overrides.pop("python", python)
     both = [omnigibson.OmniGibsonSettings.from_mapping(v) for v in (task, task | overrides)]

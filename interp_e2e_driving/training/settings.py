@@ -159,7 +159,7 @@ class Output:
     num_images_per_summary: int = 1  # episodes and windows that are drawn; all are scored
     log_interval: int = 200  # steps between `train/` scalars
     summary_interval: int = 2000  # steps between training GIFs
-    summaries_flush_secs: float = 10
+    summaries_flush_secs: float = 10  # how often TensorBoard's file is written
     train_checkpoint_interval: int = 2000  # steps; also writes model/ and the open replay chunks
     policy_checkpoint_interval: int | None = None  # None follows train_checkpoint_interval
     rb_checkpoint_interval: int | None = None  # likewise
@@ -179,7 +179,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Device:
-    gpu_allow_growth: bool = True
+    gpu_allow_growth: bool = True  # takes GPU memory as it is needed, not all at once
     gpu_memory_limit: int | None = None  # MB
     precision: str = "float32"  # or "bfloat16" for training; "auto" takes that where it is native
     xla: bool = False  # compiles the model's gradients; meant for GPUs, and slower on a CPU

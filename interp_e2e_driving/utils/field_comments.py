@@ -17,10 +17,10 @@ def field_comments(cls: type) -> dict[str, str]:
     return comments
 
 
-def argument_notes(cls: type) -> dict[str, str]:
-    """By name, the entries under `Args:` in the docstrings of a class and its bases."""
+def argument_notes(target: object) -> dict[str, str]:
+    """By name, the entries under `Args:` in the docstring, and in those of a class's bases."""
     notes: dict[str, str] = {}
-    for base in reversed(cls.__mro__):
+    for base in reversed(getattr(target, "__mro__", [target])):
         section = inspect.cleandoc(base.__doc__ or "").partition("Args:\n")[2]
         for name, text in re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE):
             notes[name] = " ".join(text.split())

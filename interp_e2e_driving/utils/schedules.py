@@ -17,10 +17,10 @@ Schedule = Callable[[int, float], float]
 class LinearSchedule:
     """`start_value` until `step_start`, then a straight line to `end_value` at `step_end`."""
 
-    start_value: float
-    end_value: float
-    step_start: int = 0
-    step_end: int = 100_000
+    start_value: float  # up to `step_start`
+    end_value: float  # from `step_end` on
+    step_start: int = 0  # in iterations
+    step_end: int = 100_000  # in iterations
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -44,9 +44,9 @@ class AnnealedSchedule:
     The run ends at its step count or its time limit, so the same file suits a faster machine.
     """
 
-    peak_value: float
-    warmup_steps: int = 50
-    decay_share: float = 0.7
+    peak_value: float  # the highest value
+    warmup_steps: int = 50  # iterations until the peak
+    decay_share: float = 0.7  # of the run, above 0 and up to 1
 
     def __post_init__(self) -> None:
         checks.real("AnnealedSchedule.peak_value", self.peak_value, 0.0)

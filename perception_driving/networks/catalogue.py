@@ -17,6 +17,7 @@ from interp_e2e_driving.networks.sequential_latent_network import (
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.checkpoint_folder import CheckpointFolder
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.field_comments import argument_notes
 from interp_e2e_driving.utils.records import read_record, write_record
 from perception_driving.networks.grid.grid_model import GridModel
 from perception_driving.networks.grid.single_frame import SingleFrameModel
@@ -57,6 +58,8 @@ def bindable(model: Any, *names: str) -> Kind:
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, kind, default=defaults[name]) for name in names]
     options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    notes = "".join(f"    {name}: {text}\n" for name, text in argument_notes(model).items())
+    options.__doc__ = f"\nArgs:\n{notes}"  # for --list_bindings
     return Kind(model, gin.configurable(model.__name__)(options))
 
 

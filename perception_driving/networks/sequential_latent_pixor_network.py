@@ -100,7 +100,11 @@ class PixorSLMHierarchical(SequentialLatentModel, PerceptionModel):
 
 
 class PixorSLMNonHierarchical(PixorSLMHierarchical):
-    """The same heads on one latent of `latent_size` numbers."""
+    """The same heads on one latent, with no hierarchy.
+
+    Args:
+        latent_size: numbers in the latent.
+    """
 
     def __init__(self, *args: Any, latent_size: int = 64, **options: Any) -> None:
         super().__init__(*args, latent1_size=latent_size, latent2_size=0, **options)

@@ -29,7 +29,9 @@ def test_the_listing_has_defaults_and_meanings_and_every_name_can_be_bound(capsy
     assert "train_eval.sequence_length = 10  # a window holds one frame more" in lines
     assert "load_carla_env.dt = 0.1  # s for each step of the world" in lines
     assert "scripted_driver.desired_speed = 9.0  # m/s" in lines
-    assert "LinearSchedule.start_value = required" in lines
+    assert "LinearSchedule.start_value = required  # up to `step_start`" in lines
+    assert "GridModel.width = 64  # channels in each cell." in lines
+    assert not [line for line in lines if line and "# " not in line]  # each has a meaning
     names = [line.partition(" = ")[0] for line in lines if line and not line.startswith("#")]
     assert len(gin_files.load([], [f"{name} = None" for name in names])) == len(names)
     assert not [name for name in names if name.startswith("ActorPolicy")]

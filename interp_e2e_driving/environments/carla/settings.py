@@ -15,9 +15,9 @@ MAX_DT_S = 0.1  # CARLA's physics takes at most 10 sub-steps of 0.01 s
 class CarlaSettings(DrivingSettings):
     """The driving task's settings, and how to reach or start a server."""
 
-    host: str = "localhost"
+    host: str = "localhost"  # of the server; a list gives each worker its own
     port: int = 2000  # a server also takes the next two ports
-    ego_vehicle_filter: str = "vehicle.lincoln*"
+    ego_vehicle_filter: str = "vehicle.lincoln*"  # a pattern for the ego's blueprint
     weather: str = "ClearNoon"  # a preset of carla.WeatherParameters, or "random" by episode
     port_stride: int = 4  # worker i uses port + i * port_stride; 0 gives all the same port
     traffic_manager_port: int | None = None  # worker i adds i; None takes a free port

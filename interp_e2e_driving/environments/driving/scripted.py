@@ -24,7 +24,7 @@ class ScriptedDriver:
     min_turn_speed: float = 3.0  # m/s, below which `turn_slowdown` does not go
     random_share: float = 0.0  # the chance of a random action, so that data shows recoveries
     discrete_acc: tuple[float, ...] = DrivingSettings.discrete_acc  # for a Discrete action space
-    discrete_steer: tuple[float, ...] = DrivingSettings.discrete_steer
+    discrete_steer: tuple[float, ...] = DrivingSettings.discrete_steer  # with `discrete_acc`
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -22,8 +22,8 @@ class DrivingSettings:
 
     town: str | None = None  # a map's name or path; None is the world's default
     task_mode: str = "random"  # or "roundabout"
-    number_of_vehicles: int = 100
-    number_of_walkers: int = 0
+    number_of_vehicles: int = 100  # besides the ego
+    number_of_walkers: int = 0  # pedestrians
     dt: float = 0.1  # s for each step of the world
     max_time_episode: int = 500  # steps of the world, so before action repeat
     obs_range: float = 32.0  # m along each side of a bird's-eye image
@@ -31,12 +31,12 @@ class DrivingSettings:
     lidar_bin: float = 0.5  # m for each pixel
     pixor: bool = True  # whether vh_clas, vh_regr and pixor_state are offered
     pixor_size: int = 64  # label cells along each side
-    discrete: bool = False
+    discrete: bool = False  # whether an action is an index into discrete_acc × discrete_steer
     discount: float = 1.0  # for the trainer's time steps; the task itself does not use it
     discrete_acc: tuple[float, ...] = (-3.0, 0.0, 3.0)  # m/s²
     discrete_steer: tuple[float, ...] = (-0.2, 0.0, 0.2)  # share of full lock, left positive
-    continuous_accel_range: tuple[float, ...] = (-3.0, 3.0)
-    continuous_steer_range: tuple[float, ...] = (-0.3, 0.3)
+    continuous_accel_range: tuple[float, ...] = (-3.0, 3.0)  # m/s², lowest and highest
+    continuous_steer_range: tuple[float, ...] = (-0.3, 0.3)  # share of full lock, left positive
     desired_speed: float = 8.0  # m/s; going faster is penalised
     out_lane_thres: float = 2.7  # m from the route at which the episode ends
     max_waypt: int = 12  # waypoints ahead, 5 m apart
@@ -44,9 +44,9 @@ class DrivingSettings:
     display_route: bool = True  # draws the true route into the bird's-eye images
     display_size: int = 256  # px along each panel of `render()`
     max_past_step: int = 1  # steps of boxes in `birdeye`, the present one included
-    max_ego_spawn_times: int = 200
+    max_ego_spawn_times: int = 200  # tries at finding the ego a free place
     obs_channels: tuple[str, ...] | None = None  # None is all but `vehicles`
-    action_repeat: int = 1
+    action_repeat: int = 1  # steps of the world for each action; their rewards are summed
 
     def __post_init__(self) -> None:
         self._check_world()
