@@ -1,6 +1,7 @@
 """When a run must stop: at its last step, at its time limit, or on a signal."""
 
 import contextlib
+import math
 import signal
 import threading
 import time
@@ -36,13 +37,22 @@ class Budget:
     def used_s(self) -> float:
         return time.time() - self.started + self.earlier_s
 
+    @property
+    def _training_until_s(self) -> float:
+        limit_s = math.inf if self.limit_s is None else self.limit_s
+        return limit_s - _MARGIN * self.evaluation_s - _SAVING_S
+
+    def fits_evaluation(self) -> bool:
+        """Whether one that starts now would leave the last one its time."""
+        return self.used_s + self.evaluation_s < self._training_until_s
+
     def progress(self, step: int) -> float:
         """The share of training that is done, by steps or by time, whichever is further."""
         share = step / self.num_iterations if self.num_iterations else 1.0
         if self.limit_s is not None:
             if self.training_from_s is None:
                 self.training_from_s = self.used_s
-            span = self.limit_s - _MARGIN * self.evaluation_s - _SAVING_S - self.training_from_s
+            span = self._training_until_s - self.training_from_s
             share = max(share, (self.used_s - self.training_from_s) / span if span > 0 else 1.0)
         return min(share, 1.0)
 

@@ -148,7 +148,7 @@ class Loop:
             self.writer.add_videos(self.job.training_videos(), self._step)
         if last:
             return
-        if due(output.eval_interval):
+        if due(output.eval_interval) and self.budget.fits_evaluation():
             self._evaluate()
         self.writer.commit(self._step)
         if due(output.train_checkpoint_interval):

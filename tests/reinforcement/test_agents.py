@@ -1,5 +1,6 @@
 import shutil
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from tf_agents.trajectories.policy_step import PolicyStep
 
 from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.networks.recurrent import Standardizer
+from interp_e2e_driving.training import loop
 from interp_e2e_driving.training.actor import PolicyActor
+from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.reinforcement.job import ReinforcementJob
 from tests.training.conftest import read_lines, run
 
@@ -206,6 +209,28 @@ def test_an_evaluation_that_a_signal_cut_short_is_made_on_resuming(tmp_path, mon
         train(tmp_path, "dqn", "Recall", 4, *small, status=1)
     lines = train(tmp_path, "dqn", "Recall", 4, *small)
     assert [line["step"] for line in lines if "AverageReturnEvalPolicy" in line] == [0, 2, 4]
+
+
+def test_an_evaluation_just_before_the_last_does_not_overrun_the_time_limit(tmp_path, monkeypatch):
+    clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now)
+    monkeypatch.setattr(loop, "time", clock)
+    monkeypatch.setattr(Budget, "used_s", property(lambda _: clock.now))
+
+    def make_last(name, seconds):
+        method = getattr(ReinforcementJob, name)
+
+        def slow(*args):
+            clock.now += seconds
+            return method(*args)
+
+        monkeypatch.setattr(ReinforcementJob, name, slow)
+
+    make_last("train", 10)
+    make_last("evaluate", 30)
+    timed = ("train_eval.time_limit_minutes = 3", "train_eval.eval_interval = 3")
+    lines = train(tmp_path, "dqn", "Recall", 100, "*.lstm_size = 0", *timed)
+    assert [line["step"] for line in lines if "Minutes" in line] == [0, 3, 7]
+    assert clock.now <= 180
 
 
 def test_each_worker_has_its_own_policy_state_which_resets_with_its_episode():
