@@ -21,6 +21,7 @@ from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
 from interp_e2e_driving.training import gin_files
 from interp_e2e_driving.training.loaders import load_environments
 from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.utils.errors import UserError
 from perception_driving import experiment
 from perception_driving.benchmarks import watching
 
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    evaluations = {folder: _evaluations(folder) for folder in args.runs}
     gin_files.load([str(args.runs[0] / "operative_config.gin")])
     settings = RunSettings.from_bindings(gin.get_bindings(experiment.train_eval))
     gin.bind_parameter("load_town_env.obs_channels", ["state"])
@@ -57,14 +59,21 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             episodes = run_episodes(pool, seeds, policy)
         returns[name] = fmean(episode.summary.episode_return for episode in episodes)
         axes.axhline(returns[name], color="grey", linestyle=style, label=name)
-    for folder in args.runs:
-        lines = [line for line in watching.metrics(folder) if {_RETURN, "Minutes"} <= line.keys()]
-        curve = [[line[tag] for line in lines] for tag in ("Minutes", _RETURN)]
+    for folder, lines in evaluations.items():
+        timed = [line for line in lines if "Minutes" in line]  # those made during training
+        curve = [[line[tag] for line in timed] for tag in ("Minutes", _RETURN)]
         axes.plot(*curve, marker="o", label=folder.name)
-        returns[folder.name] = curve[1][-1]
+        returns[folder.name] = (timed or lines)[-1][_RETURN]
     axes.set(xlabel="minutes", ylabel=f"mean return of {len(seeds)} unseen episodes")
     axes.legend()
     args.plot.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(args.plot, dpi=120)
     shares = {name: round(value / returns["scripted"], 3) for name, value in returns.items()}
     return {"returns": returns, "shares_of_scripted": shares, "plot": str(args.plot)}
+
+
+def _evaluations(folder: Path) -> list[dict[str, Any]]:
+    lines = watching.metrics(folder) if (folder / "metrics.jsonl").is_file() else []
+    if found := [line for line in lines if _RETURN in line]:
+        return found
+    raise UserError(f"{folder} holds no evaluated returns. Give a run's own folder, once scored.")
