@@ -31,10 +31,10 @@ setup(
     entry_points={
         "console_scripts": [
             "train-eval = train_eval:main",
-            "train-eval-dataset = interp_e2e_driving.datasets.__main__:main",
-            "train-eval-benchmark = perception_driving.benchmarks.__main__:main",
-            "train-eval-sweep = perception_driving.sweeps.__main__:main",
-            "train-eval-doctor = interp_e2e_driving.doctor.__main__:main",
+            "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
+            "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
+            "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
+            "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",
         ]
     },
 )

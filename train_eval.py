@@ -59,7 +59,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def run(flags: argparse.Namespace) -> None:
     with console.quiet_imports():
-        from interp_e2e_driving.training import gin_files
+        from interp_e2e_driving.config import gin_files
         from perception_driving.experiment import train_eval
 
     places = gin_files.load(flags.gin_file, flags.gin_param)
@@ -74,7 +74,7 @@ def run(flags: argparse.Namespace) -> None:
 
 def list_bindings(form: str) -> None:
     with console.quiet_imports():
-        from perception_driving import bindings
+        from interp_e2e_driving.config import bindings
 
         listed = bindings.configurables()
     print(bindings.as_markdown(listed) if form == "markdown" else bindings.as_text(listed), end="")

@@ -2,9 +2,13 @@
 
 import os
 
+from interp_e2e_driving.moved import ALIASES
+
 # TensorFlow reads these once, when it is first imported. TF-Agents is written for Keras 2, and
 # oneDNN's convolutions are the faster ones on AMD processors too, where it is off by default.
 os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+ALIASES.install()
 
 __version__ = "0.1.0"

@@ -1,3 +1,17 @@
 """Detection, tracking, mapping and localization from a sequential latent model."""
 
-import interp_e2e_driving  # noqa: F401  (selects Keras 2 before TensorFlow loads)
+from interp_e2e_driving.utils.aliases import Aliases
+
+# Where the modules and names of earlier releases are now. The old ones still import.
+_MODULES = {
+    "benchmarks": "interp_e2e_driving.tools.benchmarks",
+    "benchmarks.perceiver": "perception_driving.tools.perceiver_benchmark",
+    "bindings": "interp_e2e_driving.config.bindings perception_driving.experiment",
+    "evaluation.files": "interp_e2e_driving.outputs.evaluation_files",
+    "reports": "interp_e2e_driving.outputs.report",
+    "reports.__main__": "interp_e2e_driving.tools.report",
+    "sweeps": "interp_e2e_driving.tools.sweeps",
+}
+_NAMES: dict[str, str] = {}
+
+Aliases(__name__, _MODULES, _NAMES).install()

@@ -8,24 +8,24 @@ from typing import Any
 
 import gin
 
-from interp_e2e_driving.training.job import Builder
-from interp_e2e_driving.training.reinforcement.latent_sac import LatentSacBuilder
-from interp_e2e_driving.training.reinforcement.model_free import (
+from interp_e2e_driving.agents.job import Builder
+from interp_e2e_driving.agents.reinforcement.latent_sac import LatentSacBuilder
+from interp_e2e_driving.agents.reinforcement.model_free import (
     DdpgBuilder,
     DqnBuilder,
     SacBuilder,
     Td3Builder,
 )
-from interp_e2e_driving.training.reinforcement.ppo import PpoBuilder
-from interp_e2e_driving.training.run_folder import run_path
+from interp_e2e_driving.agents.reinforcement.ppo import PpoBuilder
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.config.signatures import takes_fields_of
+from interp_e2e_driving.outputs.report import write_report
+from interp_e2e_driving.outputs.run_folder import run_path
 from interp_e2e_driving.training.runner import Runner
-from interp_e2e_driving.training.settings import RunSettings
-from interp_e2e_driving.training.signatures import takes_fields_of
 from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import unknown_name
 from perception_driving.agents.latent_models import LatentModels
 from perception_driving.agents.perception.builder import PerceptionBuilder
-from perception_driving.reports import write_report
 
 BUILDERS: dict[str, Callable[[], Builder]] = {
     "perception": PerceptionBuilder,

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from interp_e2e_driving.training.job import Job
+from interp_e2e_driving.agents.job import Job
 from interp_e2e_driving.utils.checkpoint_folder import CheckpointFolder
 from interp_e2e_driving.utils.errors import UserError
 

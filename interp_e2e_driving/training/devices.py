@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from interp_e2e_driving.training.settings import Device
+from interp_e2e_driving.config.settings import Device
 
 _LOG = logging.getLogger(__name__)
 

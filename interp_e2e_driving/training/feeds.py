@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from interp_e2e_driving.agents.job import Job
 from interp_e2e_driving.collection import Collector
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.replay import ReplayStore, Windows
 from interp_e2e_driving.training import resources
 from interp_e2e_driving.training.budget import Budget
-from interp_e2e_driving.training.job import Job
-from interp_e2e_driving.training.metrics import episode_scalars
-from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.console import progress_bar
 
 _LOG = logging.getLogger(__name__)

@@ -12,13 +12,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from interp_e2e_driving.training import run_folder
+from interp_e2e_driving.agents.job import Evaluation, Job, Rates
+from interp_e2e_driving.config.settings import Output
+from interp_e2e_driving.outputs import run_folder
+from interp_e2e_driving.outputs.metrics import MetricsWriter, defined
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.feeds import Feed
-from interp_e2e_driving.training.job import Evaluation, Job, Rates
-from interp_e2e_driving.training.metrics import MetricsWriter, defined
-from interp_e2e_driving.training.settings import Output
 from interp_e2e_driving.utils.console import progress_bar
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.records import replace_file

@@ -10,18 +10,20 @@ from typing import Any
 
 from tf_agents.specs import tensor_spec
 
+from interp_e2e_driving.agents.job import Builder, Context, Job, Rates
 from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.config import gin_files
+from interp_e2e_driving.config.py_environment import spec_of
+from interp_e2e_driving.config.settings import MAX_SEED, RunSettings
 from interp_e2e_driving.datasets import Description
-from interp_e2e_driving.training import devices, export, gin_files, resources, run_folder
+from interp_e2e_driving.outputs import export, run_folder
+from interp_e2e_driving.outputs.metrics import MetricsWriter
+from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
+from interp_e2e_driving.training import devices, resources
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints, no_checkpoint
-from interp_e2e_driving.training.job import Builder, Context, Job, Rates
 from interp_e2e_driving.training.loop import Loop, evaluate
-from interp_e2e_driving.training.metrics import MetricsWriter
-from interp_e2e_driving.training.py_environment import spec_of
-from interp_e2e_driving.training.settings import MAX_SEED, RunSettings
 from interp_e2e_driving.training.sources import DatasetSource, SimulatorSource, Source
-from interp_e2e_driving.training.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.gin_text import read_bindings
 from interp_e2e_driving.utils.records import replace_file

@@ -7,20 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from interp_e2e_driving.agents.job import Job
 from interp_e2e_driving.collection import Collector, Episode, Policy, evaluation_seed
-from interp_e2e_driving.datasets import Dataset, Description, Town
-from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training.budget import Budget
-from interp_e2e_driving.training.feeds import Feed, LiveFeed
-from interp_e2e_driving.training.job import Job
-from interp_e2e_driving.training.loaders import (
+from interp_e2e_driving.config.loaders import (
     DRIVING_LOADERS,
     data_identity,
     driving_task,
     load_environments,
 )
-from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.datasets import Dataset, Description, Town
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.training.feeds import Feed, LiveFeed
 from interp_e2e_driving.training.simulators import Simulators
 from interp_e2e_driving.utils.errors import UserError
 

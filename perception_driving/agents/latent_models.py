@@ -7,13 +7,13 @@ from typing import Any
 
 from tf_agents.specs import tensor_spec
 
+from interp_e2e_driving.agents.job import Context
 from interp_e2e_driving.agents.latent_sac.latent_sac_agent import Readout
+from interp_e2e_driving.config.loaders import DRIVING_LOADERS
+from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.policies.latent_filter_policy import action_size
-from interp_e2e_driving.training.job import Context
-from interp_e2e_driving.training.loaders import DRIVING_LOADERS
-from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from perception_driving.networks.catalogue import (
     KINDS,

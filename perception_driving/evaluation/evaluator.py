@@ -12,12 +12,12 @@ from typing import IO
 import numpy as np
 import tensorflow as tf
 
+from interp_e2e_driving.agents.job import Evaluation
 from interp_e2e_driving.collection import Episode
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.outputs import evaluation_files as files
+from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.policies.latent_filter_policy import action_vector
-from interp_e2e_driving.training.job import Evaluation
-from interp_e2e_driving.training.metrics import episode_scalars
-from perception_driving.evaluation import files
 from perception_driving.evaluation.drives import Drive, forecast_frames, perceive
 from perception_driving.evaluation.paths import Paths
 from perception_driving.evaluation.pictures import Painter, plot_precision_recall

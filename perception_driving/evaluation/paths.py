@@ -14,9 +14,9 @@ from PIL import Image
 
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.palette import road_mask
+from interp_e2e_driving.outputs import evaluation_files as files
 from interp_e2e_driving.utils.boxes import rotate
 from interp_e2e_driving.utils.records import replace_file
-from perception_driving.evaluation import files
 from perception_driving.evaluation.drives import Drive
 from perception_driving.networks.perception_model import View
 

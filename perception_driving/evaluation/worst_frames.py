@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from interp_e2e_driving.outputs import evaluation_files as files
 from interp_e2e_driving.utils.records import write_record
-from perception_driving.evaluation import files
 from perception_driving.evaluation.drives import Drive
 from perception_driving.evaluation.pictures import Painter
 

@@ -5,9 +5,8 @@ import gin
 import pytest
 
 import train_eval
-from interp_e2e_driving.training import gin_files
+from interp_e2e_driving.config import bindings, gin_files
 from interp_e2e_driving.utils.field_comments import field_comments
-from perception_driving import bindings
 from tests.training.conftest import fresh_gin  # noqa: F401
 
 PAGE = Path(__file__).parents[2] / "docs" / "bindings.md"

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from interp_e2e_driving.datasets import Dataset, DriveWriter, RecordedFrame
-from interp_e2e_driving.datasets.__main__ import main as dataset_command
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.tools.dataset import main as dataset_command
 from interp_e2e_driving.training.simulators import Simulators
 from interp_e2e_driving.utils.errors import UserError
 from tests.training.conftest import read_lines, run

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from interp_e2e_driving.doctor import machine
-from interp_e2e_driving.doctor.__main__ import main
-from interp_e2e_driving.doctor.probing import ProbeError, probe
+from interp_e2e_driving.tools.doctor import machine
+from interp_e2e_driving.tools.doctor.__main__ import main
+from interp_e2e_driving.tools.doctor.probing import ProbeError, probe
 
 ROOT = Path(__file__).parents[2]
 CARLA = """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from interp_e2e_driving.training.metrics import defined
+from interp_e2e_driving.outputs.metrics import defined
 from perception_driving.evaluation.evaluator import Evaluator
 from perception_driving.networks.grid.grid_model import GridModel
 from perception_driving.networks.perception_model import PerceptionModel, View

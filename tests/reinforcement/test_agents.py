@@ -10,12 +10,12 @@ from tf_agents.specs import BoundedTensorSpec
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.policy_step import PolicyStep
 
+from interp_e2e_driving.agents.actor import PolicyActor
+from interp_e2e_driving.agents.reinforcement.job import ReinforcementJob
 from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.networks.recurrent import Standardizer
 from interp_e2e_driving.training import loop
-from interp_e2e_driving.training.actor import PolicyActor
 from interp_e2e_driving.training.budget import Budget
-from interp_e2e_driving.training.reinforcement.job import ReinforcementJob
 from tests.training.conftest import read_lines, run
 
 BUILDERS = {

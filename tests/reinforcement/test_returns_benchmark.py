@@ -1,6 +1,6 @@
 import json
 
-from perception_driving.benchmarks.__main__ import main
+from interp_e2e_driving.tools.benchmarks.__main__ import main
 from tests.training.conftest import fresh_gin  # noqa: F401
 
 RETURN = "AverageReturnEvalPolicy"

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from perception_driving.reports import write_report
+from interp_e2e_driving.outputs.report import write_report
 from tests.reports.browser import open_browser
 
 GIF = "document.querySelector('#videos img')"

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
+from interp_e2e_driving.outputs.report import charts, pictures, write_report
+from interp_e2e_driving.outputs.report.scalars import read_curves
 from interp_e2e_driving.utils.errors import UserError
-from perception_driving.reports import charts, pictures, write_report
-from perception_driving.reports.scalars import read_curves
 from tests.reports.conftest import CONFIG
 from tests.reports.runs import MARKUP, Page, write_evaluation, write_run
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from interp_e2e_driving.collection import RANDOM, PoolSettings, open_pool, run_episodes
-from interp_e2e_driving.training import gin_files, load_maniskill_env, load_omnigibson_env
-from interp_e2e_driving.training.loaders import load_environments
-from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.config import gin_files
+from interp_e2e_driving.config.loaders import load_environments
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.training import load_maniskill_env, load_omnigibson_env
 from interp_e2e_driving.training.simulators import Simulators
 from interp_e2e_driving.utils.errors import UserError
 from tests.robots.conftest import STAND_INS

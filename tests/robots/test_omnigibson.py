@@ -12,10 +12,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from interp_e2e_driving.benchmarks import collect
 from interp_e2e_driving.collection import RANDOM, PoolSettings, open_pool, run_episodes
 from interp_e2e_driving.environments.omnigibson import env as adapter
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.tools.benchmarks import collect
 from interp_e2e_driving.utils.errors import RunError, UserError
 from tests.collection.conftest import other_python  # noqa: F401
 from tests.robots.conftest import OMNIGIBSON, STAND_IN_PATH

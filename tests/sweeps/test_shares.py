@@ -1,8 +1,8 @@
 import pytest
 
-from interp_e2e_driving.training.settings import RunSettings
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.tools.sweeps.shares import Shares
 from interp_e2e_driving.utils.errors import UserError
-from perception_driving.sweeps.shares import Shares
 
 LAPTOP, CLUSTER = [{"CPU": 2}], [{"CPU": 16}, {"CPU": 8, "GPU": 2}]
 

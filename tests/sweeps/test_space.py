@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
+from interp_e2e_driving.tools.sweeps.space import grid, parse_axes, sample
 from interp_e2e_driving.utils.errors import UserError
-from perception_driving.sweeps.space import grid, parse_axes, sample
 
 
 def names(*flags):

@@ -9,11 +9,11 @@ from tensorboard.backend.event_processing.event_file_loader import RawEventFileL
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
-from interp_e2e_driving.training.run_folder import claim
-from perception_driving.sweeps import checking, sweep
-from perception_driving.sweeps.__main__ import main
-from perception_driving.sweeps.results import mean_curve
-from perception_driving.sweeps.trials import FAILED, FINISHED
+from interp_e2e_driving.outputs.run_folder import claim
+from interp_e2e_driving.tools.sweeps import checking, sweep
+from interp_e2e_driving.tools.sweeps.__main__ import main
+from interp_e2e_driving.tools.sweeps.results import mean_curve
+from interp_e2e_driving.tools.sweeps.trials import FAILED, FINISHED
 from tests.reports.runs import MARKUP, Page, write_evaluation, write_pictures, write_run
 
 BATCHES = "--sweep=train_eval.batch_size=[2, 4]"

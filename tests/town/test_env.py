@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from interp_e2e_driving.benchmarks import driver as driver_benchmark
-from interp_e2e_driving.benchmarks import town as town_benchmark
 from interp_e2e_driving.environments.driving import palette
 from interp_e2e_driving.environments.driving.world import CAMERA_AHEAD_M, CAMERA_FOV_DEG, Actors
 from interp_e2e_driving.environments.town.built_in import TOWNS
 from interp_e2e_driving.environments.town.sensors import TownSensors
+from interp_e2e_driving.tools.benchmarks import driver as driver_benchmark
+from interp_e2e_driving.tools.benchmarks import town as town_benchmark
 from interp_e2e_driving.utils import boxes
 from tests.town.support import drive, straight_road, write
 

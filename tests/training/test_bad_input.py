@@ -1,6 +1,6 @@
 import pytest
 
-from interp_e2e_driving.training import run_folder
+from interp_e2e_driving.outputs import run_folder
 from tests.training.conftest import run
 
 CASES = [

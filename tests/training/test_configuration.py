@@ -4,10 +4,11 @@ import pytest
 from tf_agents.environments import py_environment
 from tf_agents.environments import utils as environment_utils
 
-from interp_e2e_driving.training import gin_files, load_town_env
+from interp_e2e_driving.config import gin_files
+from interp_e2e_driving.config.loaders import driving_task, load_environments
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.training import load_town_env
 from interp_e2e_driving.training.budget import Budget
-from interp_e2e_driving.training.loaders import driving_task, load_environments
-from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils.schedules import AnnealedSchedule, LinearSchedule
 from perception_driving.experiment import BUILDERS
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from perception_driving.benchmarks import kills
+from interp_e2e_driving.tools.benchmarks import kills
 from tests.training.conftest import read_lines, run
 from tests.training.test_runs import COMMAND, TINY
 

@@ -7,8 +7,8 @@ from PIL import Image, ImageSequence
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from interp_e2e_driving.collection.messages import EpisodeSummary
-from interp_e2e_driving.training.metrics import MetricsWriter, episode_scalars
-from interp_e2e_driving.training.wandb_mirror import WandbMirror
+from interp_e2e_driving.outputs.metrics import MetricsWriter, episode_scalars
+from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.gif_utils import gif_summary_v2
 from tests.training.conftest import read_lines
 

@@ -4,9 +4,9 @@ import tensorflow as tf
 from tf_agents.replay_buffers.replay_buffer import ReplayBuffer
 from tf_agents.trajectories.trajectory import Trajectory
 
+from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.agents.stretches import StretchSampler
 from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.training.stretches import StretchSampler
 
 KIND, NUMBER = tf.TensorSpec([], tf.int32), tf.TensorSpec([])
 SPEC = Trajectory(KIND, {"count": NUMBER}, NUMBER, (), KIND, NUMBER, NUMBER)

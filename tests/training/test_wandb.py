@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from interp_e2e_driving.training.wandb_mirror import WandbMirror
+from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
 from tests.collection.isolated import run_isolated
 from tests.training.conftest import run
 from tests.training.test_runs import TINY
@@ -37,7 +37,7 @@ def test_a_library_that_hangs_holds_nothing_up(tmp_path, monkeypatch):
     library, released = Broken(), threading.Event()
     library.init = lambda **_: released.wait()
     monkeypatch.setitem(sys.modules, "wandb", library)
-    monkeypatch.setattr("interp_e2e_driving.training.wandb_mirror._HURRIED_CLOSING_S", 0)
+    monkeypatch.setattr("interp_e2e_driving.outputs.wandb_mirror._HURRIED_CLOSING_S", 0)
     mirror = WandbMirror("project", mode="offline")
     mirror.start(tmp_path, {})
     for step in range(5000):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import gin
 
+from interp_e2e_driving.agents.actor import PolicyActor
+from interp_e2e_driving.agents.inputs import chosen_names, input_specs
+from interp_e2e_driving.agents.job import Context
 from interp_e2e_driving.collection import RANDOM, Policy, WorkerPolicy
+from interp_e2e_driving.config.loaders import DRIVING_LOADERS
+from interp_e2e_driving.config.scripted import scripted_policy
+from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
-from interp_e2e_driving.training.actor import PolicyActor
-from interp_e2e_driving.training.inputs import chosen_names, input_specs
-from interp_e2e_driving.training.job import Context
-from interp_e2e_driving.training.loaders import DRIVING_LOADERS
-from interp_e2e_driving.training.scripted import scripted_policy
-from interp_e2e_driving.training.settings import RunSettings
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from perception_driving.agents.latent_models import model_spec

@@ -16,17 +16,17 @@ from tf_agents.networks.network import Network
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
+from interp_e2e_driving.agents import model_training
+from interp_e2e_driving.agents.job import Context, Evaluation, Job
 from interp_e2e_driving.agents.optimizers import make_optimizer
+from interp_e2e_driving.agents.reconstructions import Reconstructions, observation_videos
+from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.agents.stretches import StretchSampler
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.outputs.export import Exported
+from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
 from interp_e2e_driving.replay import Windows
-from interp_e2e_driving.training import model_training
-from interp_e2e_driving.training.export import Exported
-from interp_e2e_driving.training.job import Context, Evaluation, Job
-from interp_e2e_driving.training.metrics import Videos, episode_scalars
-from interp_e2e_driving.training.reconstructions import Reconstructions, observation_videos
-from interp_e2e_driving.training.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.training.stretches import StretchSampler
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
 from perception_driving.evaluation.evaluator import Evaluator
 from perception_driving.networks.catalogue import StoredModel

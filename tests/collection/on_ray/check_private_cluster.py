@@ -12,10 +12,10 @@ import numpy as np
 import psutil
 import pytest
 
-from interp_e2e_driving.benchmarks import collect
 from interp_e2e_driving.collection import RANDOM, Collector, PoolSettings, run_episodes
 from interp_e2e_driving.collection.ray_cluster import open_cluster
 from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.tools.benchmarks import collect
 from interp_e2e_driving.utils.errors import RunError, UserError
 from tests.collection.isolated import ISOLATED, unroutable_attempts
 from tests.collection.support import (

@@ -11,8 +11,8 @@ import pytest
 
 from interp_e2e_driving.collection import PoolSettings
 from interp_e2e_driving.collection.ray_cluster import open_cluster
-from perception_driving.sweeps import scheduler
-from perception_driving.sweeps.__main__ import main
+from interp_e2e_driving.tools.sweeps import scheduler
+from interp_e2e_driving.tools.sweeps.__main__ import main
 from tests.collection.isolated import ISOLATED, unroutable_attempts
 from tests.sweeps.on_ray import stand_in
 from tests.training.conftest import read_lines

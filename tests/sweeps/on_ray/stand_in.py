@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def run_trial(order):
-    from perception_driving.sweeps import task
+    from interp_e2e_driving.tools.sweeps import task
 
     real, task._LAUNCHER = task._LAUNCHER, Path(__file__)
     try:

@@ -1,0 +1,146 @@
+"""What the loop asks of an agent. A new agent is one `Builder`, and no edit to the loop."""
+
+import abc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import tensorflow as tf
+from tf_agents.agents import TFAgent
+
+from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.outputs.export import Exported
+from interp_e2e_driving.outputs.metrics import Videos
+from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.utils.schedules import Schedule
+from interp_e2e_driving.utils.video import DEFAULT_FPS
+
+
+class Rates:
+    """Variables that follow their schedules as the loop advances."""
+
+    def __init__(self) -> None:
+        self._followed: dict[str, tuple[tf.Variable, Schedule]] = {}
+
+    def follow(self, name: str, rate: float | Schedule) -> tf.Variable:
+        """A variable that holds `rate`, and is logged as `train/<name>`."""
+        schedule = rate if callable(rate) else lambda step, progress: rate
+        variable = tf.Variable(schedule(0, 0.0), dtype=tf.float32, trainable=False, name=name)
+        self._followed[name] = variable, schedule
+        return variable
+
+    @property
+    def anneal(self) -> bool:
+        """Whether any of them depends on how much of the run is done."""
+        return any(schedule(1, 0.0) != schedule(1, 1.0) for _, schedule in self._followed.values())
+
+    def advance(self, step: int, progress: float) -> dict[str, float]:
+        values = {}
+        for name, (variable, schedule) in self._followed.items():
+            values[name] = schedule(step, progress)
+            variable.assign(values[name])
+        return values
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a builder is given."""
+
+    settings: RunSettings
+    seed: int
+    observation_spec: Mapping[str, tf.TensorSpec]
+    action_spec: tf.TensorSpec
+    task: DrivingSettings | None  # None outside the two driving worlds
+    discount: float
+    rates: Rates
+    # Plays the evaluation episodes with these numbers. Their seeds never reach training.
+    play: Callable[[Sequence[int], Policy], list[Episode]]
+    check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
+    one_town: bool = True  # whether training and evaluation share one world frame
+
+    @property
+    def fps(self) -> float:
+        return 1 / (self.task.dt * self.task.action_repeat) if self.task else DEFAULT_FPS
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scalars: dict[str, float]
+    videos: Videos = field(default_factory=dict)
+    one_off_s: float = 0.0  # the part of its time that the next evaluation will not need
+
+
+class Job(abc.ABC):
+    """An agent with its data pipeline and its evaluation."""
+
+    agent: TFAgent
+    initial_policy: Policy
+    collect_policy: Policy
+    window_frames: int  # how many frames in a row the replay must hold before training starts
+    identity: dict[str, Any]  # JSON; a run can only be resumed while these stay the same
+    offline_steps = 0  # the first steps, before each of which nothing is collected
+
+    @property
+    def step(self) -> tf.Variable:
+        """How often `train` has been called, over all resumes."""
+        return self.agent.train_step_counter
+
+    @property
+    def gradient_steps(self) -> int:
+        return int(self.agent.train_step_counter)
+
+    @abc.abstractmethod
+    def start(self, windows: Windows) -> None:
+        """Opens the input pipeline, once the replay is filled and the checkpoint restored."""
+
+    @abc.abstractmethod
+    def train(self) -> Mapping[str, tf.Tensor]:
+        """One gradient step. Returns `loss` and any other scalars, to be logged under `train/`."""
+
+    @abc.abstractmethod
+    def evaluate(self, folder: Path) -> Evaluation:
+        """Scores the agent, and may write files of its own into `folder`."""
+
+    @abc.abstractmethod
+    def score(self, scalars: Mapping[str, float]) -> float:
+        """One number for an evaluation's scalars. The best checkpoint has the highest."""
+
+    @abc.abstractmethod
+    def step_bytes(self) -> dict[str, int]:
+        """The least memory that `train` needs, by the binding that sets it."""
+
+    @abc.abstractmethod
+    def exported(self) -> Exported:
+        """What goes into `export/`."""
+
+    @abc.abstractmethod
+    def training_videos(self) -> Videos:
+        """Videos of a training batch; may be empty."""
+
+    @abc.abstractmethod
+    def save_model(self, folder: Path) -> None:
+        """Writes `model/` in the run's folder, if the agent has a model."""
+
+    @abc.abstractmethod
+    def stop(self) -> None:
+        """Closes the input pipeline."""
+
+
+class Builder(Protocol):
+    """Holds an agent's own hyper-parameters, as gin bindings."""
+
+    @property
+    def collect_steps_per_iteration(self) -> int:
+        """The default for `train_eval.collect_steps_per_iteration`."""
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        """The bindings of `train_eval` that mean nothing to this agent."""
+
+    def channels(self, settings: RunSettings) -> Sequence[str]:
+        """Checks the settings, and names the observations to ask of a driving task."""
+
+    def build(self, context: Context) -> Job: ...

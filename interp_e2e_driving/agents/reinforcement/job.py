@@ -1,0 +1,187 @@
+"""What all reinforcement-learning agents share: acting, evaluation and batches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tf_agents.agents import TFAgent
+from tf_agents.agents.sac.sac_agent import SacAgent
+from tf_agents.policies.greedy_policy import GreedyPolicy
+from tf_agents.specs import tensor_spec
+from tf_agents.trajectories.trajectory import Trajectory
+
+from interp_e2e_driving.agents.actor import PolicyActor, exported_policy
+from interp_e2e_driving.agents.job import Context, Evaluation, Job
+from interp_e2e_driving.agents.optimizers import make_optimizer
+from interp_e2e_driving.agents.reconstructions import observation_videos
+from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.agents.time_limits import BoundaryMask
+from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.config.loaders import FIXED_SETTINGS
+from interp_e2e_driving.config.settings import RunSettings, check_rate
+from interp_e2e_driving.networks.coders import to_float
+from interp_e2e_driving.networks.recurrent import Shape, Standardizer
+from interp_e2e_driving.outputs.export import Exported
+from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
+from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError
+
+_FITTING_WINDOWS = 1000
+FOR_PERCEPTION = ("reconstruct_names", "pixor_names", "reconstruct_pixor_state")
+_FOR_LATENT_MODELS = (
+    *("model_network_ctor_type", "mask_names", "model_batch_size", "model_learning_rate"),
+    *("perception_weight", "initial_model_train_steps", "precision", "xla"),
+    *("summarize_grads_and_vars", "debug_summaries"),
+)
+
+
+@dataclass(frozen=True)
+class ReinforcementBuilder:
+    """The bindings that every agent has. A subclass adds its own, and `build`."""
+
+    gamma: float = 0.99  # the discount for each action
+    reward_scale: float = 1.0  # for learning; reported returns are not scaled
+    width: int = 256  # of the networks' layers
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            binding, default = f"{type(self).__name__}.{name}", getattr(type(self), name)
+            if name.endswith("_rate") or name == "epsilon":
+                check_rate(binding, value)
+            elif isinstance(default, bool):
+                checks.flag(binding, value)
+            elif isinstance(default, int):
+                checks.whole(binding, value, 0, 10**9)
+            elif isinstance(default, float):
+                checks.real(binding, value, 0.0, 1.0 if name in ("gamma", "tau") else 1e9)
+        if self.width % 8 or not self.width:
+            raise UserError(
+                f"{type(self).__name__}.width must be a multiple of 8, not {self.width}."
+            )
+
+    @property
+    def collect_steps_per_iteration(self) -> int:
+        return 1
+
+    @property
+    def ignores(self) -> Sequence[str]:
+        return (*FOR_PERCEPTION, *_FOR_LATENT_MODELS)
+
+    def channels(self, settings: RunSettings) -> Sequence[str]:
+        return [*settings.observations.input_names, *settings.observations.extra_names]
+
+    def optimizer(self, context: Context, binding: str) -> Any:
+        """Adam, following the rate or schedule that is bound under this name."""
+        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
+
+
+def require_actions(context: Context, discrete: bool | None) -> None:
+    """Refuses an action space that the agent cannot act in. None takes either kind."""
+    spec, agent = context.action_spec, context.settings.what.agent_name
+    found = tensor_spec.is_discrete(spec)
+    if found and spec.shape.rank:
+        raise UserError(f"{agent} cannot act in a Box of integers. Wrap it as a Discrete.")
+    if discrete is not None and found != discrete:
+        fix = "ppo or sac" if discrete else "dqn or ppo"
+        fix += f", or set the loader's discrete = {discrete}" if context.task else ""
+        kind = "discrete" if discrete else "continuous"
+        raise UserError(f"{agent} needs {kind} actions, and this environment's are not. Use {fix}.")
+    if not np.isfinite([*np.ravel(spec.minimum), *np.ravel(spec.maximum)]).all():
+        raise UserError(f"{agent} needs bounded actions. Give the environment's Box finite bounds.")
+
+
+def _meaning_of_steps(context: Context) -> dict[str, Any]:
+    """JSON; with other values, a policy would misread what it sees or do something else."""
+    spec = context.action_spec
+    values = {name: getattr(context.task, name) for name in FIXED_SETTINGS if context.task}
+    values |= {
+        "train_eval.action_repeat": context.settings.observations.action_repeat,
+        "the actions' range": [
+            np.broadcast_to(x, spec.shape) for x in (spec.minimum, spec.maximum)
+        ],
+    }
+    return {name: np.asarray(value).tolist() for name, value in values.items()}
+
+
+class ReinforcementJob(Job):
+    """Trains a TF-Agents agent on windows from the replay, and evaluates it greedily."""
+
+    def __init__(
+        self,
+        context: Context,
+        agent: TFAgent,
+        shape: Shape,
+        first_policy: Policy | None,
+        mask: BoundaryMask | None = None,
+    ) -> None:
+        """`first_policy` makes the first collection; None leaves that to the agent."""
+        self.agent, self._context, self._mask = agent, context, mask
+        self._length = agent.train_sequence_length or context.settings.learning.sequence_length + 1
+        if self._length < 2:
+            raise UserError("train_eval.sequence_length must be at least 1, to hold one step.")
+        self.window_frames = self._length + 1
+        inputs = {
+            name: s.shape.as_list() for name, s in agent.policy.time_step_spec.observation.items()
+        }
+        self.identity = {"inputs": inputs, **vars(shape), **_meaning_of_steps(context)}
+        self._depth = shape.width // 8
+        self.collect_policy = PolicyActor.of(agent.collect_policy)
+        self.initial_policy = first_policy or self.collect_policy
+        samples = isinstance(agent, SacAgent)  # the other agents' own policies are greedy
+        self._greedy_policy = GreedyPolicy(agent.policy) if samples else agent.policy
+        self._greedy = PolicyActor.of(self._greedy_policy)
+        self._update = tf.function(self._train_on, autograph=False)
+
+    def start(self, windows: Windows) -> None:
+        context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
+        self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
+        layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
+        if layers and int(self.step) == 0:
+            seen = self._buffer.sample(_FITTING_WINDOWS, 1, 3, 0).observation
+            for layer in layers:
+                layer.fit(to_float(seen[layer.source]).numpy())
+
+    def train(self) -> Mapping[str, tf.Tensor]:
+        rows = self._context.settings.learning.batch_size
+        return self._update(self._buffer.sample(rows, self._length, int(self.step)))
+
+    def evaluate(self, folder: Path) -> Evaluation:
+        output = self._context.settings.output
+        return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
+
+    def score(self, scalars: Mapping[str, float]) -> float:
+        return scalars["AverageReturnEvalPolicy"]
+
+    def step_bytes(self) -> dict[str, int]:
+        shapes = [spec.shape for spec in self.agent.time_step_spec.observation.values()]
+        floats = sum(s[0] * s[1] * self._depth if s.rank == 3 else s.num_elements() for s in shapes)
+        frames = self._context.settings.learning.batch_size * self._length
+        return {"train_eval.batch_size": 4 * floats * frames}
+
+    def exported(self) -> Exported:
+        return exported_policy(self._greedy_policy)
+
+    def training_videos(self) -> Videos:
+        return {}
+
+    def save_model(self, folder: Path) -> None:
+        """The policy's checkpoint holds all that was learned."""
+
+    def stop(self) -> None:
+        """Batches are drawn on demand, so nothing is open."""
+
+    def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
+        scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)
+        return Evaluation(scalars, observation_videos(self._context, episodes))
+
+    def _train_on(self, experience: Trajectory) -> dict[str, tf.Tensor]:
+        if self._mask is not None:
+            self._mask.update(experience.step_type)
+        with tf.summary.record_if(False):  # TF-Agents would write its losses at every step
+            info = self.agent.train(experience)
+        terms = {name: x for name, x in info.extra._asdict().items() if name.endswith("_loss")}
+        return {"loss": info.loss, **{name: tf.reduce_mean(x) for name, x in terms.items()}}

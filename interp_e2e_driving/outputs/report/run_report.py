@@ -1,0 +1,100 @@
+"""A run's report.html."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from interp_e2e_driving.outputs.report import scalars
+from interp_e2e_driving.outputs.report.charts import Line, chart_groups
+from interp_e2e_driving.outputs.report.evaluations import (
+    StoredEvaluation,
+    main_evaluation,
+    read_evaluations,
+)
+from interp_e2e_driving.outputs.report.page import Element, note, number, table, tag, write_page
+from interp_e2e_driving.outputs.report.pictures import picture_sections
+from interp_e2e_driving.outputs.report.settings import changed_settings, read_settings
+from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.gin_text import same_value
+
+REPORT = "report.html"
+
+
+def write_report(run_folder: str | Path) -> Path:
+    """Writes report.html from what the folder holds, and returns its path.
+
+    A part that the run does not have is left out, and a damaged one is named on the page.
+    """
+    from interp_e2e_driving.outputs.run_folder import read_run  # loads TensorFlow
+
+    folder = Path(run_folder).expanduser().absolute()
+    run, curves, settings = read_run(folder), scalars.read_curves(folder), read_settings(folder)
+    step = scalars.last_step(curves)
+    evaluations = read_evaluations(folder, step if curves else None)
+    if run is None and not curves and not evaluations:
+        raise UserError(
+            f"{run_folder} holds no run. Give a run's own folder, such as logs/town-v0/quickstart."
+        )
+    shown = main_evaluation(evaluations)
+    settings = settings or (shown.settings if shown else {})
+    sections = {
+        "Results": _results(shown, evaluations, scalars.final_values(curves), settings),
+        "Curves": chart_groups({name: [Line(curve)] for name, curve in curves.items()}),
+        **(picture_sections(shown.folder) if shown else {}),
+        "Settings": changed_settings(settings),
+        "Origin": _origin(run or {}),
+    }
+    agent, environment = (settings.get(f"train_eval.{n}") for n in ("agent_name", "env_name"))
+    lead = f"The {agent} agent on {environment}" if agent and environment else "A run"
+    lead += f", at step {step:,}." if curves else "."
+    if shown and shown.step != step:
+        lead += f" Scores and pictures are from step {shown.step:,}."
+    write_page(folder / REPORT, folder.name, lead, sections)
+    return folder / REPORT
+
+
+def _results(
+    shown: StoredEvaluation | None,
+    evaluations: Sequence[StoredEvaluation],
+    final: Mapping[str, float],
+    settings: Mapping[str, Any],
+) -> list[Element]:
+    values = {**final, **(shown.scores if shown else {})}
+    tiles = [tag("div", tag("b", number(values[n])), n) for n in scalars.headline(values)]
+    parts = [tag("div", *tiles, class_="tiles")]
+    if shown is None:
+        last = [(name, number(value)) for name, value in sorted(final.items())]
+        return [*parts, note("This run has not been evaluated."), table((), last)]
+    before = [e for e in evaluations if e.step == 0 < shown.step and not e.settings][-1:]
+    columns = [*before, shown, *(e for e in evaluations if e.settings and e is not shown)]
+    names = sorted({name for column in columns for name in column.scores})
+    rows = [
+        (name, *(number(c.scores[name]) if name in c.scores else "–" for c in columns))
+        for name in names
+    ]
+    return [*parts, table(["Score", *(_heading(c, settings) for c in columns)], rows)]
+
+
+def _heading(evaluation: StoredEvaluation, settings: Mapping[str, Any]) -> Element:
+    """The step, and for a later evaluation what it changed."""
+    changes = [
+        note(f"{name} = {value!r}")
+        for name, value in evaluation.settings.items()
+        if name != "train_eval.training" and not same_value(value, settings.get(name))
+    ]
+    name = f"Step {evaluation.step:,}" if evaluation.step else "Before training"
+    return tag("div", f"{name}, on request" if evaluation.settings else name, *changes)
+
+
+def _origin(run: Mapping[str, Any]) -> list[Element]:
+    if not run:
+        return []
+    versions = ", ".join(f"{name} {version}" for name, version in run.get("versions", {}).items())
+    rows: list[tuple[str, Element | str]] = [
+        ("Command", tag("code", shlex.join(run.get("command", ())))),
+        ("Seed", str(run.get("seed"))),
+        ("Revision", run.get("git_revision") or "not a git checkout"),
+        ("Versions", versions),
+    ]
+    return [table((), rows)]

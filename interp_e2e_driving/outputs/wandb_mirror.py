@@ -1,0 +1,112 @@
+"""Copies a run's results to Weights & Biases, from a thread that the run never waits for."""
+
+import contextlib
+import importlib
+import importlib.util
+import io
+import json
+import logging
+import os
+import queue
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gin
+
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils.records import replace_file
+
+_LOG = logging.getLogger(__name__)
+_MODES = ("online", "offline")
+_BACKLOG = 1000  # entries; beyond it, new ones are dropped
+_CLOSING_S, _HURRIED_CLOSING_S = 300.0, 3.0
+
+
+@gin.configurable("wandb", module="interp_e2e_driving.training.wandb_mirror")
+@dataclass
+class WandbMirror:
+    project: str | None = None  # None is off
+    entity: str | None = None  # None is the account's default
+    mode: str = "online"  # or "offline", for `wandb sync` later
+    upload_model: bool = False  # whether export/ becomes an artifact
+
+    def __post_init__(self) -> None:
+        self._tasks: queue.Queue[Callable[[Any, Any], None] | None] = queue.Queue(_BACKLOG)
+        self._thread: threading.Thread | None = None
+        if self.project is None:
+            return
+        checks.text("wandb.project", self.project)
+        checks.flag("wandb.upload_model", self.upload_model)
+        if self.mode not in _MODES:
+            raise unknown_name("wandb.mode", self.mode, _MODES)
+        found = importlib.util.find_spec("wandb")
+        if found is None or found.origin is None:  # the latter is just a folder of that name
+            raise UserError("wandb.project needs the wandb package. Run scripts/setup.sh wandb.")
+
+    def start(self, folder: Path, config: Mapping[str, Any]) -> None:
+        """Opens the folder's W&B run, which is the same one each time."""
+        if self.project is None:
+            return
+        stored = folder / "wandb_id.txt"
+        if not stored.exists():
+            replace_file(stored, secrets.token_hex(8))
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        plain = json.loads(json.dumps(config, default=repr))  # such as @LinearSchedule()
+        arguments = (folder, stored.read_text().strip(), plain)
+        self._thread = threading.Thread(target=self._serve, args=arguments, daemon=True)
+        self._thread.start()
+
+    def add_scalars(self, step: int, scalars: Mapping[str, float]) -> None:
+        entry = {"step": step, **scalars}
+        self._send(lambda _, run: run.log(entry))
+
+    def add_gifs(self, step: int, name: str, gifs: list[bytes]) -> None:
+        def log(wandb: Any, run: Any) -> None:
+            run.log({"step": step, name: [wandb.Video(io.BytesIO(g), format="gif") for g in gifs]})
+
+        self._send(log)
+
+    def add_model(self, folder: Path) -> None:
+        if self.upload_model:
+            self._send(lambda _, run: run.log_artifact(str(folder), f"export-{run.id}", "model"))
+
+    def close(self, hurried: bool) -> None:
+        if self._thread is not None:
+            self._send(None)
+            self._thread.join(_HURRIED_CLOSING_S if hurried else _CLOSING_S)
+            if self._thread.is_alive():
+                _LOG.warning("W&B has not got everything yet. `wandb sync` sends the rest.")
+
+    def _send(self, task: Callable[[Any, Any], None] | None) -> None:
+        if self._thread is not None and self._thread.is_alive():
+            with contextlib.suppress(queue.Full):
+                self._tasks.put_nowait(task)
+
+    def _serve(self, folder: Path, run_id: str, config: dict[str, Any]) -> None:
+        try:
+            wandb = importlib.import_module("wandb")
+            if self.mode == "online" and not wandb.login(timeout=1):
+                raise PermissionError("run `wandb login` first")
+            run = wandb.init(
+                project=self.project,
+                entity=self.entity,
+                mode=self.mode,
+                id=run_id,
+                resume="allow",
+                name=folder.name,
+                dir=str(folder),
+                settings=wandb.Settings(console="off", silent=True),
+            )
+            run.config.update(config, allow_val_change=True)
+            # W&B's own step only grows, and a resumed run repeats some of ours.
+            run.define_metric("*", step_metric="step")
+            while (task := self._tasks.get()) is not None:
+                task(wandb, run)
+            run.finish()
+        except Exception as error:
+            _LOG.warning("Going on without W&B: %s", error)

@@ -1,0 +1,1 @@
+"""The commands besides `train_eval.py`."""

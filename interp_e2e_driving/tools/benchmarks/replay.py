@@ -1,0 +1,90 @@
+"""Replay on real driving frames: size on disk, sampling time, and memory as it grows tenfold."""
+
+import argparse
+import itertools
+import json
+import multiprocessing
+import statistics
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from interp_e2e_driving.collection import Collector, PoolSettings, open_pool
+from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.replay import OBSERVATION, PackedFrames, ReplayStore
+from interp_e2e_driving.replay.frames import is_large, value_bytes
+from interp_e2e_driving.tools.benchmarks.collect import SCRIPTED
+
+_LEARNER_IMAGES = [OBSERVATION + name for name in ("camera", "lidar", "roadmap")]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--env_kwargs", type=json.loads, default={}, help="town-v0's settings, as a JSON object")
+    add("--steps", type=int, default=3000, help="to drive; larger stores repeat these frames")
+    add("--frames", type=int, default=20_000, help="in the store before it grows tenfold")
+
+
+def run(args: argparse.Namespace) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        driven, grown = Path(scratch, "driven"), Path(scratch, "grown")
+        store = ReplayStore(driven, None)
+        with open_pool(EnvRecipe("town-v0", args.env_kwargs), PoolSettings()) as pool:
+            Collector(pool, store, seed=0).collect(args.steps, SCRIPTED)
+        store.close()
+        on_disk = sum(file.stat().st_size for file in driven.iterdir())
+        # A new process, so that the simulator's memory cannot hide the store's.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            growth = process.submit(_grow, driven, grown, args.frames).result()
+    return {
+        "raw_kb_per_frame": sum(value_bytes(*value) for value in store.spec.values()) / 1e3,
+        "disk_kb_per_frame": on_disk / store.num_frames / 1e3,
+        **growth,
+    }
+
+
+def _grow(source: Path, folder: Path, frames: int) -> dict[str, Any]:
+    episodes = [PackedFrames.pack(episode) for episode in ReplayStore(source, None).episodes()]
+    supply = enumerate(itertools.cycle(episodes))
+    store = ReplayStore(folder, None)
+    figures = {}
+    for name, goal in (("small_store", frames), ("tenfold_store", 10 * frames)):
+        while store.num_frames < goal:
+            number, episode = next(supply)
+            store.append(number % 2, episode)
+        store.flush()
+        small_keys = [key for key, value in store.spec.items() if not is_large(*value)]
+        learner_keys = [key for key in _LEARNER_IMAGES if key in store.spec] + small_keys
+        figures[name] = {
+            "frames": store.num_frames,
+            "batch_32x11_all_keys_ms": _sampling_ms(store, 32, 11, None, repeats=60),
+            "batch_8x6_learner_keys_ms": _sampling_ms(store, 8, 6, learner_keys, repeats=500),
+            "resident_mb": psutil.Process().memory_info().rss / 1e6,
+            "reopen_s": _reopening_s(folder),
+        }
+    return figures
+
+
+def _sampling_ms(
+    store: ReplayStore, batch_size: int, length: int, keys: Sequence[str] | None, repeats: int
+) -> float:
+    rng = np.random.default_rng(0)
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        store.sample(batch_size, length, rng, keys)
+        times.append(time.perf_counter() - started)
+    return 1e3 * statistics.median(times)
+
+
+def _reopening_s(folder: Path) -> float:
+    """Until the first batch."""
+    started = time.perf_counter()
+    ReplayStore(folder, None, read_only=True).sample(8, 6, np.random.default_rng(0))
+    return time.perf_counter() - started

@@ -1,0 +1,78 @@
+"""A sweep's results as tables: two CSV files, and a short one to read."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from interp_e2e_driving.outputs.report.page import number
+from interp_e2e_driving.tools.sweeps.results import Results, Row
+from interp_e2e_driving.utils.records import replace_file
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_csv_files(folder: Path, results: Results) -> None:
+    """summary.csv has a row for each variant, and trials.csv one for each trial."""
+    bindings, tags = list(results.rows[0].variant.values), results.tags
+    summary: list[list[object]] = []
+    for row in results.rows:
+        summary.append([*row.variant.values.values(), len(row.trials), len(row.finished)])
+        for score in map(row.scores.get, tags):
+            summary[-1] += (
+                (score.mean, "" if score.std is None else score.std) if score else ("", "")
+            )
+    spreads = [f"{name}_{part}" for name in tags for part in ("mean", "std")]
+    _write(folder / "summary.csv", [*bindings, "seeds", "finished", *spreads], summary)
+    trials = [
+        [
+            *(*row.variant.values.values(), trial.seed, trial.status, trial.error),
+            trial.folder.relative_to(folder).as_posix(),
+            *(results.values.get(trial, {}).get(name, "") for name in tags),
+        ]
+        for row in results.rows
+        for trial in row.trials
+    ]
+    _write(folder / "trials.csv", [*bindings, "seed", "status", "error", "folder", *tags], trials)
+
+
+def short_table(results: Results) -> list[list[str]]:
+    """A header, then each variant's values and main scores."""
+    header = [*results.rows[0].variant.values, "finished", *results.headline]
+    return [header] + [
+        [
+            *map(repr, row.variant.values.values()),
+            f"{len(row.finished)} of {len(row.trials)}",
+            *(shown_score(row, name) for name in results.headline),
+        ]
+        for row in results.rows
+    ]
+
+
+def shown_score(row: Row, name: str) -> str:
+    if name not in row.scores:
+        return "–"
+    score = row.scores[name]
+    spread = "" if score.std is None else f" ± {number(float(f'{score.std:.2g}'))}"
+    fewer = f" (n = {score.count})" if score.count < len(row.finished) else ""
+    return number(score.mean) + spread + fewer
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (header, *rows))
+    replace_file(path, text.getvalue().encode(errors="replace"))
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
+    if isinstance(value, int | float):
+        return value
+    text = value if isinstance(value, str) else repr(value)
+    risky = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky else text

@@ -1,1 +1,0 @@
-"""The benchmarks that need a model, and the command that runs any benchmark."""

@@ -1,5 +1,0 @@
-"""report.html: a run on one self-contained page, and the parts that a sweep's page shares."""
-
-from perception_driving.reports.run_report import write_report
-
-__all__ = ["write_report"]
