@@ -19,6 +19,15 @@ _TYPICAL_SPEED_MPS = 5.0
 _MARGIN_M = 0.25  # a point this near a box counts as on it, so that no box falls between points
 _POINTS_PER_VEHICLE = 3  # room in the targets, for each row of the padded `vehicles` label
 
+# A box's misfit adds up its errors so as to fall about as its IoU does.
+_CENTRE_WEIGHT = 2.0
+_SIZE_WEIGHT = 0.5
+_AXIS_WEIGHT = 0.4
+_QUALITY_DECAY = 0.6  # a point's score learns exp(-this × misfit)
+_HEADING_WEIGHT = 0.1
+_VELOCITY_WEIGHT = 0.6
+_POINTS_PER_SCORE_LOSS = 10  # the scores' cross-entropy counts once for this many points of 1 m²
+
 
 class BoxHead(tf.Module):
     def __init__(self, width: int, grid: BirdsEye) -> None:
@@ -74,17 +83,23 @@ class BoxHead(tf.Module):
         size = 2 * _TYPICAL_HALF_SIZE_M * tf.exp(truth[..., 2:4] / 2)
         along = tf.abs(dx * cos + dy * sin) / size[..., 0]
         across = tf.abs(dy * cos - dx * sin) / size[..., 1]
-        misfit = 2 * (along + across) + (tf.abs(length) + tf.abs(width)) / 2 + 0.4 * axis
+        misfit = (
+            _CENTRE_WEIGHT * (along + across)
+            + _SIZE_WEIGHT * (tf.abs(length) + tf.abs(width))
+            + _AXIS_WEIGHT * axis
+        )
         # The score learns about what IoU the point's box has, so that good boxes rank first.
-        quality = tf.stop_gradient(tf.exp(-0.6 * misfit)) * tf.cast(weight > 0, tf.float32)
+        quality = tf.stop_gradient(tf.exp(-_QUALITY_DECAY * misfit)) * tf.cast(
+            weight > 0, tf.float32
+        )
         logits = tf.reshape(tf.cast(logits, tf.float32), [-1])
         entropy = tf.reduce_sum(tf.nn.softplus(logits)) - tf.reduce_sum(
             quality * tf.gather(logits, rows)
         )
         return {
-            "score": entropy / (10 * self._fineness),
-            "box": tf.reduce_sum(weight * (misfit + 0.1 * heading)),
-            "velocity": 0.6 * tf.reduce_sum(weight * velocity),
+            "score": entropy / (_POINTS_PER_SCORE_LOSS * self._fineness),
+            "box": tf.reduce_sum(weight * (misfit + _HEADING_WEIGHT * heading)),
+            "velocity": _VELOCITY_WEIGHT * tf.reduce_sum(weight * velocity),
         }
 
     def _outputs(self, features: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -25,6 +25,7 @@ _GLOBAL_LATENT = 8
 _ROAD_LIMIT = 6.0  # on remembered logits, so that new evidence can still overturn them
 _TYPICAL_RATES = np.array([5.0, 0.5, 0.4], np.float32)  # forward and right in m/s, yaw in rad/s
 _LONGEST_BLACKOUT = 10  # frames
+_MOTION_WEIGHT = 3.0  # of the error in the predicted ego motion
 relu = tf.nn.relu
 
 
@@ -148,7 +149,7 @@ class GridModel(BirdsEyeModel):
         terms["kl"] = (
             self._kl_weight * tf.add_n(divergences) / tf.cast(tf.size(window.first), tf.float32)
         )
-        terms["motion"] = 3 * tf.reduce_mean(tf.abs(tf.stack(motion_errors)))
+        terms["motion"] = _MOTION_WEIGHT * tf.reduce_mean(tf.abs(tf.stack(motion_errors)))
         return terms, state | {"grid": tf.cast(state["grid"], tf.float32), "blind_for": blind_for}
 
     def _blank(self, batch_size: int) -> Tensors:

@@ -19,6 +19,7 @@ _METRES_PER_RADIAN = 10.0  # makes headings comparable with positions
 _FAR_M = 1e4  # where unused places lie
 _PROPOSAL_WEIGHT = 1e-3
 _LIKELIHOOD_FLOOR = 3e-4  # one frame never rules a hypothesis out
+_TARGET_SPREAD = 0.6  # in spacings: how far from the true pose a place still counts as right
 
 
 def embed(poses: tf.Tensor) -> tf.Tensor:
@@ -69,7 +70,8 @@ class Places(tf.Module):
 
     def loss(self, summary: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
         """Cross-entropy against the places near each true pose, summed over the frames."""
-        near = tf.nn.softmax(-self._squared_distances(points) / (2 * (0.6 * self._spacing) ** 2))
+        spread = _TARGET_SPREAD * self._spacing
+        near = tf.nn.softmax(-self._squared_distances(points) / (2 * spread**2))
         log_likelihood = tf.nn.log_softmax(self._logits(summary))
         return -tf.reduce_sum(tf.stop_gradient(near) * log_likelihood)
 
