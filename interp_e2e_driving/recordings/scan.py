@@ -6,10 +6,14 @@ frame in this project. The lidar may face any way; the log's rig says how it is 
 """
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 
+import cv2
 import numpy as np
 import shapely
+
+from interp_e2e_driving.utils.errors import UserError
 
 MIRROR_Y = np.diag([1.0, -1.0, 1.0])
 OTHER = "other"  # the class of a labelled thing that is of none of ours, such as a tram
@@ -43,6 +47,26 @@ class Label:
         )
 
 
+class Picture:
+    """A camera's picture, which is decoded only if its pixels are asked for."""
+
+    def __init__(self, source: bytes | np.ndarray, origin: str = "A picture") -> None:
+        """`source` is a PNG or JPEG file's bytes, or pixels. `origin` names it in messages."""
+        self._source, self._origin = source, origin
+        self.encoded = source if isinstance(source, bytes) else None
+
+    @functools.cached_property
+    def pixels(self) -> np.ndarray:
+        """(H, W, 3) uint8 RGB."""
+        if isinstance(self._source, np.ndarray):
+            return self._source
+        data = np.frombuffer(self._source, np.uint8)
+        pixels = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        if pixels is None:
+            raise UserError(f"{self._origin} is cut short or damaged. Restore it, or remove it.")
+        return pixels
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scan:
     """What a log holds for one turn of its lidar."""
@@ -53,8 +77,8 @@ class Scan:
     # (3, 3) from the points' frame to the lidar frame; it is its own inverse.
     axes: np.ndarray = dataclasses.field(default_factory=lambda: MIRROR_Y)
     pose: np.ndarray | None = None  # (4, 4) from the lidar frame to a left-handed world, z up
-    # (H, W, 3) uint8 RGB by the rig's camera names. A camera that has no picture now is absent.
-    images: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    # By the rig's camera names. A camera that has no picture now is absent.
+    images: Mapping[str, Picture] = dataclasses.field(default_factory=dict)
     labels: tuple[Label, ...] | None = None  # None: nobody labelled this scan
     # Where on the lidar frame's x-y plane the labels are complete. None: all round.
     labelled: shapely.Geometry | None = None
