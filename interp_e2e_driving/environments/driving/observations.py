@@ -8,12 +8,21 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from interp_e2e_driving.environments.driving import keys, labels, measurements, palette, roadmap
+from interp_e2e_driving.environments.driving import (
+    keys,
+    labels,
+    measurements,
+    objects,
+    palette,
+    points,
+    roadmap,
+)
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.raster import Polygons
+from interp_e2e_driving.environments.driving.rig import Mount
 from interp_e2e_driving.environments.driving.route import RouteTracker
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.environments.driving.world import Snapshot, World
+from interp_e2e_driving.environments.driving.world import Actors, Snapshot, World
 
 
 def observation_space(settings: DrivingSettings) -> spaces.Dict:
@@ -25,11 +34,19 @@ def observation_space(settings: DrivingSettings) -> spaces.Dict:
         "pixor_state": (5,),
         "odometry": (3,),
         keys.VEHICLES: (labels.vehicle_rows(settings.obs_range), keys.VEHICLE_COLUMNS),
+        keys.OBJECTS: (objects.object_rows(settings.obs_range), keys.OBJECT_COLUMNS),
+        keys.INTERVAL: (1,),
     }
+    flags = {keys.LABELLED: (cells, cells, 1), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}
+    images = dict.fromkeys(keys.IMAGES, (size, size, 3))
+    images[keys.HEIGHTS] = (size, size, keys.HEIGHT_CHANNELS)
+    images |= {key: (c.height, c.width, 3) for key, c in settings.sensor_rig.cameras_by_key.items()}
 
     def space(key: str) -> spaces.Box:
-        if key in keys.IMAGES:
-            return spaces.Box(0, 255, (size, size, 3), np.uint8)
+        if key in images:
+            return spaces.Box(0, 255, images[key], np.uint8)
+        if key in flags:
+            return spaces.Box(0, 1, flags[key], np.uint8)
         if key == "vh_clas":
             return spaces.Box(0, 1, (cells, cells, 1), np.float32)
         return spaces.Box(-np.inf, np.inf, unbounded[key], np.float32)
@@ -135,6 +152,39 @@ class Frame:
     def vehicles(self) -> np.ndarray:
         rows = labels.vehicle_rows(self._settings.obs_range)
         return labels.vehicle_table(self._truth, self._lidar_points, rows)
+
+    @cached_property
+    def heights(self) -> np.ndarray:
+        sweep = points.level(self._lidar_points, Mount(), body=tuple(self._ego[3:]))
+        return points.height_image(sweep.points, self._observer.image_view)
+
+    @property
+    def interval(self) -> np.ndarray:
+        return np.array([self._settings.dt * self._settings.action_repeat], np.float32)
+
+    @cached_property
+    def objects(self) -> np.ndarray:
+        walkers = labels.scoring_truth(
+            self._history[-1].walkers, self._ego, self._observer.label_view
+        )
+        groups = (self._truth, walkers)
+        truth = Actors(
+            *(
+                np.concatenate([getattr(g, n) for g in groups])
+                for n in ("ids", "boxes", "velocities")
+            )
+        )
+        classes = np.repeat([0, 1], [len(g.ids) for g in groups])
+        rows = objects.object_rows(self._settings.obs_range)
+        return objects.object_table(truth, classes, self._lidar_points, rows)
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.ones((self._settings.pixor_size, self._settings.pixor_size, 1), np.uint8)
+
+    @property
+    def recorded(self) -> np.ndarray:
+        return objects.recorded(camera=bool(self._settings.sensor_rig.cameras))
 
     @cached_property
     def _lidar_points(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving.rig import Rig
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
@@ -45,14 +46,18 @@ class DrivingSettings:
     display_size: int = 256  # px along each panel of `render()`
     max_past_step: int = 1  # steps of boxes in `birdeye`, the present one included
     max_ego_spawn_times: int = 200  # tries at finding the ego a free place
-    obs_channels: tuple[str, ...] | None = None  # None is all but `vehicles`
+    obs_channels: tuple[str, ...] | None = None  # None is the images, vectors and PIXOR labels
     action_repeat: int = 1  # steps of the world for each action; their rewards are summed
+    # The cameras and the lidar: a dict, a JSON file, or a data set's or run's folder.
+    rig: Rig | None = None
 
     def __post_init__(self) -> None:
         self._check_world()
         self._check_actions()
         self._check_observations()
         self._check_image_size()
+        if self.rig is not None:
+            object.__setattr__(self, "rig", Rig.from_json(self.rig))
         self._check_channels()
 
     @classmethod
@@ -68,6 +73,11 @@ class DrivingSettings:
     def image_size(self) -> int:
         """Pixels along each side of the camera and bird's-eye images."""
         return round(self.obs_range / self.lidar_bin)
+
+    @property
+    def sensor_rig(self) -> Rig:
+        """The rig in force: `rig`, or the default one with a camera of `image_size`."""
+        return self.rig or Rig.default(self.image_size)
 
     @property
     def channels(self) -> tuple[str, ...]:
