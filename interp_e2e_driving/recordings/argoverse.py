@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from interp_e2e_driving.environments.driving.rig import transform
 from interp_e2e_driving.recordings import files, geometry
 from interp_e2e_driving.recordings.calibration import AXLE_TO_CENTRE, Pinhole, nearest
 from interp_e2e_driving.recordings.categories import category
@@ -139,4 +140,4 @@ class SensorLog(Reader):
         here = shapely.Point(city_from_ego[:2, 3])
         near = sorted(self._road_index.query(here, "dwithin", _MAP_REACH))
         ego_from_city = np.linalg.inv(city_from_ego)
-        return tuple(geometry.moved(ego_from_city, self._roads[i]) @ MIRROR_Y for i in near)
+        return tuple(transform(ego_from_city, self._roads[i]) @ MIRROR_Y for i in near)

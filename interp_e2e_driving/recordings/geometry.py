@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from interp_e2e_driving.environments.driving.rig import FROM_Y_LEFT
 from interp_e2e_driving.recordings.scan import OTHER, Label
-
-_MIRROR = np.diag([1.0, -1.0, 1.0, 1.0])
 
 
 def rigid(rotation: ArrayLike | None = None, translation: ArrayLike = (0, 0, 0)) -> np.ndarray:
@@ -45,14 +44,9 @@ def between(before: np.ndarray, after: np.ndarray, share: float) -> np.ndarray:
     return before @ scaled(np.linalg.inv(before) @ after, share)
 
 
-def moved(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
-    """(..., 3) points of frame b in frame a."""
-    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
-
-
 def mirrored(matrix: np.ndarray) -> np.ndarray:
     """The same transform between the two frames with y mirrored."""
-    return _MIRROR @ matrix @ _MIRROR
+    return FROM_Y_LEFT @ matrix @ FROM_Y_LEFT
 
 
 def label(

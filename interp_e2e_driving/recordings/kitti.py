@@ -18,18 +18,16 @@ _CAMERA = "front"
 _LIDAR_HEIGHT = 1.73  # m
 _USUAL_SIZE = (1242, 375)
 _LEVELS_ABOVE = 4
+_SIGNS = ("calib", "label_2", "label_02")  # without one, `velodyne` is just a folder of scans
 
 
 def find(path: Path) -> Iterator[Found]:
     if _numbered(path / "velodyne_points" / "data"):
         yield Found(path, functools.partial(RawDrive, path))
-    elif _numbered(path / "velodyne"):
-        # With neither, nothing says that it is KITTI's, and it is read as a folder of scans.
-        if _part(path, "calib", "label_2"):
-            yield Found(path, functools.partial(ObjectFrames, path))
-    elif path.parent.name == "velodyne" and _part(path.parents[1], "calib", "label_02"):
-        if _numbered(path):
-            yield Found(path, functools.partial(TrackingSequence, path))
+    elif _numbered(path / "velodyne") and _part(path, *_SIGNS):
+        yield Found(path, functools.partial(ObjectFrames, path))
+    elif path.parent.name == "velodyne" and _numbered(path) and _part(path.parents[1], *_SIGNS):
+        yield Found(path, functools.partial(TrackingSequence, path))
 
 
 def _numbered(folder: Path) -> list[Path]:
@@ -72,11 +70,11 @@ class _Kitti(Reader):
             folders = [Path(self.choices.calibration).expanduser()]
         if path := files.first_existing(folder / name for folder in folders):
             return Numbers(path)
+        alone = "a copy of " if self._scans == self.path else ""
         raise UserError(
             f"The calibration file {name} is missing from {folders[0]}. KITTI offers it as a "
             "download of its own: put it there, or name its folder with --calibration=DIR. "
-            f"To go on without camera, labels and GPS, copy the scans in {self._scans} "
-            "to a folder of their own."
+            f"To go on without camera, labels and GPS, give {alone}{self._scans} as the log."
         )
 
 

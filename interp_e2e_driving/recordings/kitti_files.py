@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import shapely
 
+from interp_e2e_driving.environments.driving.rig import transform
 from interp_e2e_driving.recordings import files, geometry
 from interp_e2e_driving.recordings.calibration import Pinhole
 from interp_e2e_driving.recordings.categories import category
@@ -63,7 +64,7 @@ class View:
         focal, _, middle = camera.matrix[0]
         outline = [(left, near), (left, _FAR), (right, _FAR), (right, near)]
         points = [((column - middle) / focal * depth, 0, depth) for column, depth in outline]
-        return shapely.Polygon(geometry.moved(camera.points_from_camera, points)[:, :2] * (1, -1))
+        return shapely.Polygon(transform(camera.points_from_camera, points)[:, :2] * (1, -1))
 
     def whole(self) -> shapely.Polygon:
         return self.wedge(0, self.size[0])

@@ -3,12 +3,9 @@
 import abc
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from interp_e2e_driving.environments.driving.rig import Rig
 from interp_e2e_driving.recordings.scan import Scan
-
-if TYPE_CHECKING:
-    from interp_e2e_driving.environments.driving.rig import Rig
 
 
 class Log(abc.ABC):
@@ -17,7 +14,7 @@ class Log(abc.ABC):
     path: Path
     format: str  # for people: "KITTI raw"
     name: str  # tells the drive from others: its folder's name, with the sequence or scene
-    rig: "Rig"
+    rig: Rig
     has_labels = False
     has_roads = False
     continuous = True  # False: the scans are unrelated moments, with no poses and no tracks

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from interp_e2e_driving.recordings import files, geometry
-from interp_e2e_driving.recordings.calibration import AXLE_TO_CENTRE, Pinhole, nearest
+from interp_e2e_driving.recordings.calibration import AXLE_TO_CENTRE, Pinhole, camera_name, nearest
 from interp_e2e_driving.recordings.categories import category
 from interp_e2e_driving.recordings.choices import Choices, choose
 from interp_e2e_driving.recordings.reader import Found, Reader
@@ -91,7 +91,7 @@ class Scene(Reader):
         self._pictures: dict[str, tuple[np.ndarray, list[Path]]] = {}
         for channel, rows in channels["camera"].items():
             if rows := [row for row in rows if row["file"]]:
-                name = channel.lower().removeprefix("cam_")
+                name = camera_name(channel)
                 matrix = self._calibrated[rows[0]["calibrated_sensor_token"]]["camera_intrinsic"]
                 pose = np.linalg.inv(ego_from_lidar) @ self._mounted(rows[0])
                 size = files.picture_size(rows[0]["file"])
