@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.utils.boxes import as_boxes, rotated_iou
+from perception_driving.utils.statistics import Statistic
 
 IOU_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
+DISTANCE_THRESHOLDS_M = (0.5, 1.0, 2.0)  # for objects so small that IoU says little
 SUPPRESSION_IOU = 0.1
 SCORE_FLOOR = 0.01  # twice an untrained head's score: it bounds the work, and is no cut-off to tune
 _AGREEING_IOU = 0.5
@@ -58,6 +60,11 @@ def merge(kept: np.ndarray, boxes: np.ndarray, scores: np.ndarray) -> tuple[np.n
     return merged, weights
 
 
+def distances(a: ArrayLike, b: ArrayLike) -> np.ndarray:
+    """(N, M) metres between the centres of boxes."""
+    return np.linalg.norm(as_boxes(a)[:, None, :2] - as_boxes(b)[:, :2], axis=-1)
+
+
 def match(ious: np.ndarray, scores: ArrayLike, threshold: float) -> np.ndarray:
     """For each prediction, the index of its true box or -1, from (predictions, truths) IoUs.
 
@@ -98,45 +105,88 @@ class _Frame:
     scores: np.ndarray
     matches: dict[float, np.ndarray]
     hidden: np.ndarray
+    excused: np.ndarray
+    episode: int
 
 
 class DetectionScore:
     """Gathers frames, and gives the AP over all of them."""
 
-    def __init__(self, thresholds: Sequence[float] = IOU_THRESHOLDS) -> None:
-        self.thresholds = tuple(thresholds)
+    def __init__(
+        self, thresholds: Sequence[float] = IOU_THRESHOLDS, by_distance: bool = False
+    ) -> None:
+        """`thresholds` are the least IoU of a hit, or `by_distance` the most metres it is off."""
+        self.thresholds, self._by_distance = tuple(thresholds), by_distance
         self._frames: list[_Frame] = []
 
     def add(
-        self, truth: ArrayLike, boxes: ArrayLike, scores: ArrayLike, hidden: ArrayLike | None = None
+        self,
+        truth: ArrayLike,
+        boxes: ArrayLike,
+        scores: ArrayLike,
+        hidden: ArrayLike | None = None,
+        excused: ArrayLike | None = None,
+        episode: int = 0,
     ) -> None:
-        """`hidden` marks the true boxes that the lidar did not hit."""
-        ious = rotated_iou(boxes, truth)
-        matches = {threshold: match(ious, scores, threshold) for threshold in self.thresholds}
-        hidden = np.zeros(ious.shape[1], bool) if hidden is None else np.asarray(hidden, bool)
-        self._frames.append(_Frame(np.asarray(scores, np.float64), matches, hidden))
+        """`hidden` marks the true boxes that the lidar did not hit.
+
+        `excused` marks the predictions that are left out, and not wrong, if they match nothing.
+        """
+        if self._by_distance:
+            closeness = 1 / (1 + distances(boxes, truth))
+            matches = {t: match(closeness, scores, 1 / (1 + t)) for t in self.thresholds}
+        else:
+            closeness = rotated_iou(boxes, truth)
+            matches = {t: match(closeness, scores, t) for t in self.thresholds}
+        excused, hidden = (
+            np.zeros(size, bool) if flags is None else np.asarray(flags, bool)
+            for flags, size in zip((excused, hidden), closeness.shape, strict=True)
+        )
+        scores = np.asarray(scores, np.float64)
+        self._frames.append(_Frame(scores, matches, hidden, excused, episode))
 
     def ap(self, threshold: float, hidden: bool | None = None) -> float:
         """With `hidden`, only those true boxes count, and hits on the others are left out."""
-        return average_precision(*self._outcomes(threshold, hidden))
+        scores, hits, _, truths = self._outcomes(threshold, hidden)
+        return average_precision(scores, hits, len(truths))
 
     def curve(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-        return precision_recall(*self._outcomes(threshold, None))
+        scores, hits, _, truths = self._outcomes(threshold, None)
+        return precision_recall(scores, hits, len(truths))
+
+    def statistic(self, threshold: float) -> Statistic:
+        """The AP for any weights on the episodes. It sorts once, since resampling asks often."""
+        scores, hits, episodes, truths = self._outcomes(threshold, None)
+        order = np.argsort(-scores, kind="stable")
+        scores, hits, episodes = scores[order], hits[order], episodes[order]
+        # Recall rises only at hits; each is reached together with all of the same score.
+        reached = np.searchsorted(-scores, -scores[hits], "right") - 1
+        hits_reached = np.cumsum(hits)[reached] - 1
+        of_hits, of_all = episodes[hits], episodes[: reached.max(initial=0) + 1]
+
+        def ap(weights: np.ndarray) -> float:
+            if not (total := weights[truths].sum()):
+                return float("nan")
+            found, made = np.cumsum(weights[of_hits]), np.cumsum(weights[of_all])
+            precision = found[hits_reached] / np.maximum(made[reached], 1)
+            interpolated = np.maximum.accumulate(precision[::-1])[::-1]
+            return float(np.sum(weights[of_hits] * interpolated) / total)
+
+        return ap
 
     @property
     def hidden_share(self) -> float:
         flags = np.concatenate([[], *(frame.hidden for frame in self._frames)])
         return float(flags.mean()) if len(flags) else float("nan")
 
-    def _outcomes(
-        self, threshold: float, hidden: bool | None
-    ) -> tuple[np.ndarray, np.ndarray, int]:
-        scores, hits, truths = [np.zeros(0)], [np.zeros(0, bool)], 0
+    def _outcomes(self, threshold: float, hidden: bool | None) -> list[np.ndarray]:
+        """Each counted prediction's score, hit and episode, and each counted truth's episode."""
+        rows = [(np.zeros(0), np.zeros(0, bool), np.zeros(0, int), np.zeros(0, int))]
         for frame in self._frames:
             counted = np.ones_like(frame.hidden) if hidden is None else frame.hidden == hidden
             matches = frame.matches[threshold]
             keep = np.append(counted, True)[matches]  # the index -1 picks the added True
-            scores.append(frame.scores[keep])
-            hits.append(matches[keep] >= 0)
-            truths += int(counted.sum())
-        return np.concatenate(scores), np.concatenate(hits), truths
+            keep &= (matches >= 0) | ~frame.excused
+            made, true = (np.full(np.count_nonzero(x), frame.episode) for x in (keep, counted))
+            rows.append((frame.scores[keep], matches[keep] >= 0, made, true))
+        return [np.concatenate(column) for column in zip(*rows, strict=True)]
