@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from interp_e2e_driving.environments.driving import ground, keys
+from interp_e2e_driving.environments.driving import ground, keys, own_returns
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.measurements import lidar_image
 from interp_e2e_driving.environments.driving.rig import FROM_Y_LEFT, Mount, transform
@@ -21,6 +21,8 @@ from interp_e2e_driving.utils.errors import UserError
 __all__ = ["FROM_Y_LEFT", "Sweep", "height_image", "level", "lidar_image"]
 
 BOX_CENTRE_HEIGHT_M = 0.8  # a box has no height, but in a tilted frame its x and y depend on one
+_FURTHEST_M = 2000.0
+_POINTS_FOR_PLANE = 30_000
 _EDGES = np.array(keys.HEIGHT_EDGES_M)
 
 
@@ -89,15 +91,17 @@ def level(
     if axes is not None:
         turn[:3, :3] = np.asarray(axes)[:3, :3]
     given = (mount or Mount()).matrix @ turn
-    kept = np.flatnonzero(np.isfinite(scan[:, :3]).all(axis=1))
-    placed = transform(given, scan[kept, :3])
-    correction, surface = ground.find(placed)
-    placed = transform(correction, placed)
-    placed[:, 2] -= surface.elevation(placed[:, :2])
-    other = (np.abs(placed[:, :2]) > (body or (2.6, 1.05))).any(axis=1)
-    to_ego = correction @ given
+    xyz = np.ascontiguousarray(scan, np.float32)
+    # The plane needs only some of a dense scan.
+    thinned = np.ascontiguousarray(xyz[:: len(xyz) // _POINTS_FOR_PLANE | 1])
+    to_ego = ground.levelling(_placed(thinned, given)[0]) @ given
     found = Mount.from_matrix(to_ego @ np.linalg.inv(turn))
-    return Sweep(placed[other].astype(np.float32), kept[other], to_ego, found, surface)
+    placed, rows = _placed(xyz, to_ego)
+    surface = ground.follow(placed)
+    placed[:, 2] -= surface.elevation(placed)
+    other = np.ones(len(rows), bool)
+    other[own_returns.find(placed, found.z, body, facing_known=mount is not None)] = False
+    return Sweep(placed.compress(other, axis=0), rows[other], to_ego, found, surface)
 
 
 def height_image(points: np.ndarray, view: BirdsEye) -> np.ndarray:
@@ -117,6 +121,22 @@ def _moved(matrix: np.ndarray, boxes: np.ndarray, centres: np.ndarray) -> np.nda
     headings = np.column_stack([np.cos(boxes[:, 2]), np.sin(boxes[:, 2])]) @ matrix[:2, :2].T
     yaws = np.arctan2(headings[:, 1], headings[:, 0])
     return np.column_stack([transform(matrix, centres)[:, :2], yaws, boxes[:, 3:]])
+
+
+@numba.njit(cache=True)
+def _placed(xyz: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The real returns, moved by `matrix`, and their rows. Drivers write NaN or 0 for no return."""
+    placed, rows, count = np.empty((len(xyz), 3), np.float32), np.empty(len(xyz), np.int64), 0
+    for k in range(len(xyz)):
+        x, y, z = xyz[k, 0], xyz[k, 1], xyz[k, 2]
+        if 0 < abs(x) + abs(y) + abs(z) < _FURTHEST_M:
+            for i in range(3):
+                placed[count, i] = (
+                    matrix[i, 0] * x + matrix[i, 1] * y + matrix[i, 2] * z + matrix[i, 3]
+                )
+            rows[count] = k
+            count += 1
+    return placed[:count], rows[:count]
 
 
 @numba.njit(cache=True)
