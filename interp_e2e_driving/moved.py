@@ -6,6 +6,8 @@ _MODULES = {
     "benchmarks": "tools.benchmarks",
     "datasets.__main__": "tools.dataset",
     "doctor": "tools.doctor",
+    "doctor.checks": "tools.doctor.__main__",
+    "doctor.finding": "tools.doctor.probing",
     "training.actor": "agents.actor",
     "training.export": "outputs.export",
     "training.gin_files": "config.gin_files",

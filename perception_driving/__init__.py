@@ -10,7 +10,10 @@ _MODULES = {
     "evaluation.files": "interp_e2e_driving.outputs.evaluation_files",
     "reports": "interp_e2e_driving.outputs.report",
     "reports.__main__": "interp_e2e_driving.tools.report",
+    "reports.evaluations": "interp_e2e_driving.outputs.report.stored",
+    "reports.scalars": "interp_e2e_driving.outputs.report.stored",
     "sweeps": "interp_e2e_driving.tools.sweeps",
+    "sweeps.hparams": "interp_e2e_driving.tools.sweeps.tables",
 }
 _NAMES: dict[str, str] = {}
 

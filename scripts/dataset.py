@@ -1,10 +1,4 @@
 #!/usr/bin/env python3
-"""Starts `train-eval-dataset` from the checkout's .venv."""
+from _launch import launch
 
-import os
-import sys
-from pathlib import Path
-
-command = Path(__file__).resolve().parents[1] / ".venv" / "bin" / "python"
-python = str(command) if command.exists() and sys.prefix == sys.base_prefix else sys.executable
-os.execv(python, [python, "-m", "interp_e2e_driving.datasets", *sys.argv[1:]])
+launch("interp_e2e_driving.tools.dataset")

@@ -1,6 +1,5 @@
 """Writes each scalar to TensorBoard and metrics.jsonl, and each video to TensorBoard."""
 
-import contextlib
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,7 @@ import tensorflow as tf
 from interp_e2e_driving.collection import EpisodeSummary
 from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
 from interp_e2e_driving.utils.gif_utils import write_gifs
-from interp_e2e_driving.utils.records import replace_file
+from interp_e2e_driving.utils.records import read_steps, replace_file
 from interp_e2e_driving.utils.video import encode_gif
 
 Videos = Mapping[str, Sequence[np.ndarray]]  # each (T, H, W, C)
@@ -34,7 +33,7 @@ class MetricsWriter:
     def rewind(self, step: int) -> None:
         """Drops the lines past `step`, which a resumed run writes again, and any torn one."""
         if self._path.exists():
-            self._rewrite([line for line in self._read() if line["step"] <= step])
+            self._rewrite([line for line in read_steps(self._path) if line["step"] <= step])
 
     def add(self, scalars: Mapping[str, float]) -> None:
         """An undefined value, given as NaN, is left out."""
@@ -58,7 +57,7 @@ class MetricsWriter:
             return
         line = self._publish(step)
         if step == self._newest_step:
-            *lines, newest = self._read()
+            *lines, newest = read_steps(self._path)
             self._rewrite([*lines, newest | line])
         else:
             with self._path.open("a", encoding="utf-8") as file:
@@ -67,7 +66,7 @@ class MetricsWriter:
 
     def append(self, step: int) -> None:
         """Writes what was added as a new line, for an evaluation outside training."""
-        self._rewrite([*self._read(), self._publish(step)])
+        self._rewrite([*read_steps(self._path), self._publish(step)])
 
     def close(self) -> None:
         self.summaries.close()
@@ -81,14 +80,6 @@ class MetricsWriter:
         self._mirror.add_scalars(step, scalars)
         self.latest |= scalars
         return {"step": step, **scalars}
-
-    def _read(self) -> list[dict[str, Any]]:
-        lines = []
-        for text in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            with contextlib.suppress(ValueError, KeyError, TypeError):
-                line = json.loads(text)
-                lines.append(line | {"step": int(line["step"])})
-        return lines
 
     def _rewrite(self, lines: Sequence[Mapping[str, Any]]) -> None:
         replace_file(self._path, "".join(json.dumps(line) + "\n" for line in lines))

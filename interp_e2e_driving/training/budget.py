@@ -1,12 +1,11 @@
 """When a run must stop: at its last step, at its time limit, or on a signal."""
 
-import contextlib
 import math
-import signal
-import threading
 import time
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+
+from interp_e2e_driving.utils import console
 
 _MARGIN = 1.3  # a trained model finds more to score than the untrained one that was timed
 _SAVING_S = 12.0  # the last checkpoint, the export, the report, and closing down
@@ -60,21 +59,6 @@ class Budget:
         """The first collection may take half of a time limit, so that some is left to learn in."""
         return self.interrupted or (self.limit_s is not None and self.used_s > self.limit_s / 2)
 
-    @contextlib.contextmanager
-    def catching_signals(self) -> Iterator[None]:
+    def catching_signals(self) -> AbstractContextManager[None]:
         """The first Ctrl-C or SIGTERM sets `interrupted`; a second one acts at once."""
-        numbers = (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is not threading.main_thread():
-            numbers = ()  # type: ignore[assignment]
-
-        def handle(*_: object) -> None:
-            if self.interrupted:
-                raise KeyboardInterrupt
-            self.interrupted_at = time.monotonic()
-
-        before = {number: signal.signal(number, handle) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+        return console.catching_signals(lambda: setattr(self, "interrupted_at", time.monotonic()))

@@ -3,10 +3,12 @@
 import contextlib
 import logging
 import os
+import signal
 import sys
 import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -63,6 +65,24 @@ def quiet_imports() -> Iterator[None]:
         logging.getLogger(name).setLevel(logging.ERROR)
 
 
+@contextlib.contextmanager
+def catching_signals(stop: Callable[[], object]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM calls `stop`; a second one acts at once."""
+    caught = []
+
+    def handle(number: int, frame: object) -> None:
+        if caught:
+            raise KeyboardInterrupt
+        caught.append(number)
+        stop()
+
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, handle))
+        yield
+
+
 def progress_bar(label: str, total: float, **options: Any) -> tqdm:
     """A bar with the time left. In a log file it is redrawn only twice a minute."""
     interval = 0.2 if sys.stderr.isatty() else 30.0
@@ -82,8 +102,12 @@ def progress_bar(label: str, total: float, **options: Any) -> tqdm:
 
 def table(rows: Mapping[str, object]) -> str:
     """Names and values in two columns."""
-    width = max(map(len, rows), default=0)
-    return "\n".join(f"  {name:<{width}}  {_shown(value)}" for name, value in rows.items())
+    return aligned([(name, _shown(value)) for name, value in rows.items()])
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _shown(value: object) -> str:

@@ -1,5 +1,6 @@
 """Small files that are replaced whole, and JSON records that carry a format version."""
 
+import contextlib
 import json
 import os
 from collections.abc import Mapping
@@ -24,6 +25,16 @@ def replace_file(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_steps(path: Path) -> list[dict[str, Any]]:
+    """The lines of a file such as metrics.jsonl, if it exists. Torn ones are passed over."""
+    lines = []
+    for text in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(ValueError, AttributeError, TypeError):
+            line = json.loads(text)
+            lines.append(line | {"step": int(line.get("step", 0))})
+    return lines
 
 
 def write_record(path: Path, version: int, record: Mapping[str, Any]) -> None:

@@ -42,7 +42,7 @@ def examine(capsys, *flags):
     ("source", "words"),
     [
         ("raise ModuleNotFoundError(name='wandb')", "absent  wandb"),
-        ("raise TypeError('protobuf is too new')", "wandb fails: protobuf is too new"),
+        ("raise TypeError('protobuf is too new')", "fails: protobuf is too new"),
         ("import os; os.kill(os.getpid(), 9)", "crashed with signal 9"),
     ],
 )

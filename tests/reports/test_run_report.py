@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from interp_e2e_driving.outputs.report import charts, pictures, write_report
-from interp_e2e_driving.outputs.report.scalars import read_curves
+from interp_e2e_driving.outputs.report.stored import read_curves
 from interp_e2e_driving.utils.errors import UserError
 from tests.reports.conftest import CONFIG
 from tests.reports.runs import MARKUP, Page, write_evaluation, write_run

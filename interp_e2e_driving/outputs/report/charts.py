@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from interp_e2e_driving.outputs.report.page import Element, folded, number, tag
-from interp_e2e_driving.outputs.report.scalars import is_evaluation
+from interp_e2e_driving.outputs.report.stored import is_evaluation
 
 COLOURS = (
     *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd"),

@@ -5,16 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from interp_e2e_driving.outputs.report import scalars
+from interp_e2e_driving.outputs.report import stored
 from interp_e2e_driving.outputs.report.charts import Line, chart_groups
-from interp_e2e_driving.outputs.report.evaluations import (
-    StoredEvaluation,
-    main_evaluation,
-    read_evaluations,
-)
 from interp_e2e_driving.outputs.report.page import Element, note, number, table, tag, write_page
 from interp_e2e_driving.outputs.report.pictures import picture_sections
-from interp_e2e_driving.outputs.report.settings import changed_settings, read_settings
+from interp_e2e_driving.outputs.report.settings import changed_settings
+from interp_e2e_driving.outputs.run_folder import read_run
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.gin_text import same_value
 
@@ -26,20 +22,22 @@ def write_report(run_folder: str | Path) -> Path:
 
     A part that the run does not have is left out, and a damaged one is named on the page.
     """
-    from interp_e2e_driving.outputs.run_folder import read_run  # loads TensorFlow
-
     folder = Path(run_folder).expanduser().absolute()
-    run, curves, settings = read_run(folder), scalars.read_curves(folder), read_settings(folder)
-    step = scalars.last_step(curves)
-    evaluations = read_evaluations(folder, step if curves else None)
+    run, curves, settings = (
+        read_run(folder),
+        stored.read_curves(folder),
+        stored.read_settings(folder),
+    )
+    step = stored.last_step(curves)
+    evaluations = stored.read_evaluations(folder, step if curves else None)
     if run is None and not curves and not evaluations:
         raise UserError(
             f"{run_folder} holds no run. Give a run's own folder, such as logs/town-v0/quickstart."
         )
-    shown = main_evaluation(evaluations)
+    shown = stored.main_evaluation(evaluations)
     settings = settings or (shown.settings if shown else {})
     sections = {
-        "Results": _results(shown, evaluations, scalars.final_values(curves), settings),
+        "Results": _results(shown, evaluations, stored.final_values(curves), settings),
         "Curves": chart_groups({name: [Line(curve)] for name, curve in curves.items()}),
         **(picture_sections(shown.folder) if shown else {}),
         "Settings": changed_settings(settings),
@@ -55,13 +53,13 @@ def write_report(run_folder: str | Path) -> Path:
 
 
 def _results(
-    shown: StoredEvaluation | None,
-    evaluations: Sequence[StoredEvaluation],
+    shown: stored.StoredEvaluation | None,
+    evaluations: Sequence[stored.StoredEvaluation],
     final: Mapping[str, float],
     settings: Mapping[str, Any],
 ) -> list[Element]:
     values = {**final, **(shown.scores if shown else {})}
-    tiles = [tag("div", tag("b", number(values[n])), n) for n in scalars.headline(values)]
+    tiles = [tag("div", tag("b", number(values[n])), n) for n in stored.headline(values)]
     parts = [tag("div", *tiles, class_="tiles")]
     if shown is None:
         last = [(name, number(value)) for name, value in sorted(final.items())]
@@ -76,7 +74,7 @@ def _results(
     return [*parts, table(["Score", *(_heading(c, settings) for c in columns)], rows)]
 
 
-def _heading(evaluation: StoredEvaluation, settings: Mapping[str, Any]) -> Element:
+def _heading(evaluation: stored.StoredEvaluation, settings: Mapping[str, Any]) -> Element:
     """The step, and for a later evaluation what it changed."""
     changes = [
         note(f"{name} = {value!r}")

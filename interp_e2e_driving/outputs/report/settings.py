@@ -2,20 +2,11 @@
 
 import functools
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from interp_e2e_driving.config.bindings import bindings_of
 from interp_e2e_driving.outputs.report.page import Element, note, table, tag
-from interp_e2e_driving.utils.gin_text import read_bindings, same_value
-
-
-def read_settings(folder: Path) -> dict[str, Any]:
-    """The bindings in the folder's operative_config.gin; none if that is missing or damaged."""
-    try:
-        return read_bindings((folder / "operative_config.gin").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return {}
+from interp_e2e_driving.utils.gin_text import same_value
 
 
 def changed_settings(settings: Mapping[str, Any]) -> list[Element]:

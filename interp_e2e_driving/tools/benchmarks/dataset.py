@@ -1,7 +1,6 @@
 """Training from a live replay, from a data set, and from one ten times the size."""
 
 import argparse
-import itertools
 import shutil
 import statistics
 import tempfile
@@ -9,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from interp_e2e_driving.datasets.description import FILE_NAME
-from interp_e2e_driving.replay import PackedFrames, ReplayStore
 from interp_e2e_driving.tools.benchmarks import watching
+from interp_e2e_driving.tools.benchmarks.replay import growing
 
 _LOG_INTERVAL = 5
 
@@ -23,26 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     """The data sets repeat the episodes that the live run collects."""
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
+    with tempfile.TemporaryDirectory() as root:
         figures = {"live": _train(args, root, "live", "train_eval.initial_collect_steps = 3000")}
-        replay = root / "town-v0" / "live" / "replay_buffer"
-        stored = ReplayStore(replay, None, read_only=True)
-        supply = itertools.cycle([PackedFrames.pack(episode) for episode in stored.episodes()])
-        store = ReplayStore(root / "data", None)
-        shutil.copy(replay / FILE_NAME, store.path)
-        for frames in (args.frames, 10 * args.frames):
-            while store.num_frames < frames:
-                store.append(0, next(supply))
-            store.flush()
-            name = f"data_set_of_{frames}"
-            figures[name] = _train(
-                args, root, name, f"train_eval.dataset_dir = {str(store.path)!r}"
-            )
+        collected = Path(root, "town-v0", "live", "replay_buffer")
+        stores = growing(collected, Path(root, "data"), args.frames)
+        for frames, store in zip((args.frames, 10 * args.frames), stores, strict=True):
+            shutil.copy(collected / FILE_NAME, store.path)
+            name, data = f"data_set_of_{frames}", f"train_eval.dataset_dir = {str(store.path)!r}"
+            figures[name] = _train(args, root, name, data)
     return figures
 
 
-def _train(args: argparse.Namespace, root: Path, name: str, data: str) -> dict[str, float]:
+def _train(args: argparse.Namespace, root: str, name: str, data: str) -> dict[str, float]:
     bindings = [
         data,
         f"train_eval.num_iterations = {args.steps}",
@@ -51,9 +42,9 @@ def _train(args: argparse.Namespace, root: Path, name: str, data: str) -> dict[s
         "train_eval.num_images_per_summary = 0",
         "train_eval.export = False",
     ]
-    folder = root / "town-v0" / name
-    readings = watching.watch(watching.flags(root, name, [args.gin_file], bindings), folder, 0.25)
-    rates = [line["train/steps_per_sec"] for line in watching.metrics(folder) if line["step"]]
+    training = watching.Run(root, name, args.gin_file, bindings)
+    readings = watching.watch(training, every_s=0.25)
+    rates = [line["train/steps_per_sec"] for line in training.metrics() if line["step"]]
     return {
         "steps_per_sec": round(statistics.median(rates), 2),
         "peak_memory_mb": round(max(reading["memory_mb"] for reading in readings)),

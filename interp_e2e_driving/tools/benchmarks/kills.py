@@ -55,11 +55,11 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     rng, phases = random.Random(args.seed), Counter[str]()
     bindings = [*_BINDINGS, f"train_eval.num_iterations = {args.steps}"]
     with tempfile.TemporaryDirectory() as scratch:
-        unbroken = _Run(Path(scratch), "unbroken", bindings)
+        unbroken = _Run(scratch, "unbroken", bindings)
         seconds = unbroken.finish()
         broken: list[_Run] = []
         while phases.total() < args.kills:
-            broken.append(_Run(Path(scratch), f"broken{len(broken)}", bindings))
+            broken.append(_Run(scratch, f"broken{len(broken)}", bindings))
             while phases.total() < args.kills:
                 phase = broken[-1].kill_after(rng.uniform(0, 0.6 * seconds))
                 if phase is None:
@@ -75,10 +75,10 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         }
 
 
-class _Run:
-    def __init__(self, root: Path, name: str, bindings: list[str]) -> None:
-        self.folder, self._stack = root / "town-v0" / name, root / "stack.txt"
-        self._flags = watching.flags(root, name, ["smoke.gin"], bindings)
+class _Run(watching.Run):
+    def __init__(self, root: str, name: str, bindings: list[str]) -> None:
+        super().__init__(root, name, "smoke.gin", bindings)
+        self._stack = Path(root, "stack.txt")
 
     def finish(self) -> float:
         """Runs the command to its end. Returns the seconds from when it had built its agent."""
@@ -103,7 +103,7 @@ class _Run:
 
     def lines(self) -> list[tuple[Any, ...]]:
         tags = ("step", "EnvironmentSteps", "train/loss", "eval/road_iou")
-        return [tuple(map(line.get, tags)) for line in watching.metrics(self.folder)]
+        return [tuple(map(line.get, tags)) for line in self.metrics()]
 
     def has_weights_of(self, other: "_Run") -> bool:
         ours, theirs = (
@@ -115,9 +115,9 @@ class _Run:
     def _start(self) -> Any:
         """Returns once the agent is built. The imports are done once, for all commands."""
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["perception_driving.experiment"])
+        context.set_forkserver_preload(["interp_e2e_driving.training"])
         config, started = self.folder / "operative_config.gin", time.time()
-        process = context.Process(target=_command, args=(self._flags, self._stack))
+        process = context.Process(target=_command, args=(self.flags, self._stack))
         process.start()
         while process.is_alive() and not (config.exists() and config.stat().st_mtime > started):
             time.sleep(0.02)

@@ -1,13 +1,14 @@
 """Replay on real driving frames: size on disk, sampling time, and memory as it grows tenfold."""
 
 import argparse
+import gc
 import itertools
 import json
 import multiprocessing
 import statistics
 import tempfile
-import time
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -49,42 +50,38 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _grow(source: Path, folder: Path, frames: int) -> dict[str, Any]:
-    episodes = [PackedFrames.pack(episode) for episode in ReplayStore(source, None).episodes()]
-    supply = enumerate(itertools.cycle(episodes))
+def growing(source: Path, folder: Path, frames: int) -> Iterator[ReplayStore]:
+    """A store that repeats the episodes in `source`: with `frames`, then with ten times as many."""
+    stored = ReplayStore(source, None, read_only=True)
+    supply = enumerate(itertools.cycle([PackedFrames.pack(each) for each in stored.episodes()]))
     store = ReplayStore(folder, None)
-    figures = {}
-    for name, goal in (("small_store", frames), ("tenfold_store", 10 * frames)):
+    for goal in (frames, 10 * frames):
         while store.num_frames < goal:
             number, episode = next(supply)
             store.append(number % 2, episode)
         store.flush()
+        yield store
+
+
+def _grow(source: Path, folder: Path, frames: int) -> dict[str, Any]:
+    figures, rng = {}, np.random.default_rng(0)
+    names = ("small_store", "tenfold_store")
+    for name, store in zip(names, growing(source, folder, frames), strict=True):
         small_keys = [key for key, value in store.spec.items() if not is_large(*value)]
         learner_keys = [key for key in _LEARNER_IMAGES if key in store.spec] + small_keys
         figures[name] = {
             "frames": store.num_frames,
-            "batch_32x11_all_keys_ms": _sampling_ms(store, 32, 11, None, repeats=60),
-            "batch_8x6_learner_keys_ms": _sampling_ms(store, 8, 6, learner_keys, repeats=500),
+            "batch_32x11_all_keys_ms": 1e3 * _seconds(60, store.sample, 32, 11, rng),
+            "batch_8x6_learner_keys_ms": 1e3 * _seconds(500, store.sample, 8, 6, rng, learner_keys),
             "resident_mb": psutil.Process().memory_info().rss / 1e6,
-            "reopen_s": _reopening_s(folder),
+            "reopen_s": _seconds(
+                1, lambda: ReplayStore(folder, None, read_only=True).sample(8, 6, rng)
+            ),
         }
     return figures
 
 
-def _sampling_ms(
-    store: ReplayStore, batch_size: int, length: int, keys: Sequence[str] | None, repeats: int
-) -> float:
-    rng = np.random.default_rng(0)
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        store.sample(batch_size, length, rng, keys)
-        times.append(time.perf_counter() - started)
-    return 1e3 * statistics.median(times)
-
-
-def _reopening_s(folder: Path) -> float:
-    """Until the first batch."""
-    started = time.perf_counter()
-    ReplayStore(folder, None, read_only=True).sample(8, 6, np.random.default_rng(0))
-    return time.perf_counter() - started
+def _seconds(repeats: int, work: Callable[..., object], *arguments: Any) -> float:
+    """The median."""
+    times = timeit.repeat(lambda: work(*arguments), gc.enable, number=1, repeat=repeats)
+    return statistics.median(times)

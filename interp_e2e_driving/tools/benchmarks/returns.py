@@ -21,8 +21,8 @@ from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import load_environments
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
-from interp_e2e_driving.tools.benchmarks import watching
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.records import read_steps
 from perception_driving import experiment
 
 _RETURN = "AverageReturnEvalPolicy"
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _evaluations(folder: Path) -> list[dict[str, Any]]:
-    lines = watching.metrics(folder) if (folder / "metrics.jsonl").is_file() else []
+    lines = read_steps(folder / "metrics.jsonl")
     if found := [line for line in lines if _RETURN in line]:
         return found
     raise UserError(f"{folder} holds no evaluated returns. Give a run's own folder, once scored.")

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 from interp_e2e_driving.tools.benchmarks import watching
@@ -28,9 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     stops = []
     with tempfile.TemporaryDirectory() as root:
-        flags = watching.flags(Path(root), "signals", [args.gin_file], args.gin_param)
+        command = watching.Run(root, "signals", args.gin_file, args.gin_param).command
         for after, number in zip(args.after, itertools.cycle((signal.SIGINT, signal.SIGTERM))):
-            command = [*watching.COMMAND, *flags]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
                 try:
                     process.communicate(timeout=after)

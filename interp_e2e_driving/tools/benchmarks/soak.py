@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,10 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     bindings = [*_BINDINGS, f"train_eval.time_limit_minutes = {args.minutes}", *args.gin_param]
     with tempfile.TemporaryDirectory() as root:
-        folder = Path(root, "town-v0", "soak")
-        flags = watching.flags(Path(root), "soak", ["smoke.gin"], bindings)
-        readings = watching.watch(flags, folder, every_s=2.0)
-        last = watching.metrics(folder)[-1]
+        soak = watching.Run(root, "soak", "smoke.gin", bindings)
+        readings, last = watching.watch(soak, every_s=2.0), soak.metrics()[-1]
     figures = {name: last[name] for name in ("GradientSteps", "EnvironmentSteps")}
     for name in ("memory_mb", "open_files", "disk_mb"):
         sixths = np.array_split([reading[name] for reading in readings], 6)

@@ -13,8 +13,23 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
-from interp_e2e_driving.tools.doctor.checks import CHECKS, NEEDED
-from interp_e2e_driving.tools.doctor.finding import OK, Finding
+from interp_e2e_driving.tools.doctor import machine, simulators
+from interp_e2e_driving.tools.doctor.probing import ABSENT, BROKEN, OK, Finding, ProbeError
+
+CHECKS = {  # in the order in which they run
+    "python": machine.python,
+    "devices": machine.devices,
+    "disk": machine.disk,
+    "town": simulators.town,
+    "ray": machine.ray,
+    "carla": simulators.carla,
+    "vulkan": simulators.vulkan,
+    "maniskill": simulators.maniskill,
+    "omnigibson": simulators.omnigibson,
+    "wandb": machine.wandb,
+}
+NEEDED = ("python", "devices", "disk", "town")  # by the quickstart
+_EXTRAS = ("carla", "wandb")  # scripts/setup.sh installs them only when they are named
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -42,6 +57,16 @@ def _address(text: str) -> tuple[str, str]:
     return host, port
 
 
+def _examine(part: str, flags: argparse.Namespace) -> Finding:
+    try:
+        return CHECKS[part](flags)
+    except ProbeError as error:
+        install = "scripts/setup.sh" + (f" {part}" if part in _EXTRAS else "")
+        if error.missing:
+            return Finding(ABSENT, f"the package {error.missing} is not installed", install)
+        return Finding(BROKEN, f"its library fails: {error}", f"remove .venv, and run {install}")
+
+
 def _show(part: str, finding: Finding) -> None:
     head = f"{finding.state:<8}{part:<12}"
     body = finding.text + (f"\nFix: {finding.fix}" if finding.fix else "")
@@ -54,9 +79,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     needed = {*(flags.parts or NEEDED), *(part for part, flag in asked.items() if flag)}
     failed = []
     try:
-        for part, check in CHECKS.items():
+        for part in CHECKS:
             if part in needed or not flags.parts:
-                finding = check(flags)
+                finding = _examine(part, flags)
                 _show(part, finding)
                 if finding.state != OK and part in needed:
                     failed.append(part)

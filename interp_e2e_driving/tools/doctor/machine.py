@@ -8,8 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from interp_e2e_driving.tools.doctor.finding import ABSENT, BROKEN, OK, Finding
-from interp_e2e_driving.tools.doctor.probing import ProbeError, probe
+from interp_e2e_driving.tools.doctor.probing import BROKEN, OK, Finding, probe
 
 _PYTHONS = ((3, 11), (3, 12))
 _LEAST_FREE_GB = 1.0  # the quickstart's folder takes about 0.4
@@ -23,10 +22,7 @@ def python(flags: argparse.Namespace) -> Finding:
 
 
 def devices(flags: argparse.Namespace) -> Finding:
-    try:
-        found = probe("tensorflow")
-    except ProbeError as error:
-        return unusable("TensorFlow", error, "scripts/setup.sh")
+    found = probe("tensorflow")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
     gpus = ", ".join(found["gpus"]) or "no GPU"
@@ -54,25 +50,12 @@ def disk(flags: argparse.Namespace) -> Finding:
 
 
 def ray(flags: argparse.Namespace) -> Finding:
-    try:
-        return Finding(OK, f"Ray {probe('imports', 'ray')['version']} loads")
-    except ProbeError as error:
-        return unusable("Ray", error, "scripts/setup.sh")
+    return Finding(OK, f"Ray {probe('imports', 'ray')['version']} loads")
 
 
 def wandb(flags: argparse.Namespace) -> Finding:
-    try:
-        found = probe("imports", "wandb", variables={"WANDB_ERROR_REPORTING": "false"})
-    except ProbeError as error:
-        return unusable("wandb", error, "scripts/setup.sh wandb")
+    found = probe("imports", "wandb", variables={"WANDB_ERROR_REPORTING": "false"})
     return Finding(OK, f"wandb {found['version']} loads. Online runs also need `wandb login`")
-
-
-def unusable(what: str, error: ProbeError, install: str) -> Finding:
-    """A library that is not there, or that fails."""
-    if error.missing:
-        return Finding(ABSENT, f"the package {error.missing} is not installed", install)
-    return Finding(BROKEN, f"{what} fails: {error}", f"remove .venv, and run {install}")
 
 
 def nvidia_gpus() -> list[str]:

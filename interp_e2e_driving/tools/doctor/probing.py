@@ -6,11 +6,20 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+OK, ABSENT, BROKEN = "ok", "absent", "BROKEN"
 _PROBES = Path(__file__).with_name("probes.py")
 _TIMEOUT_S = 300.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: str
+    text: str
+    fix: str = ""
 
 
 class ProbeError(Exception):

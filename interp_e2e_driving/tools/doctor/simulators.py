@@ -5,17 +5,12 @@ import os
 import re
 import sys
 
-from interp_e2e_driving.tools.doctor.finding import ABSENT, BROKEN, OK, Finding
-from interp_e2e_driving.tools.doctor.machine import nvidia_gpus, unusable
-from interp_e2e_driving.tools.doctor.probing import ProbeError, probe
+from interp_e2e_driving.tools.doctor.machine import nvidia_gpus
+from interp_e2e_driving.tools.doctor.probing import ABSENT, BROKEN, OK, Finding, ProbeError, probe
 
 _MANISKILL = "scripts/setup.sh maniskill"
-_FOR_A_WORKER = (
-    "numpy",
-    "torch",
-    "gymnasium",
-    "zstandard",
-)  # pip installs OmniGibson without torch
+# pip installs OmniGibson without torch.
+_FOR_A_WORKER = ("numpy", "torch", "gymnasium", "zstandard")
 
 
 def town(flags: argparse.Namespace) -> Finding:
@@ -26,15 +21,12 @@ def town(flags: argparse.Namespace) -> Finding:
         if "shared object" in str(error):
             fix = "scripts/setup.sh, which installs the system's libraries or names them"
             return Finding(BROKEN, f"SUMO does not load: {error}", fix)
-        return unusable("The town", error, "scripts/setup.sh")
+        raise
     return Finding(OK, f"the built-in town drives and renders, on SUMO {version}")
 
 
 def carla(flags: argparse.Namespace) -> Finding:
-    try:
-        text = f"the client {probe('imports', 'carla')['version']} loads"
-    except ProbeError as error:
-        return unusable("CARLA's client", error, "scripts/setup.sh carla")
+    text = f"the client {probe('imports', 'carla')['version']} loads"
     if flags.carla_server is None:
         return Finding(OK, f"{text}. To try a server too, pass --carla_server=localhost:2000")
     host, port = flags.carla_server

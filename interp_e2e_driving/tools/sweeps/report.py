@@ -5,22 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from interp_e2e_driving.outputs.report import page, stored
 from interp_e2e_driving.outputs.report.charts import COLOURS, Line, chart_groups
-from interp_e2e_driving.outputs.report.evaluations import main_evaluation, read_evaluations
-from interp_e2e_driving.outputs.report.page import (
-    Element,
-    folded,
-    key,
-    note,
-    number,
-    table,
-    tag,
-    write_page,
-)
+from interp_e2e_driving.outputs.report.page import Element, folded, key, note, number, table, tag
 from interp_e2e_driving.outputs.report.pictures import picture_sections
 from interp_e2e_driving.outputs.report.run_report import REPORT
-from interp_e2e_driving.outputs.report.scalars import read_curves
-from interp_e2e_driving.outputs.report.settings import changed_settings, read_settings
+from interp_e2e_driving.outputs.report.settings import changed_settings
 from interp_e2e_driving.tools.sweeps.results import Results, Row, mean_curve
 from interp_e2e_driving.tools.sweeps.tables import short_table, shown_score
 from interp_e2e_driving.tools.sweeps.trials import Trial
@@ -41,7 +31,7 @@ def write_sweep_report(folder: Path, results: Results, command: str) -> None:
         f"A sweep over {len(results.rows)} variant(s). "
         f"{len(results.values)} of its {len(results.trials)} trials have finished."
     )
-    write_page(folder / REPORT, folder.name, lead, sections)
+    page.write_page(folder / REPORT, folder.name, lead, sections)
 
 
 def _results(results: Results, leaders: Sequence[Row]) -> list[Element]:
@@ -72,7 +62,7 @@ def _curves(leaders: Sequence[Row], variants: int) -> list[Element]:
     lines, legend = defaultdict(list), tag("p")
     for row, colour in zip(leaders, COLOURS, strict=False):
         legend.append(key(colour, row.variant.label))
-        seeds = [read_curves(trial.folder) for trial in row.finished]
+        seeds = [stored.read_curves(trial.folder) for trial in row.finished]
         for name in {name for curves in seeds for name in curves}:
             points = mean_curve([curves[name] for curves in seeds if name in curves])
             lines[name].append(Line(points, colour, row.variant.label))
@@ -105,7 +95,8 @@ def _best_pictures(results: Results) -> dict[str, list[Element]]:
     best = results.best_trial()
     if best is None:
         return {}
-    evaluation = main_evaluation(read_evaluations(best.folder, int(results.values[best]["step"])))
+    evaluations = stored.read_evaluations(best.folder, int(results.values[best]["step"]))
+    evaluation = stored.main_evaluation(evaluations)
     sections = picture_sections(evaluation.folder) if evaluation else {}
     source = f"From the best variant: {best.label}."
     return {heading: [note(source), *parts] for heading, parts in sections.items() if parts}
@@ -113,7 +104,7 @@ def _best_pictures(results: Results) -> dict[str, list[Element]]:
 
 def _shared_settings(results: Results) -> list[Element]:
     """Those that are the same wherever a variant reads them."""
-    each = [read_settings(row.finished[0].folder) for row in results.rows if row.finished]
+    each = [stored.read_settings(row.finished[0].folder) for row in results.rows if row.finished]
     varied = {"train_eval.seed", *results.rows[0].variant.values}
     merged = {name: value for settings in each for name, value in settings.items()}
     return changed_settings(

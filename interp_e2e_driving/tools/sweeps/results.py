@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interp_e2e_driving.outputs.report import scalars
+from interp_e2e_driving.outputs.report import stored
 from interp_e2e_driving.tools.sweeps.space import Variant
 from interp_e2e_driving.tools.sweeps.trials import FINISHED, Trial
 
@@ -43,16 +43,16 @@ class Results:
         for trial in trials:
             by_variant[trial.checked.variant].append(trial)
             if trial.status == FINISHED:
-                curves = scalars.read_curves(trial.folder)
-                self.values[trial] = {"step": scalars.last_step(curves)}
-                self.values[trial] |= scalars.final_values(curves)
+                curves = stored.read_curves(trial.folder)
+                self.values[trial] = {"step": stored.last_step(curves)}
+                self.values[trial] |= stored.final_values(curves)
         found = {name for values in self.values.values() for name in values}
         asked, order = _split(metric or "")
         self.lacks_metric = bool(asked and found) and asked not in found
         if asked not in found:
             asked, order = "", ""
-        self.headline = list(dict.fromkeys([*filter(None, [asked]), *scalars.headline(found)]))
-        others = sorted(found, key=lambda name: (not scalars.is_evaluation(name), name))
+        self.headline = list(dict.fromkeys([*filter(None, [asked]), *stored.headline(found)]))
+        others = sorted(found, key=lambda name: (not stored.is_evaluation(name), name))
         self.tags = list(dict.fromkeys([*self.headline, *others]))
         self.metric = self.headline[0] if self.headline else ""
         self.lowest_first = order == "min" if order else bool(_LOWER_IS_BETTER.search(self.metric))

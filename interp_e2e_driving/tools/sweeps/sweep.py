@@ -5,20 +5,19 @@ import contextlib
 import logging
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from interp_e2e_driving.collection import PoolSettings
 from interp_e2e_driving.config.settings import MAX_SEED
 from interp_e2e_driving.outputs.run_folder import claim, run_path
 from interp_e2e_driving.tools.sweeps import checking, space, tables
-from interp_e2e_driving.tools.sweeps.hparams import write_hparams
 from interp_e2e_driving.tools.sweeps.report import write_sweep_report
 from interp_e2e_driving.tools.sweeps.results import Results
 from interp_e2e_driving.tools.sweeps.scheduler import run_trials
 from interp_e2e_driving.tools.sweeps.shares import Shares
 from interp_e2e_driving.tools.sweeps.trials import FAILED, FINISHED, Trial
-from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils import checks, console
 from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
 
 _LOG = logging.getLogger(__name__)
@@ -43,13 +42,12 @@ def sweep(flags: argparse.Namespace) -> None:
             _LOG.info("Checking the settings of %d trial(s).", len(left))
             checking.check_by_building(list(dict.fromkeys(t.checked for t in left)), axes)
         if flags.dry_run:
-            print(tables.aligned([(trial.status, trial.label) for trial in trials]))
+            print(console.aligned([(trial.status, trial.label) for trial in trials]))
             print(f"\n{len(left)} of {len(trials)} trials would run, in {folder}")
             return
-        summary = _Summary(folder, trials, flags.metric, flags.command)
         if left:
-            run_trials(left, shares, cluster, summary.after)
-        _print(summary.write(), folder, flags.metric)
+            _run(left, shares, cluster, lambda: _summarize(folder, trials, flags))
+        _print(_summarize(folder, trials, flags), folder, flags.metric)
     _require_finished(trials)
 
 
@@ -82,35 +80,35 @@ def _require_own(folder: Path) -> None:
         raise UserError(f"{folder} holds files but no sweep. Pass another --experiment_name.")
 
 
-class _Summary:
+def _run(
+    trials: Sequence[Trial], shares: Shares, cluster: PoolSettings, summarize: Callable[[], object]
+) -> None:
     """Keeps the sweep's own files up to date as trials end."""
+    due = 0.0
 
-    def __init__(
-        self, folder: Path, trials: Sequence[Trial], metric: str | None, command: str
-    ) -> None:
-        self._folder, self._trials, self._metric, self._command = folder, trials, metric, command
-        self._next_s = 0.0
-
-    def after(self, trial: Trial) -> None:
+    def after(trial: Trial) -> None:
+        nonlocal due
         if trial.folder.is_dir():
-            write_hparams(trial)
-        if time.monotonic() >= self._next_s:
-            self.write()
+            tables.write_hparams(trial)
+        if (started := time.monotonic()) >= due:
+            summarize()
+            due = started + (time.monotonic() - started) / _SUMMARY_SHARE
 
-    def write(self) -> Results:
-        started = time.monotonic()
-        results = Results(self._trials, self._metric)
-        tables.write_csv_files(self._folder, results)
-        write_sweep_report(self._folder, results, self._command)
-        self._next_s = started + (time.monotonic() - started) / _SUMMARY_SHARE
-        return results
+    run_trials(trials, shares, cluster, after)
+
+
+def _summarize(folder: Path, trials: Sequence[Trial], flags: argparse.Namespace) -> Results:
+    results = Results(trials, flags.metric)
+    tables.write_csv_files(folder, results)
+    write_sweep_report(folder, results, flags.command)
+    return results
 
 
 def _print(results: Results, folder: Path, metric: str | None) -> None:
     if results.lacks_metric:
         problem = unknown_name("--metric", metric, results.tags)
         _LOG.warning("%s Ranking by %s.", problem, results.metric)
-    print(f"\nResults\n{tables.aligned(tables.short_table(results)[: _PRINTED_ROWS + 1])}")
+    print(f"\nResults\n{console.aligned(tables.short_table(results)[: _PRINTED_ROWS + 1])}")
     print(f"\nThe sweep is in {folder}: see report.html and summary.csv.")
     print(f"Curves and HParams: tensorboard --logdir {shlex.quote(str(folder))}")
 

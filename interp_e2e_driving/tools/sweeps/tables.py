@@ -1,15 +1,22 @@
-"""A sweep's results as tables: two CSV files, and a short one to read."""
+"""A sweep's results as tables: two CSV files, a short one to read, and TensorBoard's HParams."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.plugins.hparams import api as hparams
+from tensorboard.summary.writer.record_writer import RecordWriter
+
 from interp_e2e_driving.outputs.report.page import number
 from interp_e2e_driving.tools.sweeps.results import Results, Row
+from interp_e2e_driving.tools.sweeps.trials import Trial
 from interp_e2e_driving.utils.records import replace_file
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# TensorBoard follows only the last event file of a folder by name, which must stay the run's.
+_HPARAMS_FILE = "events.out.tfevents.0000000000.hparams"
 
 
 def write_csv_files(folder: Path, results: Results) -> None:
@@ -58,9 +65,20 @@ def shown_score(row: Row, name: str) -> str:
     return number(score.mean) + spread + fewer
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def write_hparams(trial: Trial) -> None:
+    """A variant's seeds share one id, so that the tab shows their mean."""
+    variant = trial.checked.variant
+    values = {
+        name: value if isinstance(value, bool | int | float | str) else repr(value)
+        for name, value in variant.values.items()
+    }
+    name = f"{trial.sweep_folder.name}/{variant.name}"
+    summary = hparams.hparams_pb(values or {"sweep": trial.sweep_folder.name}, trial_id=name)
+    event = Event()
+    event.summary.ParseFromString(summary.SerializeToString())
+    content = io.BytesIO()
+    RecordWriter(content).write(event.SerializeToString())
+    replace_file(trial.folder / _HPARAMS_FILE, content.getvalue())
 
 
 def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
