@@ -11,8 +11,10 @@ from tf_agents.trajectories import time_step as ts
 
 from interp_e2e_driving.collection import training_seed
 from interp_e2e_driving.collection.remote_env import RemoteEnv
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.factory import make_batch, make_env
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.utils.errors import UserError
 
 
@@ -51,10 +53,16 @@ class RecipeEnvironment(py_environment.PyEnvironment):
         """`episode_seed` maps the run's seed and an episode's number to that episode's seed."""
         super().__init__(handle_auto_reset=auto_reset)
         self.recipe, self.discount, self.max_steps = recipe, discount, max_steps
+        self.task: DrivingSettings | None = None  # a driving loader sets it
         self._episode_seed = episode_seed
         self._seed = self._episodes = 0
         self._env: Any = None
         self._info: dict[str, Any] = {}
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether evaluation must borrow training's simulators, as there can be no second set."""
+        return self.recipe.batch_size > 1 or find_simulator(self.recipe.env_id).exclusive
 
     @property
     def gym(self) -> Any:

@@ -2,33 +2,25 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import gin
 
-from interp_e2e_driving.collection import evaluation_seed
+from interp_e2e_driving.config import recipes
 from interp_e2e_driving.config.gin_files import evaluation_overrides
-from interp_e2e_driving.config.py_environment import (
-    BatchEnvironment,
-    Environments,
-    RecipeEnvironment,
-    sole_training_seed,
-)
+from interp_e2e_driving.config.py_environment import Environments, RecipeEnvironment
 from interp_e2e_driving.config.settings import Observations, RunSettings
 from interp_e2e_driving.config.signatures import takes_fields_of
 from interp_e2e_driving.environments.maniskill import settings as maniskill
 from interp_e2e_driving.environments.maniskill.seeds import HALF
 from interp_e2e_driving.environments.omnigibson import settings as omnigibson
 from interp_e2e_driving.environments.omnigibson.config import read_file
-from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.environments.robots import STATE, RobotSettings
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
-_PACKAGE = "interp_e2e_driving.environments"
-_SEED_SOURCES = (sole_training_seed, evaluation_seed)
 # Training's start states must not be evaluation's, so it has these only if eval/ binds them.
 _UNSEEN_STARTS: dict[str, Any] = {
     "num_resets": 0,
@@ -37,14 +29,15 @@ _UNSEEN_STARTS: dict[str, Any] = {
     "seed_as_episode_id": False,
 }
 _PATHS = ("config_file", "reset_states", "video_dir")
-_DATA_SETTINGS = {  # those that make one replay's frames alike, besides the observations' shapes
-    *("task", "action_repeat", "control_mode", "cameras", "reward", "relative_reward"),
-    *("action_scale", "action_form", "scene", "robots", "camera"),
-}
+
+
+@dataclasses.dataclass(frozen=True)
+class _RobotPlugIns:
+    wrappers: Any = None  # a list of Gymnasium wrappers, each 'package.module:Name'
 
 
 @gin.configurable(module="interp_e2e_driving.training.robot_loaders")
-@takes_fields_of(maniskill.ManiSkillSettings)
+@takes_fields_of(maniskill.ManiSkillSettings, _RobotPlugIns)
 def load_maniskill_env(
     env_name: str = "maniskill-v0", python: str | None = None, **task: Any
 ) -> Environments:
@@ -54,24 +47,24 @@ def load_maniskill_env(
         env_name: the id that the workers make.
         python: another interpreter to run the simulator in.
     """
+    given = {"wrappers": None, **task, "python": python}
     overrides = _UNSEEN_STARTS | evaluation_overrides("load_maniskill_env")
-    pythons = python, overrides.pop("python", python)
-    training = maniskill.ManiSkillSettings.from_mapping(task)
-    evaluation = _for_evaluation(task, overrides)
-    _require_alike("load_maniskill_env", training, evaluation, maniskill.SHAPING)
+    training = maniskill.ManiSkillSettings.from_mapping(recipes.settings_in(given))
+    evaluation = _for_evaluation(given, overrides)
+    recipes.require_alike("load_maniskill_env", training, evaluation, maniskill.SHAPING)
     if training.num_envs > 1 and evaluation.sim_backend == "auto":
         # PhysX cannot go back to the CPU in a process that has used the GPU.
         training, evaluation = (
             dataclasses.replace(each, sim_backend="physx_cuda") for each in (training, evaluation)
         )
     return (
-        _maniskill_environment(env_name, training, pythons[0], evaluates=False),
-        _maniskill_environment(env_name, evaluation, pythons[1], evaluates=True),
+        _maniskill_environment(env_name, training, given, evaluates=False),
+        _maniskill_environment(env_name, evaluation, given | overrides, evaluates=True),
     )
 
 
 @gin.configurable(module="interp_e2e_driving.training.robot_loaders")
-@takes_fields_of(omnigibson.OmniGibsonSettings)
+@takes_fields_of(omnigibson.OmniGibsonSettings, _RobotPlugIns)
 def load_omnigibson_env(
     env_name: str = "omnigibson-v0", python: str | None = None, **task: Any
 ) -> Environments:
@@ -81,45 +74,33 @@ def load_omnigibson_env(
         env_name: the id that the workers make.
         python: OmniGibson's own interpreter.
     """
-    overrides = evaluation_overrides("load_omnigibson_env")
-    pythons = python, overrides.pop("python", python)
-    both = [omnigibson.OmniGibsonSettings.from_mapping(v) for v in (task, task | overrides)]
-    _require_alike("load_omnigibson_env", both[0], both[1], omnigibson.SHAPING)
-    environments = []
-    for settings, interpreter, seeds in zip(both, pythons, _SEED_SOURCES, strict=True):
-        if settings.config_file is not None:
-            read_file(settings.config_file)  # a fault in it is found before any worker starts
-        recipe = _recipe(env_name, _kwargs(settings), interpreter, own_process=True)
-        environments.append(RecipeEnvironment(recipe, seeds, max_steps=_max_steps(settings, 1)))
-    return environments[0], environments[1]
+    both = [{"wrappers": None, **task, "python": python}]
+    both.append(both[0] | evaluation_overrides("load_omnigibson_env"))
+    first, second = (
+        omnigibson.OmniGibsonSettings.from_mapping(recipes.settings_in(v)) for v in both
+    )
+    recipes.require_alike("load_omnigibson_env", first, second, omnigibson.SHAPING)
+    for path in {first.config_file, second.config_file} - {None}:
+        read_file(str(path))  # a fault in it is found before any worker starts
+    return (
+        recipes.environment(env_name, _kwargs(first), both[0], False, _max_steps(first, 1)),
+        recipes.environment(env_name, _kwargs(second), both[1], True, _max_steps(second, 1)),
+    )
 
 
-ROBOT_LOADERS = {"maniskill-v0": load_maniskill_env, "omnigibson-v0": load_omnigibson_env}
-
-
-def load_robot(run: RunSettings) -> Environments:
-    """The run's robot, which makes only the observations that the run names, if it names any."""
-    loader, seen = ROBOT_LOADERS[run.what.env_name], run.observations
-    bound = gin.get_bindings(loader)
-    derived: dict[str, Any] = {"image_size": seen.obs_size, "action_repeat": seen.action_repeat}
-    for key, source in (("image_size", "obs_size"), ("action_repeat", "action_repeat")):
-        if bound.get(key) not in (None, derived[key]):
-            raise UserError(
-                f"The trainer sets {loader.__name__}.{key}. Bind train_eval.{source} instead."
-            )
-    has_state = loader is load_maniskill_env and bound.get("state", True)
-    if channels := _named_channels(seen):
+def run_settings(run: RunSettings, kind: type, bound: Mapping[str, Any]) -> dict[str, Any]:
+    """What a run decides for its robot, which makes only the observations that it names, if any."""
+    seen = run.observations
+    derived: dict[str, Any] = {"image_size": seen.obs_size}
+    has_state = bound.get("state", getattr(kind, "state", False))
+    if not bound.get("wrappers") and (channels := _named_channels(seen)):  # a wrapper may add some
         also = [STATE] if has_state and STATE in seen.extra_names else []
         derived["obs_channels"] = [*channels, *also, *(bound.get("obs_channels") or ())]
-    if loader is load_maniskill_env:
+    if hasattr(kind, "auto_reset"):
         derived["auto_reset"] = _require_auto_reset(bound)
-        if bound.get("seed") is None:
-            derived["seed"] = run.what.seed or 0
-    return loader(**derived)
-
-
-def robot_identity(recipe: EnvRecipe) -> dict[str, Any]:
-    return {name: repr(recipe.kwargs[name]) for name in sorted(_DATA_SETTINGS & set(recipe.kwargs))}
+    if hasattr(kind, "seed") and bound.get("seed") is None:
+        derived["seed"] = run.what.seed or 0
+    return derived
 
 
 def _for_evaluation(task: dict[str, Any], overrides: dict[str, Any]) -> maniskill.ManiSkillSettings:
@@ -129,7 +110,7 @@ def _for_evaluation(task: dict[str, Any], overrides: dict[str, Any]) -> maniskil
             "Remove eval/load_maniskill_env.partial_reset. The first episode to end would cut off "
             "the others, and understate success."
         )
-    settings = maniskill.ManiSkillSettings.from_mapping(task | overrides)
+    settings = maniskill.ManiSkillSettings.from_mapping(recipes.settings_in(task | overrides))
     changes: dict[str, Any] = {"partial_reset": True}
     if settings.fixed_resets:  # evaluation's seeds are fixed, and one id would repeat one start
         changes |= {"fixed_resets": False, "seed_as_episode_id": True}
@@ -157,30 +138,15 @@ def _require_auto_reset(bound: Mapping[str, Any]) -> bool:
     return True
 
 
-def _require_alike(
-    loader: str, training: RobotSettings, evaluation: RobotSettings, names: Sequence[str]
-) -> None:
-    for name in names:
-        if getattr(training, name) != getattr(evaluation, name):
-            raise UserError(
-                f"Remove eval/{loader}.{name}. A model has one view and one action space."
-            )
-
-
 def _maniskill_environment(
-    env_name: str, settings: maniskill.ManiSkillSettings, python: str | None, evaluates: bool
+    env_name: str, settings: maniskill.ManiSkillSettings, given: dict[str, Any], evaluates: bool
 ) -> RecipeEnvironment:
     kwargs = _kwargs(settings) | {"auto_reset": False}  # whoever steps it has the seeds
     for name in ("seed", "cache_seed"):
         kwargs[name] = (kwargs[name] or 0) % HALF + HALF * evaluates
-    batch_size = kwargs.pop("num_envs")
-    recipe = _recipe(env_name, kwargs, python, batch_size=batch_size, overridable=True)
-    return (BatchEnvironment if batch_size > 1 else RecipeEnvironment)(
-        recipe,
-        _SEED_SOURCES[evaluates],
-        max_steps=_max_steps(settings, settings.action_chunk),
-        auto_reset=settings.auto_reset is not False,
-    )
+    layout = {"batch_size": kwargs.pop("num_envs"), "overridable": True}
+    steps = _max_steps(settings, settings.action_chunk)
+    return recipes.environment(env_name, kwargs, given, evaluates, steps, **layout)
 
 
 def _kwargs(settings: RobotSettings) -> dict[str, Any]:
@@ -191,11 +157,6 @@ def _kwargs(settings: RobotSettings) -> dict[str, Any]:
             path = checks.text(f"A loader's {name}", kwargs[name])
             kwargs[name] = str(Path(path).expanduser().resolve())
     return kwargs
-
-
-def _recipe(env_name: str, kwargs: dict[str, Any], python: str | None, **traits: Any) -> EnvRecipe:
-    python = None if python is None else checks.text("python", python)
-    return EnvRecipe(f"{_PACKAGE}:{env_name}", kwargs, python=python, **traits)
 
 
 def _max_steps(settings: RobotSettings, chunk: int) -> int | None:

@@ -1,6 +1,7 @@
 """Builds any Gymnasium or old Gym environment from its recipe."""
 
 import contextlib
+import dataclasses
 import difflib
 import importlib
 import io
@@ -10,7 +11,15 @@ from typing import Any
 
 import gymnasium
 
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.plug_ins import wrap
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.simulators import (
+    SIMULATORS,
+    Simulator,
+    find_simulator,
+    in_gymnasium,
+)
 from interp_e2e_driving.environments.wrappers import (
     ActionRepeat,
     DictObservation,
@@ -19,7 +28,7 @@ from interp_e2e_driving.environments.wrappers import (
 )
 from interp_e2e_driving.utils.errors import UserError
 
-_OWN_PACKAGE = "interp_e2e_driving."
+_BUILT_WITH: dict[str, str] = {}  # the arguments with which `drives` found each id's preset
 
 
 def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
@@ -28,6 +37,7 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
         raise UserError(f"action_repeat must be at least 1, not {recipe.action_repeat}.")
     env = _make(recipe.env_id, recipe.kwargs_of(worker_index))
     try:
+        env = wrap(env, recipe.wrappers)
         repeated = ActionRepeat(env, recipe.action_repeat) if recipe.action_repeat > 1 else env
         return DictObservation(with_plain_actions(repeated))
     except UserError:
@@ -37,20 +47,37 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
 
 def make_batch(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.vector.VectorEnv:
     """Builds `recipe.batch_size` environments in one simulator, which never resets by itself."""
-    if recipe.env_id.rpartition(":")[2] != "maniskill-v0":
-        raise UserError(f"Only maniskill-v0 runs in batches. Give {recipe.env_id} more workers.")
+    if not find_simulator(recipe.env_id).batched:
+        raise UserError(f"{recipe.env_id} does not run in batches. Give it more workers.")
     if recipe.action_repeat != 1:
         raise UserError("A batch takes action_repeat among the recipe's kwargs.")
     kwargs: dict[str, Any] = recipe.kwargs_of(worker_index) | {"auto_reset": False}
-    return gymnasium.make_vec(recipe.env_id, recipe.batch_size, **kwargs)
+    return wrap(gymnasium.make_vec(recipe.env_id, recipe.batch_size, **kwargs), recipe.wrappers)
+
+
+def drives(env_id: str, kwargs: dict[str, Any] | None = None) -> bool:
+    """Whether it is the driving task, for a run that needs that.
+
+    A Gymnasium id that declares nothing is built once. If it wraps a driving world, it has that
+    world's traits from then on.
+    """
+    name, asked = env_id.rpartition(":")[2], repr(kwargs or {})
+    declared = name in SIMULATORS and name not in _BUILT_WITH
+    if not declared and _BUILT_WITH.get(name) != asked and in_gymnasium(env_id):
+        with _make(env_id, dict(kwargs or {})) as env:
+            preset = getattr(env.unwrapped, "settings", None)
+        if isinstance(preset, DrivingSettings):
+            inner = next((s for s in SIMULATORS.values() if s.settings is type(preset)), None)
+            world = inner or Simulator(settings=type(preset))
+            SIMULATORS[name] = dataclasses.replace(world, module="", preset=preset)
+            _BUILT_WITH[name] = asked
+    return find_simulator(env_id).drives
 
 
 def _make(env_id: str, kwargs: dict[str, Any]) -> gymnasium.Env:
-    module, _, name = env_id.rpartition(":")
-    if module:
-        _import(module, env_id)
+    name = env_id.rpartition(":")[2]
     try:
-        if _in_gymnasium(module, name):
+        if in_gymnasium(env_id):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DeprecationWarning)  # "a newer version exists"
                 return gymnasium.make(name, **{"disable_env_checker": True, **kwargs})
@@ -58,33 +85,14 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> gymnasium.Env:
     except gymnasium.error.DependencyNotInstalled as error:
         raise UserError(f"{env_id} needs a package that is missing: {error}") from error
     except TypeError as error:
-        if not any(sign in str(error) for sign in ("unexpected keyword", "required positional")):
+        signs = ("unexpected keyword", "required positional", "multiple values", "must inherit")
+        if not any(sign in str(error) for sign in signs):
             raise
         cause = str(error).partition(" was raised from")[0]
         raise UserError(f"{env_id} cannot be built with {sorted(kwargs)}: {cause}.") from error
 
 
-def _import(module: str, env_id: str) -> None:
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):  # importing old Gym prints a notice
-            importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f"The environment {env_id!r} needs the module {error.name!r}, which is not installed. "
-            "Install it, or put its folder on PYTHONPATH."
-        ) from error
-
-
-def _in_gymnasium(module: str, name: str) -> bool:
-    spec = gymnasium.registry.get(name)
-    if spec is None:
-        return False
-    # `gym_carla:carla-v0` means the user's own environment, not ours of the same name.
-    ours = str(spec.entry_point).startswith(_OWN_PACKAGE)
-    return not (ours and module and not module.startswith(_OWN_PACKAGE))
-
-
-def _old_gym() -> ModuleType | None:
+def old_gym_package() -> ModuleType | None:
     try:
         with contextlib.redirect_stderr(io.StringIO()):
             return importlib.import_module("gym")
@@ -93,7 +101,7 @@ def _old_gym() -> ModuleType | None:
 
 
 def _make_in_old_gym(name: str, kwargs: dict[str, Any]) -> gymnasium.Env:
-    gym = _old_gym()
+    gym = old_gym_package()
     old_names = [] if gym is None else [spec.id for spec in gym.envs.registry.all()]
     if gym is None or name not in old_names:
         close = difflib.get_close_matches(name, [*gymnasium.registry, *old_names], n=1)

@@ -1,6 +1,5 @@
 """The driving environments in old Gym's form, for scripts written for gym-carla."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,19 +7,16 @@ import gym
 import gymnasium
 
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
-from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.simulators import SIMULATORS
 
 
-def make_carla(params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
-    """What `gym.make("carla-v0", params={...})` builds."""
-    return _make("carla-v0", {**(params or {}), **settings})
-
-
-def make_town(params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
-    """What `gym.make("town-v0", params={...})` builds. It ignores CARLA's own settings."""
-    carla_only = _names(CarlaSettings) - _names(DrivingSettings)
-    given = {**(params or {}), **settings}
-    return _make("town-v0", {name: given[name] for name in given if name not in carla_only})
+def make(env_id: str, params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
+    """What `gym.make(env_id, params={...})` builds. Other worlds ignore CARLA's own settings."""
+    ignored = vars(CarlaSettings()).keys() - vars(SIMULATORS[env_id].settings()).keys()
+    given = {"render_mode": "rgb_array", **(params or {}), **settings}
+    return OldGymEnv(
+        gymnasium.make(env_id, **{k: given[k] for k in given.keys() - ignored}).unwrapped
+    )
 
 
 class OldGymEnv(gym.Env):
@@ -70,15 +66,6 @@ class OldGymFilter(gym.ObservationWrapper):
 
     def observation(self, observation: Mapping[str, Any]) -> dict[str, Any]:
         return {key: observation[key] for key in self.channels}
-
-
-def _make(env_id: str, settings: dict[str, Any]) -> OldGymEnv:
-    settings.setdefault("render_mode", "rgb_array")
-    return OldGymEnv(gymnasium.make(env_id, **settings).unwrapped)
-
-
-def _names(settings: type) -> set[str]:
-    return {field.name for field in dataclasses.fields(settings)}
 
 
 def _old_space(space: Any) -> Any:

@@ -25,6 +25,7 @@ class EnvRecipe:
     own_process: bool = False  # never built in the trainer's process
     batch_size: int = 1  # environments in each simulator; above 1, `gymnasium.make_vec` builds it
     overridable: bool = False  # whether a built one has `overridden(**kwargs)`
+    wrappers: tuple[Any, ...] = ()  # each ['package.module:Name', its keyword arguments]
 
     @property
     def needs_child_process(self) -> bool:

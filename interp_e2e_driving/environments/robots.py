@@ -11,6 +11,10 @@ from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 CAMERA, DEPTH, STATE = "camera", "depth", "state"
+DATA_SETTINGS = (  # those that make one replay's frames alike, besides the observations' shapes
+    *("task", "action_repeat", "control_mode", "cameras", "reward", "relative_reward"),
+    *("action_scale", "action_form", "scene", "robots", "camera"),
+)
 
 _Settings = TypeVar("_Settings", bound="RobotSettings")
 _Source = TypeVar("_Source")

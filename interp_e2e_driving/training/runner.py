@@ -13,6 +13,7 @@ from tf_agents.specs import tensor_spec
 from interp_e2e_driving.agents.job import Builder, Context, Job, Rates
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config import gin_files
+from interp_e2e_driving.config.loaders import NO_PLUG_INS
 from interp_e2e_driving.config.py_environment import spec_of
 from interp_e2e_driving.config.settings import MAX_SEED, RunSettings
 from interp_e2e_driving.datasets import Description
@@ -69,7 +70,7 @@ class Runner:
         seed = _choose_seed(settings.what.seed, stored)
         identity: dict[str, Any] = {"agent_name": settings.what.agent_name, "seed": seed}
         identity |= {"from_run": None, "data set and split": None, **source.identity}
-        trained = stored["identity"] if stored else identity
+        trained = NO_PLUG_INS | stored["identity"] if stored else identity
         run_folder.check_same(folder, trained, identity)
         description = source.open(self._stack)
         identity["towns of the workers"] = [town.identity for town in description.towns]

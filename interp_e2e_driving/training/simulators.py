@@ -12,6 +12,7 @@ from interp_e2e_driving.collection import (
     run_episodes,
 )
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.utils.errors import UserError
 
 
@@ -33,7 +34,7 @@ class Simulators:
                     f"{workers.size}. Raise train_eval.num_envs or train_eval.num_workers."
                 )
         on_gpu = workers.envs_per_gpu is not None or training.batch_size > 1
-        scarce = on_gpu or training.env_id.endswith(("carla-v0", "omnigibson-v0"))
+        scarce = on_gpu or find_simulator(training.env_id).exclusive
         self._training, self._evaluation, self._workers = training, evaluation, workers
         self._borrows = scarce or not continual
         self._own_pool: Pool | None = None

@@ -10,13 +10,14 @@ from typing import Any
 from interp_e2e_driving.agents.job import Job
 from interp_e2e_driving.collection import Collector, Episode, Policy, evaluation_seed
 from interp_e2e_driving.config.loaders import (
-    DRIVING_LOADERS,
     data_identity,
+    drives,
     driving_task,
     load_environments,
+    towns_of,
 )
 from interp_e2e_driving.config.settings import RunSettings
-from interp_e2e_driving.datasets import Dataset, Description, Town
+from interp_e2e_driving.datasets import Dataset, Description
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training.budget import Budget
@@ -70,13 +71,12 @@ class SimulatorSource(Source):
         self._simulators = Simulators(recipe, self._evaluation.recipe, settings.workers, continual)
         stack.callback(self._simulators.close)
         pool = self._simulators.pool
-        towns = [recipe.kwargs_of(i).get("town") for i in range(len(recipe.per_worker) or 1)]
         self._description = Description.of(
             settings.what.env_name,
             pool.observation_space,
             pool.action_space,
             self.task,
-            [Town.of(town) for town in towns] if self.task else [],
+            towns_of(self._training if trains else self._evaluation),
         )
         return self._description
 
@@ -121,7 +121,7 @@ class DatasetSource(Source):
         self._dataset = dataset = Dataset(data.dataset_dir)
         about = dataset.description
         self.task, self.discount = about.driving_task(), 1.0
-        if (self.task is not None) != (settings.what.env_name in DRIVING_LOADERS):
+        if (self.task is not None) != drives(settings.what.env_name, settings.what.env_kwargs):
             raise UserError(f"For this data set, set train_eval.env_name to {about.env_name!r}.")
         if self.task is not None:
             _check_sizes(settings, self.task)

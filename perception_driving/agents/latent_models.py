@@ -9,7 +9,7 @@ from tf_agents.specs import tensor_spec
 
 from interp_e2e_driving.agents.job import Context
 from interp_e2e_driving.agents.latent_sac.latent_sac_agent import Readout
-from interp_e2e_driving.config.loaders import DRIVING_LOADERS
+from interp_e2e_driving.config.loaders import drives
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.networks.latent_model import LatentModel
@@ -71,7 +71,7 @@ class LatentModels:
         decoded = spec.arguments["reconstruct_names"] if spec else []
         if spec.view is None if spec else kind in WITHOUT_HEADS:
             return decoded
-        if settings.what.env_name not in DRIVING_LOADERS:
+        if not drives(settings.what.env_name, settings.what.env_kwargs):
             raise UserError("A model with driving heads needs town-v0 or carla-v0.")
         pose = ["pixor_state"] if spec and spec.arguments["reconstruct_pixor_state"] else []
         return [*KINDS[spec.kind if spec else kind].model.label_names, *decoded, *pose]

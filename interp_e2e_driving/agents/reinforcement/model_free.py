@@ -24,6 +24,7 @@ from interp_e2e_driving.agents.reinforcement.job import (
 )
 from interp_e2e_driving.agents.time_limits import BoundaryMask
 from interp_e2e_driving.collection import RANDOM, Policy
+from interp_e2e_driving.config.loaders import drives
 from interp_e2e_driving.config.scripted import scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.networks.recurrent import (
@@ -49,7 +50,8 @@ class OffPolicyBuilder(ReinforcementBuilder):
     scripted_start: bool = False  # the first collection is by the scripted driver, not at random
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
-        return [*super().channels(settings), *(["state"] if self.scripted_start else [])]
+        scripted = self.scripted_start and drives(settings.what.env_name, settings.what.env_kwargs)
+        return [*super().channels(settings), *(["state"] if scripted else [])]
 
     def first_policy(self, context: Context) -> Policy:
         if not self.scripted_start:

@@ -9,7 +9,7 @@ from interp_e2e_driving.environments.driving.env import DrivingEnv
 from interp_e2e_driving.utils.errors import UserError
 
 
-def make(render_mode: str | None = None, **settings: Any) -> DrivingEnv:
+def make(render_mode: str | None = None, reward: Any = None, **settings: Any) -> DrivingEnv:
     """The driving task on a CARLA server. `settings` are the fields of `CarlaSettings`."""
     checked = CarlaSettings.from_mapping(settings)
     try:
@@ -25,7 +25,7 @@ def make(render_mode: str | None = None, **settings: Any) -> DrivingEnv:
     rendered = render_mode is not None
     camera = rendered or "camera" in checked.channels
     lidar = rendered or "lidar" in checked.channels or keys.VEHICLES in checked.channels
-    return DrivingEnv(CarlaWorld(checked, camera=camera, lidar=lidar), checked, render_mode)
+    return DrivingEnv(CarlaWorld(checked, camera=camera, lidar=lidar), checked, render_mode, reward)
 
 
 make.metadata = DrivingEnv.metadata  # type: ignore[attr-defined]  # Gymnasium reads render_modes

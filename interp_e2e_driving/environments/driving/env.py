@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ from interp_e2e_driving.environments.driving.world import (
     World,
     WorldLostError,
 )
+from interp_e2e_driving.utils import registry
 from interp_e2e_driving.utils.errors import RunError, unknown_name
 
 Observation = dict[str, np.ndarray]
@@ -49,22 +51,43 @@ class DrivingEnv(gymnasium.Env):
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
     def __init__(
-        self, world: World, settings: DrivingSettings, render_mode: str | None = None
+        self,
+        world: World,
+        settings: DrivingSettings,
+        render_mode: str | None = None,
+        reward: Any = None,
     ) -> None:
+        """`reward` is a function of a `WorldStep`, or its 'package.module:name'."""
         self.world, self.settings, self.render_mode = world, settings, render_mode
         self.metadata = {**self.metadata, "render_fps": 1 / (settings.dt * settings.action_repeat)}
         self.action_space = rules.action_space(settings)
         self.observation_space = observation_space(settings)
-        self._observer = Observer(world, settings)
         self._episode: _Episode | None = None
         self._frame: Frame | None = None
+        needed = ("network", "reset", "step", "camera", "lidar", "close")
+        registry.require(world, type(world).__name__, needed)
         try:
             if render_mode not in (None, "rgb_array"):
                 raise unknown_name("render_mode", render_mode, ["rgb_array"])
+            self._reward = rules.reward_function(reward)
+            self._observer = Observer(world, settings)
             self._planner = _planner(LaneGraph(world.network), settings)
         except BaseException:
             world.close()
             raise
+
+    @classmethod
+    def make(
+        cls,
+        world: Callable[[Any], World],
+        settings_class: type[DrivingSettings] = DrivingSettings,
+        render_mode: str | None = None,
+        reward: Any = None,
+        **settings: Any,
+    ) -> "DrivingEnv":
+        """The task in `world(checked settings)`, from the keywords of `gymnasium.make`."""
+        checked = settings_class.from_mapping(settings)
+        return cls(world(checked), checked, render_mode, reward)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -141,15 +164,22 @@ class DrivingEnv(gymnasium.Env):
         episode.history.append(snapshot)
         tracker.update(snapshot.ego_box)
         episode.collided = bool(snapshot.collided)
-        episode.out_of_lane = abs(tracker.lane_offset()) > self.settings.out_lane_thres
+        offset = tracker.lane_offset()
+        episode.out_of_lane = bool(abs(offset) > self.settings.out_lane_thres)
         episode.arrived = tracker.arrived
-        return rules.reward(
-            tracker.speed_along_lane(snapshot.ego_velocity),
-            control.steer,
-            episode.collided,
-            episode.out_of_lane,
-            self.settings.desired_speed,
+        step = rules.WorldStep(
+            speed=tracker.speed_along_lane(snapshot.ego_velocity),
+            steer=control.steer,
+            collided=episode.collided,
+            out_of_lane=episode.out_of_lane,
+            desired_speed=self.settings.desired_speed,
+            lane_offset=offset,
+            arrived=episode.arrived,
+            dt=self.settings.dt,
+            control=control,
+            snapshot=snapshot,
         )
+        return self._reward(step)
 
     def _out_of_time(self, episode: _Episode) -> bool:
         outran_the_plan = episode.tracker.at_end and math.isinf(episode.tracker.route.finish)

@@ -1,12 +1,17 @@
 """What an action means, and what it earns."""
 
+import math
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from interp_e2e_driving.environments import plug_ins
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.environments.driving.world import Control
+from interp_e2e_driving.environments.driving.world import Control, Snapshot
 from interp_e2e_driving.utils.errors import UserError
 
 FULL_THROTTLE_MPS2 = 3.0
@@ -44,6 +49,42 @@ def reward(
     too_fast = speed > desired_speed
     discomfort = 5 * steer**2 + 0.2 * abs(steer) * speed**2
     return speed - 200 * collided - 10 * too_fast - out_of_lane - discomfort - 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class WorldStep:
+    """What a reward function is given, after each step of the world."""
+
+    speed: float  # m/s along the lane; negative against it
+    steer: float  # share of full lock, left positive
+    collided: bool  # this ends the episode
+    out_of_lane: bool  # further than `out_lane_thres` from the route; this ends it too
+    desired_speed: float  # m/s
+    lane_offset: float  # m from the route's centre line, with the sign of `state[0]`
+    arrived: bool  # at the end of a roundabout's route
+    dt: float  # s that the step took
+    control: Control  # throttle, brake and steer
+    snapshot: Snapshot  # the true poses and velocities of the ego, vehicles and walkers
+
+    @property
+    def default_reward(self) -> float:
+        return reward(self.speed, self.steer, self.collided, self.out_of_lane, self.desired_speed)
+
+
+def reward_function(plug_in: Any) -> Callable[[WorldStep], float]:
+    """The user's function, with its results checked. None is the default reward."""
+    if plug_in is None:
+        return lambda step: step.default_reward
+    name, function = plug_ins.caller(plug_in, "reward")
+
+    def checked(step: WorldStep) -> float:
+        value = function(step)
+        number = value[()] if isinstance(value, np.ndarray) else value
+        if not isinstance(number, numbers.Real | np.bool_) or not math.isfinite(number):
+            raise UserError(f"The reward {name!r} gave {value!r}. Make it return a finite number.")
+        return float(number)
+
+    return checked
 
 
 def _discrete(values: np.ndarray, settings: DrivingSettings) -> tuple[float, float]:

@@ -19,6 +19,7 @@ from interp_e2e_driving.collection import (
 from interp_e2e_driving.collection.seeds import MAX_WORKERS
 from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
@@ -57,13 +58,13 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise UserError("--layouts takes a JSON list, such as '[0, 1, 2]'.")
     if not isinstance(args.env_kwargs, dict):
         raise UserError('--env_kwargs takes a JSON object, such as \'{"town": "Town03.xodr"}\'.')
-    name, kwargs = args.env.rpartition(":")[2], dict(args.env_kwargs)
-    batch_size = kwargs.pop("num_envs", 1) if name == "maniskill-v0" else 1
+    simulator, kwargs = find_simulator(args.env), dict(args.env_kwargs)
+    batch_size = kwargs.pop("num_envs", 1) if simulator.batched else 1
     recipe = EnvRecipe(
         args.env,
         kwargs,
         python=args.python,
-        own_process=name == "omnigibson-v0",
+        own_process=simulator.own_process,
         batch_size=checks.whole("num_envs", batch_size, 1, MAX_WORKERS),
     )
     policy = _policy(args)
@@ -75,8 +76,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _policy(args: argparse.Namespace) -> WorkerPolicy:
-    driving = args.env.rpartition(":")[2] in ("town-v0", "carla-v0")
-    name = args.policy or ("scripted" if driving else "random")
+    name = args.policy or ("scripted" if find_simulator(args.env).drives else "random")
     return {"random": RANDOM, "scripted": SCRIPTED}.get(name) or WorkerPolicy(name)
 
 

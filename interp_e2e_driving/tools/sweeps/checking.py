@@ -15,14 +15,13 @@ from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import load_environments
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.config.signatures import takes_fields_of
+from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.tools.sweeps.space import Axis, Variant
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from interp_e2e_driving.utils.gin_text import read_bindings
 from perception_driving import experiment
 
 _LOG = logging.getLogger(__name__)
-# They need a server or a GPU, which the machine that starts a sweep may not have.
-_NOT_BUILT_HERE = ("carla-v0", "maniskill-v0", "omnigibson-v0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +115,9 @@ def _build(checked: Checked) -> set[str]:
 
 def _can_be_built_here(checked: Checked) -> bool:
     settings = checked.settings
-    return settings.what.env_name not in _NOT_BUILT_HERE and settings.workers.envs_per_gpu is None
+    simulator = find_simulator(settings.what.env_name)
+    # Those need a server or a GPU, which the machine that starts a sweep may not have.
+    return not (simulator.exclusive or simulator.batched or settings.workers.envs_per_gpu)
 
 
 def _is_fraction(value: object) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
@@ -52,8 +53,8 @@ class Shares:
                     f"is {gpus:g}. Raise --gpus_per_trial, or change train_eval.envs_per_gpu."
                 )
         # Trials on one CARLA server would take it from each other at every reset.
-        carla = any(run.what.env_name == "carla-v0" for run in runs)
-        limit = self.max_parallel or (1 if carla else None)
+        shared = any(find_simulator(run.what.env_name).shared_server for run in runs)
+        limit = self.max_parallel or (1 if shared else None)
         cpus, gpus = (math.floor(share * _UNITS + 1e-6) / _UNITS for share in (cpus, gpus))
         return Settled(cpus, gpus, limit)
 

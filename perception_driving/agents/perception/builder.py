@@ -10,7 +10,7 @@ from interp_e2e_driving.agents.actor import PolicyActor
 from interp_e2e_driving.agents.inputs import chosen_names, input_specs
 from interp_e2e_driving.agents.job import Context
 from interp_e2e_driving.collection import RANDOM, Policy, WorkerPolicy
-from interp_e2e_driving.config.loaders import DRIVING_LOADERS
+from interp_e2e_driving.config.loaders import drives
 from interp_e2e_driving.config.scripted import scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
@@ -52,7 +52,7 @@ class PerceptionBuilder:
             raise unknown_name("model_network_ctor_type", what.model_network_ctor_type, KINDS)
         checks.whole("PerceptionBuilder.windows_per_stretch", self.windows_per_stretch, 1, 256)
         checks.whole("PerceptionBuilder.busiest_of", self.busiest_of, 1, 16)
-        if what.env_name not in DRIVING_LOADERS:
+        if not drives(what.env_name, what.env_kwargs):
             return [*seen.input_names, *seen.reconstruct_names]
         for name, value in vars(seen).items():
             for key in value if name.endswith("_names") else ():
