@@ -27,7 +27,7 @@ setup(
     py_modules=["train_eval"],
     package_data={"gin_configs": ["*.gin", "*/*.gin"]},
     install_requires=requirements("base"),
-    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "wandb")},
+    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "wandb")},
     entry_points={
         "console_scripts": [
             "train-eval = train_eval:main",
