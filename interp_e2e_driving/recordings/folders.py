@@ -1,5 +1,6 @@
 """A folder of .pcd or .bin scans, one file each, with Supervisely's labels if it has them."""
 
+import contextlib
 import functools
 import logging
 import re
@@ -14,7 +15,7 @@ from interp_e2e_driving.recordings.reader import Found, Reader
 from interp_e2e_driving.recordings.scan import Scan
 from interp_e2e_driving.utils.errors import UserError
 
-_DATE = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)[T _-](\d\d)\D?(\d\d)\D?(\d\d)(?:[._-](\d+))?")
+_DATE = re.compile(r"(?<!\d)(\d{4})\D?(\d\d)\D?(\d\d)[T _-](\d\d)\D?(\d\d)\D?(\d\d)(?:[._-](\d+))?")
 _SECONDS_AND_NANOSECONDS = re.compile(r"(?<!\d)([1-9]\d{8,9})[_-](\d{9})(?!\d)")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _SMALLEST_STAMP = 1e8  # a smaller whole number counts frames
@@ -55,17 +56,18 @@ def times_in_names(names: Sequence[str]) -> np.ndarray | None:
 def _stamp(name: str) -> float | None:
     if parts := _SECONDS_AND_NANOSECONDS.search(name):
         return float(".".join(parts.groups()))
-    number = max(_NUMBER.findall(name), key=len, default="0")
-    if float(number) >= _SMALLEST_STAMP and not _DATE.search(name):
+    date = _DATE.search(name)
+    number = max(
+        _NUMBER.findall(name.replace(date[0], " ") if date else name), key=len, default="0"
+    )
+    if float(number) >= _SMALLEST_STAMP or ("." in number and number == name):
         return float(number)
-    if date := _DATE.search(name):
+    if date:
         year, month, day, hour, minute, second, fraction = date.groups("0")
-        try:
+        with contextlib.suppress(ValueError):
             whole = np.datetime64(f"{year}-{month}-{day}T{hour}:{minute}:{second}", "s")
-        except ValueError:
-            return float(number) if float(number) >= _SMALLEST_STAMP else None
-        return float(whole.astype(np.int64)) + float(f"0.{fraction}")
-    return float(number) if "." in number and number == name else None
+            return float(whole.astype(np.int64)) + float(f"0.{fraction}")
+    return None
 
 
 def _times_by_count(names: Sequence[str], period: float) -> np.ndarray:

@@ -25,10 +25,12 @@ _log = logging.getLogger(__name__)
 
 
 def find(path: Path) -> Iterator[Found]:
-    if (path / "scene.json").exists() and (path / "sample.json").exists():
-        with files.reading(path / "scene.json"):
-            for scene in files.read_json(path / "scene.json"):
-                yield Found(path / scene["name"], functools.partial(Scene, path, scene))
+    """Tables are found from the folder above too, where their scans would pass for other logs."""
+    for scenes in (*path.glob("scene.json"), *path.glob("*/scene.json")):
+        if ((tables := scenes.parent) / "sample.json").exists():
+            with files.reading(scenes):
+                for scene in files.read_json(scenes):
+                    yield Found(tables / scene["name"], functools.partial(Scene, tables, scene))
 
 
 def _pose(row: Row) -> np.ndarray:
