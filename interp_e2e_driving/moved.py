@@ -4,6 +4,10 @@ from interp_e2e_driving.utils.aliases import Aliases
 
 _MODULES = {
     "benchmarks": "tools.benchmarks",
+    "collection.batch": "collection.simulation",
+    "collection.lane": "collection.stream_writer",
+    "collection.process_group": "utils.processes",
+    "collection.track": "collection.recorder collection.simulation collection.messages",
     "datasets.__main__": "tools.dataset",
     "doctor": "tools.doctor",
     "doctor.checks": "tools.doctor.__main__",
@@ -28,8 +32,9 @@ _MODULES = {
     "training.signatures": "config.signatures",
     "training.stretches": "agents.stretches",
     "training.wandb_mirror": "outputs.wandb_mirror",
+    "utils.output": "utils.processes",
 }
-_NAMES: dict[str, str] = {}
+_NAMES = {"Lane": "StreamWriter", "Track": "EpisodeRecorder"}
 
 ALIASES = Aliases(
     "interp_e2e_driving",

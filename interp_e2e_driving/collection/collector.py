@@ -7,7 +7,6 @@ from dataclasses import asdict
 from typing import Any
 
 from interp_e2e_driving.collection.background import Background
-from interp_e2e_driving.collection.lane import Lane
 from interp_e2e_driving.collection.messages import (
     EpisodeSummary,
     play_request,
@@ -16,6 +15,7 @@ from interp_e2e_driving.collection.messages import (
 )
 from interp_e2e_driving.collection.policies import BatchPolicy, Policy, WorkerPolicy, choose_actions
 from interp_e2e_driving.collection.pool import Pool
+from interp_e2e_driving.collection.stream_writer import StreamWriter
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.utils.errors import UserError
 
@@ -40,8 +40,8 @@ class Collector:
         self.recent_episodes: deque[EpisodeSummary] = deque(maxlen=_RECENT_EPISODES)
         self._pool, self._store, self._seed = pool, store, seed
         self._deterministic = deterministic
-        self._lanes = [Lane(worker, store, seed) for worker in range(pool.size)]
-        self._absent_lanes: list[list[int]] = []  # saved by a run that had more workers
+        self._writers = [StreamWriter(worker, store, seed) for worker in range(pool.size)]
+        self._absent_writers: list[list[int]] = []  # saved by a run that had more workers
         self._earlier_cut_off = 0
         self._goal = 0
         self._policy: Policy | None = None
@@ -58,7 +58,7 @@ class Collector:
     @property
     def num_cut_off(self) -> int:
         """Episodes that a crash, the simulator or `interrupt` broke off."""
-        return self._earlier_cut_off + sum(lane.num_cut_off for lane in self._lanes)
+        return self._earlier_cut_off + sum(writer.num_cut_off for writer in self._writers)
 
     def collect(
         self,
@@ -104,8 +104,8 @@ class Collector:
     def interrupt(self) -> None:
         """Pauses, and cuts off the running episodes. Every simulator is idle afterwards."""
         self.pause()
-        for lane in self._lanes:
-            lane.abandon()
+        for writer in self._writers:
+            writer.abandon()
         self._stepping.clear()
         self._has_pool = False
         self._pool.drain()
@@ -113,14 +113,14 @@ class Collector:
     def state(self) -> dict[str, Any]:
         """Pauses, and returns plain data for `restore`. Take the store's state after this one."""
         self.pause()
-        lanes = [[lane.episode, lane.stored_frames] for lane in self._lanes]
+        writers = [[writer.episode, writer.stored_frames] for writer in self._writers]
         return {
             "version": _STATE_VERSION,
             "env_steps": self.env_steps,
             "num_episodes": self.num_episodes,
             "num_cut_off": self.num_cut_off,
             "recent_episodes": [asdict(summary) for summary in self.recent_episodes],
-            "lanes": lanes + self._absent_lanes,
+            "lanes": writers + self._absent_writers,  # each stream's episode, and frames of it
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -134,8 +134,8 @@ class Collector:
         self.pause()
         size = self._pool.size
         saved = [*state["lanes"], *[[0, 0]] * size]
-        self._lanes = [Lane(w, self._store, self._seed, *saved[w]) for w in range(size)]
-        self._absent_lanes = list(state["lanes"][size:])
+        self._writers = [StreamWriter(w, self._store, self._seed, *saved[w]) for w in range(size)]
+        self._absent_writers = list(state["lanes"][size:])
         self.env_steps = self._goal = state["env_steps"]
         self.num_episodes = state["num_episodes"]
         self._earlier_cut_off = state["num_cut_off"]
@@ -174,34 +174,34 @@ class Collector:
             self._receive()
             self._store_held()
 
-    def _idle_lanes(self) -> list[Lane]:
-        return [lane for lane in self._lanes if not self._pool.is_busy(lane.worker)]
+    def _idle_writers(self) -> list[StreamWriter]:
+        return [writer for writer in self._writers if not self._pool.is_busy(writer.worker)]
 
-    def _idle_batches(self) -> list[list[Lane]]:
-        """Each idle worker's lanes, which get their requests together."""
-        idle, size = self._idle_lanes(), self._pool.batch_size
+    def _idle_batches(self) -> list[list[StreamWriter]]:
+        """Each idle worker's writers, which get their requests together."""
+        idle, size = self._idle_writers(), self._pool.batch_size
         return [idle[first : first + size] for first in range(0, len(idle), size)]
 
     def _request_play(self, policy: WorkerPolicy) -> None:
         for batch in self._idle_batches():
-            if min(lane.held_steps for lane in batch) < _MAX_HELD_STEPS:
-                for lane in batch:
-                    seed = None if lane.running else lane.start_episode()
-                    self._pool.submit(lane.worker, play_request(policy, seed))
+            if min(writer.held_steps for writer in batch) < _MAX_HELD_STEPS:
+                for writer in batch:
+                    seed = None if writer.running else writer.start_episode()
+                    self._pool.submit(writer.worker, play_request(policy, seed))
 
     def _request_steps(self, policy: BatchPolicy) -> None:
         for batch in self._idle_batches():
-            if not any(lane.running for lane in batch):
+            if not any(writer.running for writer in batch):
                 self._request_resets(batch)
         idle, size = self._idle_batches(), self._pool.size
         if self._deterministic and len(idle) < self._pool.settings.size:
             return
-        promised = len(self._stepping) + sum(lane.held_steps for lane in self._lanes)
+        promised = len(self._stepping) + sum(writer.held_steps for writer in self._writers)
         idle.sort(key=lambda batch: (batch[0].worker - self._turn) % size)
-        # A batch may give more steps than are wanted. Its lanes hold those for the next call.
+        # A batch may give more steps than are wanted. Its writers hold those for the next call.
         wanted = math.ceil(max(0, self.backlog - promised) / self._pool.batch_size)
-        chosen = [lane for batch in idle[:wanted] for lane in batch]
-        newest = {lane.worker: lane.newest for lane in chosen if lane.newest is not None}
+        chosen = [writer for batch in idle[:wanted] for writer in batch]
+        newest = {writer.worker: writer.newest for writer in chosen if writer.newest is not None}
         for worker, action in choose_actions(policy, newest).items():
             self._pool.submit(worker, step_request(action))
             self._stepping.add(worker)
@@ -209,32 +209,32 @@ class Collector:
         if chosen:
             self._turn = chosen[-1].worker + 1
 
-    def _request_resets(self, lanes: list[Lane]) -> None:
-        for lane in lanes:
-            if not lane.running:
-                self._pool.submit(lane.worker, reset_request(lane.start_episode()))
+    def _request_resets(self, writers: list[StreamWriter]) -> None:
+        for writer in writers:
+            if not writer.running:
+                self._pool.submit(writer.worker, reset_request(writer.start_episode()))
 
     def _receive(self) -> None:
         for worker, piece in self._pool.poll().items():
             self._stepping.discard(worker)
-            self._lanes[worker].receive(piece)
+            self._writers[worker].receive(piece)
 
     def _store_held(self) -> bool:
-        """Stores what any lane holds, the fullest first. Returns whether there was a step."""
-        lockstep = self._deterministic and len(self._idle_lanes()) < self._pool.size
+        """Stores what any writer holds, the fullest first. Returns whether there was a step."""
+        lockstep = self._deterministic and len(self._idle_writers()) < self._pool.size
         if lockstep:
             return False
-        lanes = sorted(self._lanes, key=lambda lane: -lane.held_steps)
-        return sum(self._store_from(lane, self.backlog) for lane in lanes) > 0
+        writers = sorted(self._writers, key=lambda writer: -writer.held_steps)
+        return sum(self._store_from(writer, self.backlog) for writer in writers) > 0
 
     def _store_in_turns(self) -> bool:
-        """Stores from the lane whose turn it is, which follows from the step count alone."""
+        """Stores from the writer whose turn it is, which follows from the step count alone."""
         turn, used = divmod(self.env_steps, _TURN_STEPS)
-        lane = self._lanes[turn % self._pool.size]
-        return self._store_from(lane, min(self.backlog, _TURN_STEPS - used)) > 0
+        writer = self._writers[turn % self._pool.size]
+        return self._store_from(writer, min(self.backlog, _TURN_STEPS - used)) > 0
 
-    def _store_from(self, lane: Lane, max_steps: int) -> int:
-        steps, finished = lane.store(max_steps)
+    def _store_from(self, writer: StreamWriter, max_steps: int) -> int:
+        steps, finished = writer.store(max_steps)
         # A new deque, since the trainer may be reading the old one from another thread.
         if finished:
             self.recent_episodes = deque([*self.recent_episodes, *finished], _RECENT_EPISODES)

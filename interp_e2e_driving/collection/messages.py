@@ -5,7 +5,8 @@ A message is JSON followed by plain buffers. Pickles would not load across NumPy
 
 import json
 import struct
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,25 @@ def play_request(policy: WorkerPolicy, seed: int | None) -> Message:
     return {"call": "play", "policy": asdict(policy), "seed": None if seed is None else int(seed)}
 
 
+def calls_for(requests: Mapping[int, Message]) -> list[Message]:
+    """What a worker is told, one after the other, to answer these requests of its rows.
+
+    Resets and steps never share a call, since each has a time limit of its own.
+    """
+    seeds = {row: r["seed"] for row, r in requests.items() if r.get("seed") is not None}
+    running = [row for row in requests if row not in seeds]
+    policy = next(iter(requests.values())).get("policy")
+    reset = {"call": "reset", "rows": list(seeds), "seeds": list(seeds.values()), "policy": policy}
+    calls: list[Message] = [reset] if seeds else []
+    if policy is not None:
+        calls.append({"call": "play", "rows": list(requests)})
+    elif running:  # first, so that the rows that start are not moved before they have an action
+        actions = [requests[row]["action"] for row in running]
+        calls.insert(0, {"call": "step", "rows": running, "actions": actions})
+    calls[0]["running"] = running
+    return calls
+
+
 @dataclass(frozen=True)
 class EpisodeSummary:
     episode_return: float
@@ -88,7 +108,7 @@ class Piece:
     """The next frames of a worker's episode: its answer to a reset, step or play request."""
 
     frames: PackedFrames | None = None
-    newest: Frames | None = None  # after a reset or step: the same single frame, not compressed
+    newest: Frames | None = None  # for a policy in the trainer: the same frame, not compressed
     summary: EpisodeSummary | None = None  # if the episode ends with these frames
     cut_off: bool = False  # if the episode broke after these frames
 
@@ -126,6 +146,14 @@ class Piece:
         if self.frames is None:
             return 0
         return len(self.frames) - int(self.frames.columns["step_type"][0] == FIRST)
+
+
+def joined(parts: Sequence[Piece]) -> Piece:
+    """Consecutive pieces of one episode, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    kept = [part.frames for part in parts if part.frames is not None]
+    return replace(parts[-1], frames=PackedFrames.join(kept) if kept else None)
 
 
 def space_to_message(space: spaces.Space) -> Message:

@@ -1,6 +1,5 @@
 """The two ways to choose actions: inside each worker, or batched in the trainer."""
 
-import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -9,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from interp_e2e_driving.replay import Frames
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils import registry
 
 ActionFunction = Callable[[dict[str, np.ndarray], gymnasium.Space], Any]
 
@@ -22,15 +21,7 @@ class WorkerPolicy:
     kwargs: dict[str, Any] = field(default_factory=dict)  # must survive JSON
 
     def build(self) -> ActionFunction:
-        module, _, name = self.factory.partition(":")
-        try:
-            factory = getattr(importlib.import_module(module), name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise UserError(
-                f"Cannot load the policy {self.factory!r}: {error}. "
-                "Name it as 'module:callable', in a module that the workers can import."
-            ) from error
-        return factory(**self.kwargs)
+        return registry.load(self.factory, "WorkerPolicy")(**self.kwargs)
 
 
 class BatchPolicy(Protocol):

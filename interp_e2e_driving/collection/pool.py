@@ -9,10 +9,16 @@ from typing import Any, Protocol
 import gymnasium
 
 from interp_e2e_driving.collection.links import Backend, InProcess, Link, Subprocesses
-from interp_e2e_driving.collection.messages import Message, Piece, space_from_message
+from interp_e2e_driving.collection.messages import (
+    Message,
+    Piece,
+    calls_for,
+    joined,
+    space_from_message,
+)
 from interp_e2e_driving.collection.seeds import MAX_WORKERS
 from interp_e2e_driving.collection.settings import PoolSettings
-from interp_e2e_driving.collection.track import PIECE_SECONDS
+from interp_e2e_driving.collection.simulation import PIECE_SECONDS
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.utils.errors import RunError, UserError
 
@@ -40,7 +46,8 @@ class _Slot:
     answers: int = 0  # the first answer is to `start`
     times: dict[str, float] = field(default_factory=dict)
     unsent: dict[int, Message] = field(default_factory=dict)  # requests, by row of its batch
-    rows: list[int] = field(default_factory=list)  # those that the due answer is for
+    calls: list[Message] = field(default_factory=list)  # that are left; the first is under way
+    pieces: dict[int, list[Piece]] = field(default_factory=dict)  # so far, for each row that waits
 
 
 class Pool:
@@ -225,17 +232,16 @@ class Pool:
 
     def _send_requests(self, worker: int) -> None:
         slot = self._slots[worker]
-        rows, requests, slot.unsent = list(slot.unsent), list(slot.unsent.values()), {}
-        self._send(worker, {"call": "simulate", "rows": rows, "requests": requests})
+        slot.calls, slot.pieces = calls_for(slot.unsent), {row: [] for row in slot.unsent}
+        slot.unsent = {}
+        self._send(worker, slot.calls[0])
 
     def _send(self, worker: int, message: Message) -> None:
         self._require_working()
-        slot, requests = self._slots[worker], message.get("requests")
+        slot = self._slots[worker]
         slot.link.send(message)
-        slot.rows = message.get("rows", [])
         # A reset may have to bring a crashed server back, which takes as long as a start.
-        starts = requests is None or any(request.get("seed") is not None for request in requests)
-        slot.limit = "start_timeout_s" if starts else "step_timeout_s"
+        slot.limit = "step_timeout_s" if message["call"] in ("step", "play") else "start_timeout_s"
         slot.deadline = time.monotonic() + getattr(self.settings, slot.limit) + PIECE_SECONDS
 
     def _accept(self, worker: int, reply: Message) -> dict[int, Piece]:
@@ -250,13 +256,20 @@ class Pool:
         if error := reply.get("error", reply.get("user_error")):
             # A replacement that Ray sent to the node that had just died has not had its turn.
             self._replace(worker, error.strip(), charged=not (replacing and reply.get("node_lost")))
-            return {row: Piece(cut_off=True) for row in slot.rows}
+            return {row: Piece(cut_off=True) for row in slot.pieces}
         slot.answers += 1
         if slot.answers == 1:
             self._adopt_spaces(worker, reply)
             return {}
         slot.times = reply["times"]
-        return dict(zip(slot.rows, map(Piece.from_message, reply["pieces"]), strict=True))
+        rows = slot.calls.pop(0)["rows"] if slot.calls else []
+        for row, piece in zip(rows, reply["pieces"], strict=True):
+            slot.pieces[row].append(Piece.from_message(piece))
+        if slot.calls:
+            self._send(worker, slot.calls[0])
+            return {}
+        pieces, slot.pieces = slot.pieces, {}
+        return {row: joined(parts) for row, parts in pieces.items()}
 
     def _replace(self, worker: int, error: str, charged: bool) -> None:
         self._slots.pop(worker).link.kill()

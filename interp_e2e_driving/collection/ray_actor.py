@@ -11,10 +11,10 @@ import ray
 
 from interp_e2e_driving.collection.links import SubprocessLink
 from interp_e2e_driving.collection.messages import decode, encode
-from interp_e2e_driving.collection.process_group import ProcessGroup
 from interp_e2e_driving.collection.worker import RemoteWorker
 from interp_e2e_driving.environments.recipe import GPU_VARIABLE
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.processes import guard_own_children
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ class RayWorker:
 
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
-        self._group = ProcessGroup()
-        self._group.join()  # whatever the simulator starts now ends with this process
+        self._guard = guard_own_children()
         self._copies: tempfile.TemporaryDirectory | None = None
         self._answerer: RemoteWorker | SubprocessLink | None = None
 

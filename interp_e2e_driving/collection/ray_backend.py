@@ -12,14 +12,14 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from interp_e2e_driving.collection.links import Link
+from interp_e2e_driving.collection.links import Backend, Link
 from interp_e2e_driving.collection.messages import Message, decode, encode
 from interp_e2e_driving.collection.ray_actor import RayWorker, Surroundings
 from interp_e2e_driving.collection.ray_cluster import open_cluster
 from interp_e2e_driving.collection.settings import PoolSettings
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.utils.errors import RunError, UserError
-from interp_e2e_driving.utils.output import output_tail
+from interp_e2e_driving.utils.processes import output_tail
 
 _GPU_UNITS = 10_000  # Ray counts resources in these parts; a share is rounded down to fit
 _MAX_SENT_FILE_BYTES = 256_000_000
@@ -57,7 +57,7 @@ class RayLink:
         return {"error": f"Its process ended.\n{printed or error}"}
 
 
-class RayActors:
+class RayActors(Backend):
     """The backend for `num_workers` above 0."""
 
     def __init__(self, recipe: EnvRecipe, settings: PoolSettings) -> None:

@@ -46,9 +46,7 @@ class Cluster:
         self._settings = settings
         self._cleanup = contextlib.ExitStack()
         try:
-            if (
-                not ray.is_initialized()
-            ):  # otherwise the caller has its own connection, as a job does
+            if not ray.is_initialized():  # a job, for one, has its own connection
                 self._connect()
             self._keep_learner_gpus()
         except BaseException:

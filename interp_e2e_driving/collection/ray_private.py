@@ -4,16 +4,16 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import site
-import subprocess
-import sys
 import tempfile
-import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 
-from interp_e2e_driving.collection.process_group import ProcessGroup
+import ray
+
 from interp_e2e_driving.utils.errors import RunError
-from interp_e2e_driving.utils.output import output_tail
+from interp_e2e_driving.utils.processes import ChildLostError, Service
 
 # For every process of the cluster, the trainer included.
 LOCAL_ONLY = {
@@ -55,36 +55,43 @@ class PrivateCluster:
         self.scratch = Path(tempfile.mkdtemp(prefix="ray-", dir=None if short else "/tmp"))
         # Other users of this machine can reach loopback, so the cluster gets a password.
         self.variables = LOCAL_ONLY | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
-        self._group = ProcessGroup(grace_s=1)
-        try:
-            self.address = self._start(num_gpus)
-        except BaseException:
-            self.stop()
-            raise
-
-    def _start(self, num_gpus: int | None) -> str:
-        resources = {"num_gpus": num_gpus, "object_store_memory": _OBJECT_STORE_BYTES}
-        program = Path(__file__).with_name("ray_head.py")
         environment = daemon_environment(self.scratch) | self.variables
-        # Ray's idle workers then stay in our process group, and end with it.
+        # Ray's idle workers then stay in the head's process group, and end with it.
         environment["RAY_process_group_cleanup_enabled"] = "0"
-        with (self.scratch / "head.log").open("w+b") as log:
-            head = self._group.start(
-                [sys.executable, "-P", str(program), str(self.scratch), json.dumps(resources)],
-                env=environment,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-            deadline = time.monotonic() + _START_SECONDS
-            while not (self.scratch / "address").exists():
-                if head.poll() is not None or time.monotonic() > deadline:
-                    raise RunError(
-                        "Ray did not start; num_workers=0 collects without it. "
-                        f"Its output:\n{output_tail(log)}"
-                    )
-                time.sleep(0.05)
-        return (self.scratch / "address").read_text()
+        self._head = Service(f"{__name__}:hold_cluster", grace_s=1, env=environment)
+        try:
+            request = json.dumps([str(self.scratch), num_gpus]).encode()
+            self.address = self._head.ask(request, _START_SECONDS).decode()
+        except BaseException as error:
+            self.stop()
+            if not isinstance(error, ChildLostError):
+                raise
+            advice = "Ray did not start; num_workers=0 collects without it."
+            raise RunError(f"{advice} It {error}") from None
 
     def stop(self) -> None:
-        self._group.kill()
+        self._head.kill()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def hold_cluster(connection: Connection) -> None:
+    """Starts the cluster, answers with its address, and stays until it is ended."""
+    scratch, num_gpus = json.loads(connection.recv_bytes())
+    context = ray.init(
+        address="local",
+        include_dashboard=False,
+        log_to_driver=False,
+        num_gpus=num_gpus,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        _node_ip_address="127.0.0.1",
+        _temp_dir=scratch,
+    )
+
+    def leave(*_: object) -> None:  # the trainer was killed, so it cannot tidy up
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+    signal.signal(signal.SIGTERM, leave)
+    connection.send_bytes(context.address_info["gcs_address"].encode())
+    while True:
+        signal.pause()

@@ -3,15 +3,12 @@
 import contextlib
 import logging
 import os
-import time
 import traceback
+from multiprocessing.connection import Connection
 from typing import Any
 
-import gymnasium
-
-from interp_e2e_driving.collection.batch import BatchSimulation
-from interp_e2e_driving.collection.messages import Message, Piece, decode, encode, space_to_message
-from interp_e2e_driving.collection.track import PIECE_FRAMES, PIECE_SECONDS, Clocks, Track, joined
+from interp_e2e_driving.collection.messages import Message, decode, encode, space_to_message
+from interp_e2e_driving.collection.simulation import BatchSimulation, Simulation, SingleSimulation
 from interp_e2e_driving.environments.factory import make_batch, make_env
 from interp_e2e_driving.environments.recipe import GPU_VARIABLE, WORKER_INDEX_VARIABLE, EnvRecipe
 from interp_e2e_driving.utils.errors import UserError
@@ -19,61 +16,22 @@ from interp_e2e_driving.utils.errors import UserError
 logger = logging.getLogger(__name__)
 
 
-class Simulation:
-    """Answers the requests for a single environment, and times it."""
-
-    def __init__(self, env: gymnasium.Env) -> None:
-        self.env, self.times = env, Clocks()
-        self._track = Track(env.action_space)
-
-    def answer(self, requests: dict[int, Message]) -> dict[int, Piece]:
-        arguments = dict(requests[0])
-        return {0: getattr(self, arguments.pop("call"))(**arguments)}
-
-    def reset(self, seed: int, policy: Message | None = None) -> Piece:
-        started = time.perf_counter()
-        observation, _ = self.env.reset(seed=seed)
-        self.times.add("reset", 1, time.perf_counter() - started)
-        return self._track.begin(observation, seed, policy)
-
-    def step(self, action: Any) -> Piece:
-        given = self._track.take(action)[()]  # `[()]` makes a discrete one a scalar
-        started = time.perf_counter()
-        observation, reward, terminated, truncated, info = self.env.step(given)
-        self.times.add("step", 1, time.perf_counter() - started)
-        if info.get("cut_off"):  # what comes with it was not simulated, so it is not kept
-            return Piece(cut_off=True)
-        metrics = info.get("episode_metrics", {})
-        return self._track.advance(observation, float(reward), terminated, truncated, metrics)
-
-    def play(self, policy: Message, seed: int | None) -> Piece:
-        deadline = time.monotonic() + PIECE_SECONDS
-        parts = [] if seed is None else [self.reset(seed, policy)]
-        while True:
-            parts.append(self.step(self._track.choose()))
-            if parts[-1].ends_episode or len(parts) >= PIECE_FRAMES or time.monotonic() > deadline:
-                return joined(parts)
-
-
 class Worker:
     """Answers requests. A failure is an answer too, so the trainer can show the worker's error."""
 
     def __init__(self, own_process: bool = False) -> None:
         self._own_process = own_process
-        self._simulation: Simulation | BatchSimulation | None = None
+        self._simulation: Simulation | None = None
         self._kwargs: dict[str, Any] = {}  # that the simulator was built with
         self._overrides = contextlib.ExitStack()
 
     def answer(self, request: Message) -> Message:
         arguments = dict(request)
-        calls: dict[str, Any] = {
-            "start": self._start,
-            "simulate": self._simulate,
-            "override": self._override,
-            "close": self._close,
-        }
+        call = arguments.pop("call")
         try:
-            return calls[arguments.pop("call")](**arguments)
+            if call in ("start", "override", "close"):
+                return getattr(self, f"_{call}")(**arguments)
+            return self._simulate(call, **arguments)
         except UserError as error:
             return {"user_error": str(error)}
         except Exception:
@@ -83,26 +41,24 @@ class Worker:
         os.environ[WORKER_INDEX_VARIABLE] = str(index)
         if GPU_VARIABLE in os.environ:
             logger.info("Using GPU %s.", os.environ[GPU_VARIABLE])
-        plan = EnvRecipe(**recipe)
-        self._kwargs = plan.kwargs_of(index)
-        if plan.batch_size > 1:
-            batch = make_batch(plan, index)
-            self._simulation = BatchSimulation(batch)
-            observations, actions = batch.single_observation_space, batch.single_action_space
+        wanted = EnvRecipe(**recipe)
+        self._kwargs = wanted.kwargs_of(index)
+        if wanted.batch_size > 1:
+            self._simulation = BatchSimulation(make_batch(wanted, index))
         else:
-            env = make_env(plan, index)
-            self._simulation = Simulation(env)
-            observations, actions = env.observation_space, env.action_space
+            self._simulation = SingleSimulation(make_env(wanted, index))
         return {
-            "observation_space": space_to_message(observations),
-            "action_space": space_to_message(actions),
+            "observation_space": space_to_message(self._simulation.observation_space),
+            "action_space": space_to_message(self._simulation.action_space),
         }
 
-    def _simulate(self, rows: list[int], requests: list[Message]) -> Message:
+    def _simulate(self, call: str, running: list[int] | None = None, **arguments: Any) -> Message:
+        """Takes one of the calls that `messages.calls_for` makes."""
         assert self._simulation is not None, "a worker is started first"
-        pieces = self._simulation.answer(dict(zip(rows, requests, strict=True)))
-        answers = [pieces[row].to_message() for row in rows]
-        return {"pieces": answers, "times": dict(self._simulation.times)}
+        if running is not None:
+            self._simulation.keep_only(running)
+        pieces = [piece.to_message() for piece in getattr(self._simulation, call)(**arguments)]
+        return {"pieces": pieces, "times": dict(self._simulation.times)}
 
     def _override(self, kwargs: dict[str, Any]) -> Message:
         """Takes back the last override, and applies what `kwargs` changes in the first settings."""
@@ -141,3 +97,10 @@ class RemoteWorker(logging.Handler):
         reply = self._worker.answer(decode(request))
         reply["log"], self._records = self._records, []
         return encode(reply)
+
+
+def serve(connection: Connection) -> None:
+    """What a worker's subprocess runs."""
+    worker = RemoteWorker()
+    while True:
+        connection.send_bytes(worker.answer(connection.recv_bytes()))

@@ -127,7 +127,10 @@ def test_an_interpreter_without_the_libraries_is_told_what_to_install(tmp_path):
         (lambda: toy_pool(python="/no/such/python"), "no Python interpreter"),
         (lambda: toy_pool(per_worker=[{}, {"size": 8}], num_envs=2), "differs .* in camera"),
         (lambda: toy_pool({"tag": object()}, num_envs=2), "cannot be sent"),
-        (lambda: run_episodes(toy_pool(), [0], WorkerPolicy("nowhere:driver")), "Cannot load"),
+        (
+            lambda: run_episodes(toy_pool(), [0], WorkerPolicy("nowhere:driver")),
+            "PYTHONPATH",
+        ),
         (lambda: PoolSettings(num_workers=-1), "num_workers"),
         (lambda: PoolSettings(num_workers=2, envs_per_gpu=0.5), "envs_per_gpu"),
     ],

@@ -6,13 +6,12 @@ import io
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 import requests
 from PIL import Image
 
-from interp_e2e_driving.collection.process_group import ProcessGroup
+from interp_e2e_driving.utils.processes import Child
 
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -49,12 +48,12 @@ def open_browser(profile):
     chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not chromium or not driver:
         pytest.skip("needs chromium and chromedriver on PATH")
-    group = ProcessGroup()
+    child = Child([driver, "--port=0"])
     try:
-        process = group.start([driver, "--port=0"], stdout=subprocess.PIPE, text=True)
-        started = (re.search(r"successfully on port (\d+)", line) for line in process.stdout)
-        browser = Browser(next(filter(None, started))[1], chromium, profile)
+        while not (started := re.search(r"successfully on port (\d+)\.", child.output())):
+            assert not child.wait(0.05), child.output()
+        browser = Browser(started[1], chromium, profile)
         yield browser
         browser.call("", "DELETE")
     finally:
-        group.kill()
+        child.kill()

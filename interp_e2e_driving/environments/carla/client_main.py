@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import pickle
 import re
+import signal
 import traceback
 from multiprocessing.connection import Connection
 from typing import Any
@@ -12,19 +14,19 @@ import carla
 from interp_e2e_driving.environments.carla.client_process import ConnectionLostError
 from interp_e2e_driving.environments.carla.network import CarlaNetwork, read_network
 from interp_e2e_driving.environments.carla.placement import Placement
-from interp_e2e_driving.environments.carla.session import EpisodePlan, Readings, Session
+from interp_e2e_driving.environments.carla.session import Session
 from interp_e2e_driving.environments.carla.towns import Town
-from interp_e2e_driving.environments.driving.world import Control, Snapshot, SpawnBlockedError
+from interp_e2e_driving.environments.driving.world import SpawnBlockedError
 from interp_e2e_driving.utils.errors import RunError, UserError
 
 _CLIENT_THREADS = 2  # the default is one for each core, in every worker
 
 
 class Client:
-    """What the parent may ask for: `connect`, then `load`, then the rest."""
+    """The parent asks for `connect`, then `load`, then a `Session`'s `start` and `step`."""
 
     _client: carla.Client
-    _session: Session
+    session: Session
 
     def connect(self, placement: Placement, timeout: float) -> bool:
         """Whether the server answers within `timeout` seconds."""
@@ -39,39 +41,32 @@ class Client:
 
     def load(self, placement: Placement, town: Town) -> None:
         """Gets the town onto the server."""
-        self._session = Session(self._client, placement, town)
+        self.session = Session(self._client, placement, town)
 
     def network(self) -> CarlaNetwork:
         """The town's lanes."""
-        return read_network(self._session.map)
-
-    def start(self, plan: EpisodePlan) -> tuple[Snapshot, Readings, tuple[int, int]]:
-        """The first frame, and how many vehicles and walkers there was room for."""
-        return self._session.start(plan)
-
-    def step(self, control: Control) -> tuple[Snapshot, Readings]:
-        """The next frame."""
-        return self._session.step(control)
+        return read_network(self.session.map)
 
     def close(self) -> None:
         """Gives the server back."""
-        if hasattr(self, "_session"):
-            self._session.close()
+        if hasattr(self, "session"):
+            self.session.close()
 
 
-def serve(descriptor: int) -> None:
+def serve(pipe: Connection) -> None:
     """Answers until the parent says goodbye or dies, and tidies the server in either case."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it would cut the tidying short
     client = Client()
-    with Connection(descriptor) as pipe, contextlib.suppress(EOFError, OSError):
-        while (request := pipe.recv()) is not None:
-            pipe.send(_answer(client, *request))
+    with contextlib.suppress(EOFError, OSError):
+        while (request := pickle.loads(pipe.recv_bytes())) is not None:
+            pipe.send_bytes(pickle.dumps(_answer(client, *request)))
     client.close()
     os._exit(0)  # the library's destructors would wait for a server that may be gone
 
 
 def _answer(client: Client, method: str, arguments: tuple[Any, ...]) -> Any:
     try:
-        return getattr(client, method)(*arguments)
+        return getattr(client if hasattr(client, method) else client.session, method)(*arguments)
     except (UserError, SpawnBlockedError) as error:
         return error
     except RuntimeError as error:  # the only kind that the library raises for its server

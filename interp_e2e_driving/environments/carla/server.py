@@ -3,26 +3,23 @@
 import contextlib
 import os
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import IO
 
 import filelock
 
-from interp_e2e_driving.environments.carla import supervisor
 from interp_e2e_driving.environments.carla.client_process import ClientProcess, ConnectionLostError
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.utils.errors import RunError, UserError
-from interp_e2e_driving.utils.output import last_output
+from interp_e2e_driving.utils.processes import Child
 
 _LAUNCHERS = ("CarlaUE4.sh", "CarlaUnreal.sh")  # 0.9 and 0.10
 _LOCAL_HOSTS = ("localhost", "127.0.0.1")
 _PROBE_S = 2.0
 _PROBE_SLACK_S = 10.0
 _RETRY_PAUSE_S = 0.1
+_GRACE_S = 5
 
 
 class Server:
@@ -31,8 +28,7 @@ class Server:
     def __init__(self, placement: Placement) -> None:
         self._placement, self._settings = placement, placement.settings
         self._command = _launch_command(placement)
-        self._process: subprocess.Popen | None = None
-        self._log: IO[bytes] | None = None
+        self._process: Child | None = None
 
     def connect_first(self, client: ClientProcess) -> None:
         """Connects at start-up, where a missing server is a mistake and not a crash."""
@@ -57,44 +53,29 @@ class Server:
         lock = Path(tempfile.gettempdir()) / f"carla-{os.getuid()}-{self._placement.port}.lock"
         with filelock.FileLock(lock):
             if _is_free(self._placement.port):
-                self._start()
+                self._process = Child(self._command, grace_s=_GRACE_S)
             self._wait_for_answer(client, self._settings.server_timeout)
 
     def stop(self) -> None:
         """Ends the server if this object started it. Safe to repeat."""
         if self._process is not None:
-            self._process.terminate()
-            self._process.communicate()
-        if self._log is not None:
-            self._log.close()
-        self._process = self._log = None
-
-    def _start(self) -> None:
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115  (lives as long as the server)
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", supervisor.__file__, *self._command],
-            stdin=subprocess.PIPE,
-            stdout=self._log,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,  # Ctrl-C is for the trainer, which then closes in good order
-        )
+            self._process.stop()
+        self._process = None
 
     def _wait_for_answer(self, client: ClientProcess, patience: float) -> None:
         deadline = time.monotonic() + patience
         probe = min(_PROBE_S, patience)
-        while self._process is None or self._process.poll() is None:
+        while self._process is None or self._process.running:
             if client.call("connect", self._placement, probe, timeout=probe + _PROBE_SLACK_S):
                 return
             if time.monotonic() >= deadline:
                 raise ConnectionLostError(
                     f"No CARLA server answered at {self._placement.address} within "
-                    f"{patience:g} s.{last_output(self._log)}"
+                    f"{patience:g} s.{self._process.last_words() if self._process else ''}"
                 )
             time.sleep(_RETRY_PAUSE_S)
-        raise ConnectionLostError(
-            f"The CARLA server `{' '.join(self._command)}` ended with status "
-            f"{self._process.returncode}.{last_output(self._log)}"
-        )
+        command = " ".join(self._command)
+        raise ConnectionLostError(f"The CARLA server `{command}` {self._process.ending()}")
 
     def _how_to_get_one(self) -> str:
         index = self._placement.worker_index

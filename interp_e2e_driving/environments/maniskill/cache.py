@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from interp_e2e_driving.environments.maniskill import trees
-from interp_e2e_driving.environments.maniskill.seeds import SeedStream
+from interp_e2e_driving.environments.maniskill.seeds import CACHED_RESETS, SeedStream
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.environments.maniskill.simulator import Simulator, Start
 from interp_e2e_driving.environments.robots import view
@@ -63,7 +63,7 @@ class ResetCache:
 
 
 def _generate(simulator: Simulator, settings: ManiSkillSettings) -> tuple[Any, trees.Arrays]:
-    stream, everyone = SeedStream(settings.cache_seed, purpose=2), np.arange(simulator.size)
+    stream, everyone = SeedStream(settings.cache_seed, CACHED_RESETS), np.arange(simulator.size)
     found: dict[bytes, Any] = {}
     repeats = 0
     while len(found) < settings.num_resets and repeats < _MAX_REPEATS:

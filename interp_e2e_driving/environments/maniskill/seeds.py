@@ -8,12 +8,13 @@ from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.environments.recipe import worker_index
 
 HALF = 2**30  # training's seeds lie below, and evaluation's from here up
+RESETS, EPISODE_IDS, CACHED_RESETS = range(3)  # separate streams of random numbers
 
 
 class SeedStream:
     """Seeds that follow from one, and stay on its side of `HALF`."""
 
-    def __init__(self, seed: int, purpose: int = 0) -> None:
+    def __init__(self, seed: int, purpose: int = RESETS) -> None:
         self.seed = seed
         self._purpose = purpose
         self._rng: np.random.Generator | None = None
@@ -33,7 +34,7 @@ class Seeds:
         given = secrets.randbelow(HALF) if settings.seed is None else settings.seed
         own = (given & HALF) + (given + worker_index()) % HALF
         self.stream = SeedStream(own)
-        self._id_stream = SeedStream(own, purpose=1)
+        self._id_stream = SeedStream(own, EPISODE_IDS)
         self.episode_ids = self._id_stream.draw(settings.num_envs)
 
     def redraw_episode_ids(self) -> None:

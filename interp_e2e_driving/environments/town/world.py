@@ -76,11 +76,12 @@ class TownWorld:
         self._ego = bicycle.Bicycle(*(float(value) for value in start))
         if self._sensors.hits_scenery(self._ego.box):
             raise SpawnBlockedError("Scenery stands at the start.")
-        if not self._traffic.running:
+        if self._traffic.connection.closed or not self._traffic.running:
+            self._traffic.kill()
             self._traffic = TrafficProcess(self.map.net_path.parent)
         lanes = [self.map.sumo_lanes[index].id for index in route]
         request = messages.reset_request(self._setup, int(seed), self._ego_message(), lanes)
-        snapshot = self._observe(self._traffic.ask(request))
+        snapshot = self._observe(self._traffic.report(request))
         if snapshot.collided:
             raise SpawnBlockedError("A vehicle or a walker stands at the start.")
         self._sensors.reset(seed)
@@ -105,16 +106,16 @@ class TownWorld:
 
     def close(self) -> None:
         self._scene = None
-        self._traffic.close()
+        self._traffic.kill()
 
     def _move_traffic(self) -> messages.Report:
         try:
-            return self._traffic.ask(messages.step_request(self._ego_message()))
+            return self._traffic.report(messages.step_request(self._ego_message()))
         except RunError as error:
             self._scene, self._losses = None, self._losses + 1
             if self._losses >= _MAX_LOSSES_IN_A_ROW:
                 raise
-            logging.getLogger(__name__).warning("%s. The episode is cut off.", error)
+            logging.getLogger(__name__).warning("The episode is cut off. %s", error)
             raise WorldLostError(str(error)) from None
 
     def _ego_message(self) -> messages.Ego:

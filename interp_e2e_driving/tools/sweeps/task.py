@@ -1,21 +1,18 @@
 """What a Ray worker does for one trial: it runs the ordinary command, in a process of its own."""
 
-import contextlib
 import os
 import socket
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import ray
 
-from interp_e2e_driving.collection.process_group import ProcessGroup
+from interp_e2e_driving.utils.processes import Child
 
 _LAUNCHER = Path(__file__).parents[3] / "train_eval.py"  # there in a checkout and once installed
 _SAVING_S = 20  # what a trial gets to save in, if its worker dies
 _POLL_S = 0.5
-_TAIL_BYTES = 4000
 
 
 @dataclass(frozen=True)
@@ -36,24 +33,16 @@ def run_trial(order: Order) -> str | None:
                 f"The node {socket.gethostname()} has no {folder}. Start the sweep in a folder "
                 "that all nodes share, and keep --root_dir there too."
             )
-    group = ProcessGroup(grace_s=_SAVING_S)
-    with order.log.open("a+b") as log, contextlib.ExitStack() as stack:
-        stack.callback(group.kill)
-        start = log.tell()
-        process = group.start(
-            [sys.executable, str(_LAUNCHER), *order.flags],
-            cwd=order.working_folder,
-            env=_environment(order),
-            stdout=log,
-            stderr=subprocess.STDOUT,
-        )
-        while process.poll() is None and not order.stop_file.exists():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_S)
-        process.terminate()
-        status = process.wait()
-        log.seek(max(start, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        return explain(status, log.read().decode(errors="replace")) if status else None
+    command = [sys.executable, str(_LAUNCHER), *order.flags]
+    trial = Child(command, _SAVING_S, order.log, cwd=order.working_folder, env=_environment(order))
+    try:
+        while not trial.wait(_POLL_S) and not order.stop_file.exists():
+            pass
+        trial.process.terminate()  # not its workers, which it needs until it has saved
+        status = trial.process.wait()
+        return explain(status, trial.output()) if status else None
+    finally:
+        trial.kill()
 
 
 def explain(status: int, output: str) -> str:

@@ -10,10 +10,10 @@ import pytest
 import ray
 
 from interp_e2e_driving.collection import RANDOM, Collector, PoolSettings, run_episodes
-from interp_e2e_driving.collection.process_group import ProcessGroup
 from interp_e2e_driving.collection.ray_cluster import open_cluster
 from interp_e2e_driving.collection.ray_private import PrivateCluster, daemon_environment
 from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.processes import Child
 from tests.collection.support import (
     ROOT,
     CountingPolicy,
@@ -48,16 +48,16 @@ signal.pause()
 class TwoNodes:
     def __init__(self, head):
         self.settings = {"ray_address": head.address, "learner_gpus": 1}
-        self.second, self._head = ProcessGroup(), head
+        self.second, self._head = None, head
 
     def start_second(self):
-        process = self.second.start(
+        self.second = Child(
             [sys.executable, "-c", SECOND_NODE, self._head.address],
             env=daemon_environment(self._head.scratch),
         )
-        self._second_pid = process.pid
+        self._second_pid = self.second.process.pid
         while ray.cluster_resources().get("GPU") != 4:
-            assert process.poll() is None
+            assert self.second.running, self.second.output()
             time.sleep(0.1)
 
     def kill_second(self):

@@ -13,7 +13,7 @@ from interp_e2e_driving.utils.errors import RunError
 _MAX_EMPTY_EPISODES = 100
 
 
-class Lane:
+class StreamWriter:
     """Holds a worker's pieces until they are wanted, and knows how far its stream has come.
 
     The worker can be episodes ahead of the stream. Only the stream's progress, `episode` and

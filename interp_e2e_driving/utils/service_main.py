@@ -1,11 +1,13 @@
-"""The program of a worker subprocess. It is run by path, in any interpreter.
+"""The program of a `processes.Service`. It is run by path, in any interpreter.
 
-Arguments: the file descriptor of its connection, then folders to import from.
+Arguments: 'module:function', the file descriptor of its connection, then folders to import from.
 """
 
+import contextlib
 import faulthandler
 import importlib.util
 import os
+import pkgutil
 import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,20 +23,14 @@ def _import_own_package() -> None:
 
 
 def main() -> None:
-    faulthandler.enable()  # a crash in native code then leaves a traceback for the trainer
-    descriptor, *folders = sys.argv[1:]
+    faulthandler.enable()  # a crash in native code then leaves a traceback for the parent
+    target, descriptor, *folders = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)  # or a simulator's children would hide a crash
     sys.path[:1] = folders
     _import_own_package()
-    from interp_e2e_driving.collection.worker import RemoteWorker
-
-    worker = RemoteWorker()
-    with Connection(int(descriptor)) as connection:
-        try:
-            while True:
-                connection.send_bytes(worker.answer(connection.recv_bytes()))
-        except (EOFError, ConnectionError):
-            return
+    serve = pkgutil.resolve_name(target)
+    with Connection(int(descriptor)) as connection, contextlib.suppress(EOFError, ConnectionError):
+        serve(connection)
 
 
 if __name__ == "__main__":

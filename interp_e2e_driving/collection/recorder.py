@@ -1,6 +1,6 @@
 """Turns one environment's episodes into frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -10,15 +10,15 @@ from interp_e2e_driving.collection.messages import EpisodeSummary, Message, Piec
 from interp_e2e_driving.collection.policies import ActionFunction, WorkerPolicy
 from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, Frames, PackedFrames
 
-# A played episode goes back in pieces. They are long enough to hide the round trip, and short
-# enough that the trainer notices a hang, or a request to stop, in the middle of an episode.
-PIECE_SECONDS = 0.25
-PIECE_FRAMES = 256
-
 Observation = dict[str, np.ndarray]
 
+# With the environment's own seed, random actions would mirror its random numbers.
+_ACTION_SEED_OFFSET = 2**31
 
-class Track:
+
+class EpisodeRecorder:
+    """Is told what happens in an episode, and gives each frame back as a piece of it."""
+
     def __init__(self, action_space: gymnasium.Space) -> None:
         self._space = action_space
         self._observation: Observation = {}
@@ -26,11 +26,10 @@ class Track:
         self._actor: ActionFunction | None = None
         self._return, self._length = 0.0, 0
 
-    def begin(self, observation: Observation, seed: int, policy: Message | None = None) -> Piece:
+    def begin(self, observation: Observation, seed: int, policy: Message | None) -> Piece:
         """An episode's first frame. `policy` is the WorkerPolicy that will play it."""
         self._actor = None if policy is None else WorkerPolicy(**policy).build()
-        # With the environment's own seed, random actions would mirror its random numbers.
-        self._space.seed(seed + 2**31)
+        self._space.seed(seed + _ACTION_SEED_OFFSET)
         self._observation, self._action = observation, np.zeros_like(self._action)
         self._return, self._length = 0.0, 0
         return self._piece(FIRST, 0.0, 1.0, None)
@@ -53,15 +52,17 @@ class Track:
         reward: float,
         terminated: bool,
         truncated: bool,
-        metrics: Mapping[str, Any],
+        info: Mapping[str, Any],
     ) -> Piece:
         """The frame that the noted action has led to."""
+        if info.get("cut_off"):  # what comes with it was not simulated, so it is not kept
+            return Piece(cut_off=True)
         self._observation = observation
-        self._return += reward
+        self._return += float(reward)
         self._length += 1
         if not (terminated or truncated):
             return self._piece(MID, reward, 1.0, None)
-        numbers = {name: float(value) for name, value in metrics.items()}
+        numbers = {name: float(value) for name, value in info.get("episode_metrics", {}).items()}
         summary = EpisodeSummary(self._return, self._length, numbers)
         return self._piece(LAST, reward, 0.0 if terminated else 1.0, summary)
 
@@ -74,21 +75,4 @@ class Track:
         frame["action"] = self._action[None]
         frame["reward"] = np.array([reward], np.float32)
         frame["discount"] = np.array([discount], np.float32)
-        return Piece(PackedFrames.pack(frame), frame, summary)
-
-
-def joined(parts: Sequence[Piece]) -> Piece:
-    """Consecutive pieces of one episode, as one."""
-    kept, last = [part.frames for part in parts if part.frames is not None], parts[-1]
-    return Piece(PackedFrames.join(kept) if kept else None, None, last.summary, last.cut_off)
-
-
-class Clocks(dict[str, float]):
-    """Counts a worker's steps and resets, and the seconds that its simulator spent on them."""
-
-    def __init__(self) -> None:
-        super().__init__(steps=0, step_seconds=0.0, resets=0, reset_seconds=0.0)
-
-    def add(self, kind: str, count: int, seconds: float) -> None:
-        self[f"{kind}s"] += count
-        self[f"{kind}_seconds"] += seconds
+        return Piece(PackedFrames.pack(frame), None if self._actor else frame, summary)
