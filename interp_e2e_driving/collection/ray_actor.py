@@ -22,8 +22,8 @@ class Surroundings:
     """What a worker needs from the trainer's side, besides its recipe."""
 
     python: str | None
+    folders: list[str]  # to import from, after the node's own
     home: str | None = None  # the user's, since a private cluster's daemons have a scratch one
-    folders: list[str] = field(default_factory=list)  # to import from
     output: str | None = None  # a file for all that it prints
     files: dict[str, bytes] = field(default_factory=dict)  # that settings name, by path
 

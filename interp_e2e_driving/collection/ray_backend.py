@@ -75,10 +75,11 @@ class RayActors(Backend):
                 "Lower num_workers, raise envs_per_gpu, or set it to None to use no GPU."
             )
         self._cluster.worker_gpus += self._gpus
+        folders = [os.path.abspath(folder) for folder in sys.path]  # where plug-ins may lie
         if self._cluster.private is None:
-            self._surroundings = Surroundings(recipe.python, files=_files_named_in(recipe))
+            self._surroundings = Surroundings(recipe.python, folders, files=_files_named_in(recipe))
         else:
-            self._surroundings = Surroundings(recipe.python, str(Path.home()), list(sys.path))
+            self._surroundings = Surroundings(recipe.python, folders, str(Path.home()))
         # No CPU is reserved, so that workers which mostly wait for a server can outnumber cores.
         # A token of memory is, since Ray places an actor that asks for nothing at random.
         resources = {"num_cpus": 0, "num_gpus": self._share, "memory": 1024}
