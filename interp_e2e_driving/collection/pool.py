@@ -303,7 +303,8 @@ class Pool:
         if differing:
             raise UserError(
                 f"Worker {worker} differs from the others in {', '.join(sorted(differing))}. "
-                "Settings per worker must not change the observations' sizes or the actions."
+                "Settings or wrappers per worker, or under eval/, must not change the "
+                "observations' sizes or the actions."
             )
 
 

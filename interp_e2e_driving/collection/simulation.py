@@ -87,7 +87,7 @@ class BatchSimulation(Simulation):
         self._idle_actions = np.zeros((env.num_envs, *actions.shape), actions.dtype)
 
     def keep_only(self, rows: list[int]) -> None:
-        self.env.abandon(~self._mask(rows))
+        self.env.unwrapped.abandon(~self._mask(rows))
 
     def _reset(self, seeds: Mapping[int, int]) -> list[Observation]:
         every = [seeds.get(row) for row in range(self.env.num_envs)]

@@ -60,7 +60,7 @@ class WorldStep:
     collided: bool  # this ends the episode
     out_of_lane: bool  # further than `out_lane_thres` from the route; this ends it too
     desired_speed: float  # m/s
-    lane_offset: float  # m from the route's centre line, with the sign of `state[0]`
+    lane_offset: float  # m from the route's line, left positive
     arrived: bool  # at the end of a roundabout's route
     dt: float  # s that the step took
     control: Control  # throttle, brake and steer

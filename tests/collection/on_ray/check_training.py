@@ -7,7 +7,12 @@ from tests.training.conftest import read_lines, run
 from tests.training.test_runs import TINY
 
 
-def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(tmp_path, capfd):
+def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(
+    tmp_path, capfd, monkeypatch
+):
+    (tmp_path / "flat_reward.py").write_text("def two(step):\n    return 2\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend("")  # as in a notebook
     attempts = unroutable_attempts() if ISOLATED in os.environ else None
     status = run(
         tmp_path,
@@ -21,12 +26,16 @@ def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(tmp_p
         "train_eval.num_eval_episodes = 2",
         "load_town_env.town = ['riverside', 'hillcrest']",
         "eval/load_town_env.town = 'hillcrest'",
+        "load_town_env.wrappers = ['mylab.wrappers:Speedometer']",
+        "load_town_env.reward = 'mylab.rewards:keep_distance'",
+        "eval/load_town_env.reward = 'flat_reward:two'",
     )
     assert status == 0, capfd.readouterr().err
     folder = tmp_path / "town-v0" / "run"
     last = read_lines(folder / "metrics.jsonl")[-1]
     assert (last["step"], last["EnvironmentSteps"]) == (4, 128)
     assert last["AverageEpisodeLengthEvalPolicy"] == 15
+    assert last["AverageReturnEvalPolicy"] == 30
     for stream in ("stream000", "stream001"):
         assert list((folder / "replay_buffer").rglob(f"*{stream}*"))
     if attempts is not None:

@@ -1,0 +1,1 @@
+"""The tutorial's plug-ins: a package such as a user would write."""
