@@ -5,7 +5,7 @@ A message is JSON followed by plain buffers. Pickles would not load across NumPy
 
 import json
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -77,7 +77,7 @@ def play_request(policy: WorkerPolicy, seed: int | None) -> Message:
     return {"call": "play", "policy": asdict(policy), "seed": None if seed is None else int(seed)}
 
 
-def calls_for(requests: Mapping[int, Message]) -> list[Message]:
+def calls_for(requests: Mapping[int, Message], unread: Collection[str]) -> list[Message]:
     """What a worker is told, one after the other, to answer these requests of its rows.
 
     Resets and steps never share a call, since each has a time limit of its own.
@@ -86,7 +86,7 @@ def calls_for(requests: Mapping[int, Message]) -> list[Message]:
     running = [row for row in requests if row not in seeds]
     policy = next(iter(requests.values())).get("policy")
     reset = {"call": "reset", "rows": list(seeds), "seeds": list(seeds.values()), "policy": policy}
-    calls: list[Message] = [reset] if seeds else []
+    calls: list[Message] = [reset | {"unread": list(unread)}] if seeds else []
     if policy is not None:
         calls.append({"call": "play", "rows": list(requests)})
     elif running:  # first, so that the rows that start are not moved before they have an action

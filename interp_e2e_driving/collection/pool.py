@@ -20,7 +20,7 @@ from interp_e2e_driving.collection.seeds import MAX_WORKERS
 from interp_e2e_driving.collection.settings import PoolSettings
 from interp_e2e_driving.collection.simulation import PIECE_SECONDS
 from interp_e2e_driving.environments.recipe import EnvRecipe
-from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.errors import DivergedError, RunError, UserError
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +63,7 @@ class Pool:
     def __init__(self, recipe: EnvRecipe, settings: PoolSettings, backend: Backend) -> None:
         self.settings = settings
         self.restarts: Counter[int] = Counter()  # by worker
+        self.unread: set[str] = set()  # observations that nothing learns from, which may be NaN
         self._recipe = recipe
         self._backend = backend
         self._slots: dict[int, _Slot] = {}
@@ -232,8 +233,8 @@ class Pool:
 
     def _send_requests(self, worker: int) -> None:
         slot = self._slots[worker]
-        slot.calls, slot.pieces = calls_for(slot.unsent), {row: [] for row in slot.unsent}
-        slot.unsent = {}
+        slot.calls = calls_for(slot.unsent, self.unread)
+        slot.pieces, slot.unsent = {row: [] for row in slot.unsent}, {}
         self._send(worker, slot.calls[0])
 
     def _send(self, worker: int, message: Message) -> None:
@@ -249,6 +250,8 @@ class Pool:
         slot.deadline = None
         for name, level, text in reply.get("log", ()):
             logging.getLogger(name).log(level, "Worker %d: %s", worker, text)
+        if "diverged" in reply:
+            raise DivergedError(reply["diverged"])
         # Settings that have worked are not to blame when a replacement cannot start.
         replacing = not slot.answers and self.restarts[worker] and self._layout
         if "user_error" in reply and not replacing:

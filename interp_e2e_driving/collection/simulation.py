@@ -21,16 +21,21 @@ _PIECE_STEPS = 256
 class Simulation(abc.ABC):
     """`reset`, `step` and `play` return a piece of an episode for each of `rows`."""
 
-    def __init__(self, env: Any, rows: int, observations: Any, actions: gymnasium.Space) -> None:
+    def __init__(self, env: Any, name: str, rows: int, observations: Any, actions: Any) -> None:
         self.env, self.observation_space, self.action_space = env, observations, actions
         self.times = {"steps": 0, "step_seconds": 0.0, "resets": 0, "reset_seconds": 0.0}
-        self._recorders = [EpisodeRecorder(copy.deepcopy(actions)) for _ in range(rows)]
+        warned: set[str] = set()
+        self._recorders = [
+            EpisodeRecorder(copy.deepcopy(actions), name, warned) for _ in range(rows)
+        ]
 
-    def reset(self, rows: list[int], seeds: list[int], policy: Message | None) -> list[Piece]:
-        """`policy` is the WorkerPolicy that will play these episodes."""
+    def reset(
+        self, rows: list[int], seeds: list[int], policy: Message | None, unread: list[str]
+    ) -> list[Piece]:
+        """`EpisodeRecorder.begin` explains `policy` and `unread`."""
         observations = self._timed("reset", self._reset, dict(zip(rows, seeds, strict=True)))
         starts = zip(rows, observations, seeds, strict=True)
-        return [self._recorders[row].begin(first, seed, policy) for row, first, seed in starts]
+        return [self._recorders[row].begin(o, seed, policy, unread) for row, o, seed in starts]
 
     def step(self, rows: list[int], actions: list[Any]) -> list[Piece]:
         given = {row: self._recorders[row].take(a) for row, a in zip(rows, actions, strict=True)}
@@ -65,8 +70,8 @@ class Simulation(abc.ABC):
 
 
 class SingleSimulation(Simulation):
-    def __init__(self, env: gymnasium.Env) -> None:
-        super().__init__(env, 1, env.observation_space, env.action_space)
+    def __init__(self, env: gymnasium.Env, name: str) -> None:
+        super().__init__(env, name, 1, env.observation_space, env.action_space)
 
     def _reset(self, seeds: Mapping[int, int]) -> list[Observation]:
         return [self.env.reset(seed=seeds[0])[0]]
@@ -81,9 +86,9 @@ class BatchSimulation(Simulation):
     It never resets by itself. No row can stand still, so one that is left out loses its episode.
     """
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, name: str) -> None:
         actions = env.single_action_space
-        super().__init__(env, env.num_envs, env.single_observation_space, actions)
+        super().__init__(env, name, env.num_envs, env.single_observation_space, actions)
         self._idle_actions = np.zeros((env.num_envs, *actions.shape), actions.dtype)
 
     def keep_only(self, rows: list[int]) -> None:

@@ -11,9 +11,11 @@ from interp_e2e_driving.collection.messages import Message, decode, encode, spac
 from interp_e2e_driving.collection.simulation import BatchSimulation, Simulation, SingleSimulation
 from interp_e2e_driving.environments.factory import make_batch, make_env
 from interp_e2e_driving.environments.recipe import GPU_VARIABLE, WORKER_INDEX_VARIABLE, EnvRecipe
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.errors import DivergedError, UserError
 
 logger = logging.getLogger(__name__)
+
+_OWN_IDS = "interp_e2e_driving.environments:"  # which users write without it
 
 
 class Worker:
@@ -34,6 +36,8 @@ class Worker:
             return self._simulate(call, **arguments)
         except UserError as error:
             return {"user_error": str(error)}
+        except DivergedError as error:
+            return {"diverged": str(error)}
         except Exception:
             return {"error": traceback.format_exc()}
 
@@ -42,11 +46,12 @@ class Worker:
         if GPU_VARIABLE in os.environ:
             logger.info("Using GPU %s.", os.environ[GPU_VARIABLE])
         wanted = EnvRecipe(**recipe)
+        name = wanted.env_id.removeprefix(_OWN_IDS)
         self._kwargs = wanted.kwargs_of(index)
         if wanted.batch_size > 1:
-            self._simulation = BatchSimulation(make_batch(wanted, index))
+            self._simulation = BatchSimulation(make_batch(wanted, index), name)
         else:
-            self._simulation = SingleSimulation(make_env(wanted, index))
+            self._simulation = SingleSimulation(make_env(wanted, index), name)
         return {
             "observation_space": space_to_message(self._simulation.observation_space),
             "action_space": space_to_message(self._simulation.action_space),

@@ -10,7 +10,7 @@ from interp_e2e_driving.replay.frames import (
     Spec,
 )
 from interp_e2e_driving.replay.store import ReplayStore
-from interp_e2e_driving.replay.windows import Span, Windows
+from interp_e2e_driving.replay.windows import NoWindowsError, Span, Windows
 
 __all__ = [
     "FIRST",
@@ -18,6 +18,7 @@ __all__ = [
     "MID",
     "OBSERVATION",
     "Frames",
+    "NoWindowsError",
     "PackedFrames",
     "ReplayStore",
     "Span",

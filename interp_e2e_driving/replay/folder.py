@@ -1,5 +1,6 @@
 """The folder of chunk files: listing, writing, deleting, and reading through a bounded cache."""
 
+import contextlib
 import os
 from collections import OrderedDict
 from pathlib import Path
@@ -59,6 +60,11 @@ class ChunkFolder:
         (self.path / chunk.name).unlink(missing_ok=True)
         self._unsynced.discard(self.path / chunk.name)
         self.forget(chunk)
+
+    def set_aside(self, chunk: Chunk) -> None:
+        """Keeps a damaged file under a name that no store opens."""
+        with contextlib.suppress(FileNotFoundError):
+            (self.path / chunk.name).replace(self.path / f"{chunk.name}.damaged")
 
     def reader(self, chunk: Chunk, spec: Spec) -> ChunkReader:
         """Raises DamagedChunk unless the file matches its name, and `spec` if that is not empty."""

@@ -45,6 +45,13 @@ def is_large(shape: tuple[int, ...], dtype: np.dtype) -> bool:
     return value_bytes(shape, dtype) >= _LARGE_BYTES
 
 
+def not_finite(array: np.ndarray) -> str | None:
+    """'NaN' or 'infinity' if the array holds one, for a message."""
+    if array.dtype.kind != "f" or np.isfinite(array).all():
+        return None
+    return "NaN" if np.isnan(array).any() else "infinity"
+
+
 def compress(array: np.ndarray) -> bytes:
     return _codec.compressor.compress(array.tobytes())
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from interp_e2e_driving.replay.chunk_file import FORMAT_VERSION, DamagedChunk
 from interp_e2e_driving.replay.folder import ChunkFolder
-from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate
+from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate, not_finite
 from interp_e2e_driving.replay.stream import Chunk, Stream
-from interp_e2e_driving.replay.windows import Span, joined, overlap
-from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
+from interp_e2e_driving.replay.windows import Span, draw, joined, overlap, windows_per_run
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class ReplayStore:
         self.capacity = capacity
         self.spec: Spec = {}  # empty until the first frame
         self.num_frames = 0
+        self.lost_frames = 0  # to damage, since it was opened or restored
         self._read_only = read_only
         self.path = Path(directory).expanduser()
         self._folder = ChunkFolder(self.path, read_only, int(cache_mb * 1e6))
@@ -57,6 +58,8 @@ class ReplayStore:
         self._saved_ends: dict[int, int] = {}  # each stream's end in the newest saved state
         self._runs: np.ndarray | None = None  # (stream, start, end) rows; None when out of date
         self._allowed: np.ndarray | None = None  # such rows too; None allows all
+        self._checked = True  # False if it may hold frames from before collection refused NaN
+        self._warned = False
         self._open()
 
     def append(self, stream: int, frames: Mapping[str, np.ndarray] | PackedFrames) -> None:
@@ -89,7 +92,7 @@ class ReplayStore:
 
     def num_windows(self, length: int) -> int:
         with self._lock:
-            return int(self._windows_per_run(length).sum())
+            return int(windows_per_run(self._run_table(), length).sum())
 
     def sample(
         self,
@@ -104,10 +107,10 @@ class ReplayStore:
         """
         with self._lock:
             while True:  # a damaged chunk is dropped on the way, and the draw is made again
-                windows = self._draw(batch_size, length, rng)
+                windows = draw(self._run_table(), batch_size, length, rng)
                 batch = allocate(self.spec, self._known(keys), batch_size, length)
                 if all(
-                    self._read_into({key: rows[i] for key, rows in batch.items()}, *window, length)
+                    self._read_into({k: v[i] for k, v in batch.items()}, window, not self._checked)
                     for i, window in enumerate(windows)
                 ):
                     return batch
@@ -140,7 +143,7 @@ class ReplayStore:
             if not self._streams[span.stream].holds(span.start, span.length):
                 return None
             out = allocate(self.spec, self._known(keys), span.length)
-            return out if self._read_into(out, *span) else None
+            return out if self._read_into(out, span) else None
 
     def restrict(self, spans: Sequence[Span]) -> None:
         """From now on, a read-only store samples and counts only these frames."""
@@ -194,6 +197,7 @@ class ReplayStore:
                 "next_age": self._next_age,
                 "streams": streams,
                 "frames": self.num_frames,
+                "checked": self._checked,
             }
 
     def release(self) -> None:
@@ -202,26 +206,31 @@ class ReplayStore:
             while self._evicted and not self._read_only:
                 self._folder.delete(self._evicted.pop())
 
+    def frames_in(self, state: Mapping[str, Any]) -> int:
+        """How many of the frames of `state` the folder still has. It changes nothing."""
+        with self._lock:
+            return sum(b - a for s in self._streams_in(state).values() for a, b in s.runs())
+
     def restore(self, state: Mapping[str, Any]) -> int:
         """Goes back to `state`, deleting what came later. Returns how many frames are missing."""
-        if state["version"] > FORMAT_VERSION:
-            raise UserError("This replay was saved by a newer release. Upgrade to resume it.")
         with self._lock:
-            self._next_age = state["next_age"]
-            self._streams = {int(n): Stream([], *saved) for n, saved in state["streams"].items()}
+            self._streams = self._streams_in(state)
+            self._next_age, self._checked = state["next_age"], state.get("checked", False)
             self._saved_ends = {number: stream.end for number, stream in self._streams.items()}
             self._evicted = []
             self._folder.forget_all()
+            kept = {chunk.name: chunk for s in self._streams.values() for chunk in s.chunks}
             for chunk in self._folder.list_chunks():
-                stream = self._streams.get(chunk.stream)
-                if stream is not None and stream.floor < chunk.end <= stream.end:
-                    stream.chunks.append(chunk)
-                elif not self._read_only:
+                if chunk.name not in kept and not self._read_only:
                     self._folder.delete(chunk)
+            for chunk in kept.values():  # so that the caller can collect again before it trains
+                self._is_sound(chunk)
             self._recount()
-            missing = max(0, state.get("frames", 0) - self.num_frames)
+            self.lost_frames = max(0, state.get("frames", 0) - self.num_frames)
+            if self.lost_frames and not self._warned:
+                self._warn(f"{self.lost_frames} frames of the replay in {self.path} are gone.")
             self._evict()
-            return missing
+            return self.lost_frames
 
     def close(self) -> None:
         with self._lock:
@@ -237,13 +246,29 @@ class ReplayStore:
             stream.age = chunk.age
             self._next_age = max(self._next_age, chunk.age + 1)
         for chunk in sorted(chunks, key=lambda chunk: -chunk.age):
-            try:
-                self.spec = self._folder.reader(chunk, {}).spec
+            if self._is_sound(chunk):
                 break
-            except DamagedChunk as damage:
-                self._skip(chunk, damage)
         self._recount()
         self._evict()
+
+    def _streams_in(self, state: Mapping[str, Any]) -> dict[int, Stream]:
+        if state["version"] > FORMAT_VERSION:
+            raise UserError("This replay was saved by a newer release. Upgrade to resume it.")
+        streams = {int(n): Stream([], *saved) for n, saved in state["streams"].items()}
+        for chunk in self._folder.list_chunks():
+            stream = streams.get(chunk.stream)
+            if stream is not None and stream.floor < chunk.end <= stream.end:
+                stream.chunks.append(chunk)
+        return streams
+
+    def _is_sound(self, chunk: Chunk) -> bool:
+        """Reads its index, which tells the store's `spec`. A damaged chunk is dropped."""
+        try:
+            self.spec = self._folder.reader(chunk, self.spec).spec
+        except DamagedChunk as damage:
+            self._skip(chunk, damage)
+            return False
+        return True
 
     def _require_writable(self) -> None:
         if self._read_only:
@@ -307,12 +332,23 @@ class ReplayStore:
         self._evicted = needed
 
     def _skip(self, chunk: Chunk, damage: DamagedChunk) -> None:
-        logger.warning(
-            "Skipping the damaged replay chunk %s: %s.", self._folder.path / chunk.name, damage
-        )
-        self._streams[chunk.stream].chunks.remove(chunk)
+        self._warn(f"Skipping the damaged replay chunk {self.path / chunk.name}: {damage}.")
+        stream = self._streams[chunk.stream]
+        self.lost_frames += stream.live_frames(chunk)
+        stream.chunks.remove(chunk)
         self._folder.forget(chunk)
-        self._recount()
+        if not self._read_only:
+            self._folder.set_aside(chunk)
+
+    def _warn(self, message: str) -> None:
+        """A writer warns once, since it goes on to replace what it has lost."""
+        if self._read_only:
+            logger.warning(message)
+        elif self._warned:
+            logger.debug(message)
+        else:
+            logger.warning("%s Damaged chunks are renamed to *.damaged as they are found.", message)
+        self._warned = not self._read_only
 
     def _recount(self) -> None:
         self._runs = None
@@ -327,30 +363,12 @@ class ReplayStore:
                 self._runs = overlap(self._runs, self._allowed)
         return self._runs
 
-    def _windows_per_run(self, length: int) -> np.ndarray:
-        if length < 1:
-            raise UserError(f"A window holds at least 1 frame, not {length}.")
-        runs = self._run_table()
-        return np.maximum(runs[:, 2] - runs[:, 1] - length + 1, 0)
+    def _read_into(self, out: Frames, span: Span, check: bool = False) -> bool:
+        """Fills (length, ...) arrays. False if a chunk was damaged, and is now dropped.
 
-    def _draw(self, count: int, length: int, rng: np.random.Generator) -> list[tuple[int, int]]:
-        """The (stream, start) of `count` windows."""
-        windows = self._windows_per_run(length)
-        if not windows.any():
-            raise RunError(
-                f"The replay holds {self.num_frames} frames, but no {length} in a row. "
-                "Collect more steps first, raise its capacity, or use shorter windows."
-            )
-        totals = np.cumsum(windows)
-        picks = rng.integers(totals[-1], size=count)
-        chosen = np.searchsorted(totals, picks, side="right")
-        runs = self._run_table()[chosen]
-        starts = runs[:, 1] + picks - (totals - windows)[chosen]
-        return list(zip(runs[:, 0].tolist(), starts.tolist(), strict=True))
-
-    def _read_into(self, out: Frames, stream: int, start: int, length: int) -> bool:
-        """Fills (length, ...) arrays. False if a chunk was damaged, and is now dropped."""
-        done = 0
+        With `check`, NaN and infinity count as damage.
+        """
+        (stream, start, length), done = span, 0
         for chunk, first, count in self._streams[stream].locate(start, length):
             part = out if count == length else {k: v[done : done + count] for k, v in out.items()}
             try:
@@ -358,8 +376,12 @@ class ReplayStore:
                     self._folder.reader(chunk, self.spec).read_into(part, first, count)
                 else:
                     chunk.unwritten.read_into(part, first, count)
+                for key, values in part.items() if check else ():
+                    if fault := not_finite(values):
+                        raise DamagedChunk(f"an environment gave {fault} in {key!r}")
             except DamagedChunk as damage:
                 self._skip(chunk, damage)
+                self._recount()
                 return False
             done += count
         return True

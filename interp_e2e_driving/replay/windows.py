@@ -6,6 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from interp_e2e_driving.replay.frames import Frames
+from interp_e2e_driving.utils.errors import RunError, UserError
+
+
+class NoWindowsError(RunError):
+    """A store holds no window of the length that was asked for."""
 
 
 class Span(NamedTuple):
@@ -27,6 +32,28 @@ class Windows(Protocol):
     def sample(
         self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
     ) -> Frames: ...
+
+
+def windows_per_run(runs: np.ndarray, length: int) -> np.ndarray:
+    """How many windows fit in each (stream, start, end) row of unbroken frames."""
+    if length < 1:
+        raise UserError(f"A window holds at least 1 frame, not {length}.")
+    return np.maximum(runs[:, 2] - runs[:, 1] - length + 1, 0)
+
+
+def draw(runs: np.ndarray, count: int, length: int, rng: np.random.Generator) -> list[Span]:
+    """`count` windows, each as likely as any other that fits in `runs`."""
+    windows = windows_per_run(runs, length)
+    if not windows.any():
+        raise NoWindowsError(
+            f"The replay holds {(runs[:, 2] - runs[:, 1]).sum()} frames, but no {length} in a row. "
+            "Collect more steps first, raise its capacity, or use shorter windows."
+        )
+    totals = np.cumsum(windows)
+    picks = rng.integers(totals[-1], size=count)
+    chosen = np.searchsorted(totals, picks, side="right")
+    starts = runs[chosen, 1] + picks - (totals - windows)[chosen]
+    return [Span(*at, length) for at in zip(runs[chosen, 0].tolist(), starts.tolist(), strict=True)]
 
 
 def joined(spans: Iterable[Span]) -> np.ndarray:

@@ -20,7 +20,7 @@ from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.feeds import Feed
 from interp_e2e_driving.utils.console import progress_bar
-from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.errors import DivergedError, RunError, UserError
 from interp_e2e_driving.utils.records import replace_file
 
 _LOG = logging.getLogger(__name__)
@@ -206,7 +206,3 @@ class Loop:
         self.job.save_model(self.folder)
         if finished or self.output.policy_checkpoint_interval is None:
             self.checkpoints.save_policy()
-
-
-class DivergedError(RunError):
-    """The weights can no longer be trusted, and must not be saved."""

@@ -12,6 +12,10 @@ class RunError(RuntimeError):
     """The run cannot go on for a known reason that is not its input (exit status 1)."""
 
 
+class DivergedError(RunError):
+    """The weights can no longer be trusted, and must not be saved."""
+
+
 def unknown_name(what: str, name: object, valid: Collection[str]) -> UserError:
     """The error for a name that is not among `valid`, with the likeliest one suggested."""
     close = difflib.get_close_matches(str(name), list(valid), n=1)

@@ -12,6 +12,12 @@ from interp_e2e_driving.collection import (
     WorkerPolicy,
     run_episodes,
 )
+from interp_e2e_driving.collection.messages import (
+    calls_for,
+    play_request,
+    reset_request,
+    step_request,
+)
 from interp_e2e_driving.utils.errors import RunError, UserError
 from tests.collection.support import (
     CountingPolicy,
@@ -77,6 +83,25 @@ def test_a_user_error_arrives_unchanged_without_restarts(store, caplog, where, f
 def test_a_start_that_hangs_meets_its_deadline():
     with pytest.raises(RunError, match="start_timeout_s"):
         toy_pool({"fault": "hang", "fault_at": 0}, max_restarts=0, start_timeout_s=1, **SUBPROCESS)
+
+
+@pytest.mark.parametrize("policy", [RANDOM, CountingPolicy()], ids=["in_worker", "in_trainer"])
+def test_a_first_step_that_hangs_meets_the_deadline_of_a_step(policy):
+    kwargs = {"fault": "hang", "fault_at": 1, "reset_seconds": 0.8}  # a reset may take longer
+    limits = {"step_timeout_s": 0.3, "start_timeout_s": 30, "max_restarts": 0}
+    with (
+        toy_pool(kwargs, **limits, **SUBPROCESS) as pool,
+        pytest.raises(RunError, match=r"0\.3 s \(step_timeout_s"),
+    ):
+        run_episodes(pool, [0], policy)
+
+
+def test_a_batchs_steps_and_resets_are_separate_calls():
+    action = step_request(np.zeros(2))
+    stepped = calls_for({0: reset_request(5), 1: action, 2: action}, ())
+    played = calls_for({0: play_request(RANDOM, None), 1: play_request(RANDOM, 5)}, ())
+    assert [(c["call"], c["rows"]) for c in stepped] == [("step", [1, 2]), ("reset", [0])]
+    assert [(c["call"], c["rows"]) for c in played] == [("reset", [1]), ("play", [0, 1])]
 
 
 def test_a_broken_evaluation_episode_is_played_again(tmp_path):

@@ -15,6 +15,7 @@ from gymnasium import spaces
 from interp_e2e_driving.utils.errors import UserError
 
 ENV_ID = f"{__name__}:Toy-v0"
+SPOILED_ID = f"{__name__}:Spoiled-v0"
 VARIABLES_AT_IMPORT = dict(os.environ)
 
 
@@ -118,4 +119,34 @@ def constant(value):
     return lambda observation, action_space: [value, 0.0]
 
 
+class Spoiled(gymnasium.Env):
+    """Gives `value` in the observation `key`, or as the reward, at step `at`."""
+
+    def __init__(self, key=None, value=np.nan, at=3, metrics=None, cut_off_at=None):
+        shapes = {"state": (2,), "heat": (4, 4, 1), "wrist_depth": (4, 4, 1)}
+        self.observation_space = spaces.Dict(
+            {name: spaces.Box(-np.inf, np.inf, shape) for name, shape in shapes.items()}
+        )
+        self.action_space = spaces.Box(-1, 1, (2,), np.float32)
+        self.key, self.value, self.at = key, value, at
+        self.metrics, self.cut_off_at = metrics or {}, cut_off_at
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.observe(), {}
+
+    def step(self, action):
+        self.steps += 1
+        reward = self.value if (self.key, self.steps) == ("reward", self.at) else 1.0
+        info = {"episode_metrics": self.metrics, "cut_off": self.steps == self.cut_off_at}
+        return self.observe(), reward, False, self.steps == 7, info
+
+    def observe(self):
+        seen = {name: np.ones(box.shape) for name, box in self.observation_space.items()}
+        if self.key in seen and self.steps == self.at:
+            seen[self.key].flat[1] = self.value
+        return seen
+
+
 gymnasium.register("Toy-v0", Toy)
+gymnasium.register("Spoiled-v0", Spoiled)

@@ -76,6 +76,35 @@ def test_a_damaged_chunk_is_named_and_skipped(store, tmp_path, caplog, kind):
     assert caplog.text.count(middle.name) == 1
 
 
+@pytest.mark.parametrize("damaged", [[1], [0, 2], [0, 1, 2]], ids=str)
+@pytest.mark.parametrize("kind", ["torn", "empty", "deleted"])
+def test_restoring_counts_what_is_lost_and_warns_once(store, tmp_path, caplog, kind, damaged):
+    store.append(0, make_frames(range(768)))
+    state, files = store.state(), sorted(tmp_path.iterdir())
+    for index in damaged:
+        DAMAGE[kind](files[index])
+    resumed = ReplayStore(tmp_path, None)
+    assert resumed.restore(state) == 256 * len(damaged) == 768 - resumed.num_frames
+    assert len(list(tmp_path.glob("*.damaged"))) == (kind != "deleted") * len(damaged)
+    resumed.append(0, make_frames(range(768, 778)))
+    assert (np.diff(draw(resumed, 10)["id"]) == 1).all()
+    assert ReplayStore(tmp_path, None).restore(resumed.state()) == 0
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+
+
+def test_nan_that_an_earlier_release_stored_is_named_and_never_sampled(store, tmp_path, caplog):
+    frames = make_frames(range(768)) | {"reward": np.zeros(768), "unread": np.full(768, np.inf)}
+    frames["reward"][300] = np.nan
+    store.append(0, frames)
+    state = store.state()
+    del state["checked"]
+    store.restore(state)
+    store.restore(store.state())  # the doubt outlasts a checkpoint
+    assert np.isfinite(draw(store, 20, 500, ["reward"])["reward"]).all()
+    assert store.newest_frame(0) and (store.num_frames, store.lost_frames) == (512, 256)
+    assert "at000000256" in caplog.text and "NaN in 'reward'" in caplog.text
+
+
 def test_a_newer_format_is_refused(store, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(chunk_file, "FORMAT_VERSION", chunk_file.FORMAT_VERSION + 1)
