@@ -150,7 +150,8 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     identity |= {name: repr(kwargs[name]) for name in sorted(kwargs.keys() & (names or ()))}
     if task is not None:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}
-        identity["town"] = sorted({town.identity for town in towns_of(environment)})
+        towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
+        identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")
         kwargs = {k: v for k, v in kwargs.items() if k not in {"reward", *vars(CarlaSettings())}}
     if names is None:

@@ -3,7 +3,8 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,12 @@ from interp_e2e_driving.utils.records import read_record, write_record
 FORMAT_VERSION = 1
 FILE_NAME = "dataset.json"
 
+# A stored town of None is its world's default. What that is belongs to the format, so it stands
+# here and does not follow the simulators.
+_DEFAULT = "the default"
+_DEFAULT_TOWNS = {"town-v0": "riverside", "carla-v0": "Town03"}
+_CARLA_MAP = re.compile(r"(?:.*/)?(Town\d+(?:HD)?)(?:_Opt)?")  # _Opt: the same town, in layers
+
 
 @dataclass(frozen=True)
 class Town:
@@ -27,9 +34,25 @@ class Town:
     @classmethod
     def of(cls, town: str | None) -> "Town":
         if town is None or not Path(town).is_file():
-            return cls(town or "default", town or "the default")
+            return cls(town or "default", town or _DEFAULT)
         digest = hashlib.sha256(Path(town).read_bytes()).hexdigest()[:12]
         return cls(Path(town).stem, f"the map with SHA-256 {digest}")
+
+    def resolved(self, env_name: str) -> "Town":
+        """Under the one identity that all ways of naming this town share. Compare only these."""
+        if self.identity == _DEFAULT:
+            name = _DEFAULT_TOWNS.get(env_name.rpartition(":")[2])
+            return Town(name, name) if name else self
+        carla_map = _CARLA_MAP.fullmatch(self.identity)
+        return Town(carla_map[1], carla_map[1]) if carla_map else self
+
+
+def with_towns_resolved(identity: Mapping[str, Any], env_name: str) -> dict[str, Any]:
+    """A run's stored identity, in which earlier releases had towns as they were named."""
+    now = dict(identity)
+    for key in {"town", "towns of the workers"} & set(now):
+        now[key] = [Town(town, town).resolved(env_name).identity for town in now[key]]
+    return now | ({"town": sorted(set(now["town"]))} if "town" in now else {})
 
 
 @dataclass(frozen=True)
@@ -68,7 +91,7 @@ class Description:
 
     @property
     def towns(self) -> list[Town]:
-        return [Town(*town) for town in self.stream_towns]
+        return [Town(*town).resolved(self.env_name) for town in self.stream_towns]
 
     def driving_task(self) -> DrivingSettings | None:
         return None if self.task is None else DrivingSettings(**self.task)

@@ -1,7 +1,7 @@
 """Turns drives that were recorded elsewhere into a data set, by the simulators' own code."""
 
 import dataclasses
-import itertools
+import logging
 import math
 import os
 from collections.abc import Hashable, Iterable, Sequence
@@ -22,6 +22,9 @@ from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, PackedFrame
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
+_LOG = logging.getLogger(__name__)
+_SENSORS = ("camera", "lidar")
+_MAX_POINT_COLUMNS = 12
 _NOBODY = Actors(np.zeros(0, np.int64), np.zeros((0, 5)), np.zeros((0, 2)))
 
 
@@ -62,7 +65,7 @@ class DriveWriter:
         self._ego_half_size = checks.reals("ego_half_size", ego_half_size, 0.1, 20.0)
         self._sensors = _Sensors(network or RoadNetwork(place, ()))
         self._observer = Observer(cast(world.World, self._sensors), task)
-        self._blank = {"state"} if network else {"state", "roadmap", "birdeye"}
+        self._blank = {"state", *_SENSORS, *(() if network else ("roadmap", "birdeye"))}
         spaces = observation_space(task), rules.action_space(task)
         town = Town(checks.text("place", place), place)
         self._description = Description.of("town-v0", *spaces, task, [town])
@@ -74,30 +77,45 @@ class DriveWriter:
     def add_drive(self, frames: Iterable[RecordedFrame]) -> None:
         """Stores one unbroken drive. If a frame is refused, none of that drive is stored."""
         numbers: dict[Hashable, int] = {}
-        packed, blank, before = [], set(), None
-        for index, (frame, after) in enumerate(itertools.pairwise(itertools.chain(frames, [None]))):
-            assert frame is not None
+        packed, before = [], None
+        lacking = dict.fromkeys(_SENSORS, 0)
+        # Each frame is packed before the next is asked for, since a generator may reuse arrays.
+        for index, frame in enumerate(frames):
             try:
                 now = self._snapshot(frame, before, numbers)
-                step_type = FIRST if before is None else LAST if after is None else MID
-                packed.append(self._pack(frame, now, before, step_type))
+                packed.append(self._pack(frame, now, before))
             except UserError as error:
                 raise UserError(f"In frame {index} of this drive, {error}") from None
-            blank |= {name for name in ("camera", "lidar") if getattr(frame, name) is None}
+            for name in _SENSORS:
+                lacking[name] += getattr(frame, name) is None
             before = now
         if len(packed) < 2:
             raise UserError("A drive needs at least two frames.")
-        self._blank |= blank
+        for name, count in lacking.items():
+            if count < len(packed):
+                self._blank.discard(name)
+            if count and name not in self._blank:
+                _LOG.warning(
+                    "%d of this drive's %d frames have no %s, and are black there.",
+                    *(count, len(packed), name),
+                )
+        drive = PackedFrames.join(packed)
+        drive.columns["step_type"][-1] = LAST
         dataclasses.replace(self._description, blank=sorted(self._blank)).write(self._store.path)
-        self._store.append(0, PackedFrames.join(packed))
+        self._store.append(0, drive)
         self._store.flush()
 
     def _snapshot(
         self, frame: RecordedFrame, before: Snapshot | None, numbers: dict[Hashable, int]
     ) -> Snapshot:
         """Velocities come from the frame before, and are 0 for what was not in it."""
+        if not isinstance(frame, RecordedFrame):
+            raise UserError(f"there must be a RecordedFrame, not {type(frame).__name__}.")
         pose, boxes = _numbers("pose", frame.pose, 3).ravel(), _numbers("boxes", frame.boxes, 5)
-        ids = np.array([numbers.setdefault(i, len(numbers) + 1) for i in frame.box_ids], np.int64)
+        try:
+            ids = np.array([numbers.setdefault(i, len(numbers) + 1) for i in frame.box_ids], int)
+        except TypeError:
+            raise UserError("box_ids must be a list of numbers or names, one a box.") from None
         if len(pose) != 3 or not len(set(ids)) == len(ids) == len(boxes):
             raise UserError("there must be one pose, and a different id for each box.")
         if (boxes[:, 3:] <= 0).any():
@@ -109,15 +127,17 @@ class DriveWriter:
         velocity = (pose[:2] - (before.ego_box if before else pose)[:2]) / self._task.dt
         return Snapshot(np.append(pose, self._ego_half_size), velocity, vehicles, _NOBODY, False)
 
-    def _pack(
-        self, frame: RecordedFrame, now: Snapshot, before: Snapshot | None, step_type: int
-    ) -> PackedFrames:
+    def _pack(self, frame: RecordedFrame, now: Snapshot, before: Snapshot | None) -> PackedFrames:
         self._sensors.image = _as_task_camera(frame.camera, self._fov, self._task.image_size)
         self._sensors.points = _points(frame.lidar)
         motion = measurements.ego_motion((before or now).ego_box, now.ego_box)
         seen = Frame(self._observer, [now], None, motion.astype(np.float32)).observation()
         values = {OBSERVATION + name: value for name, value in seen.items()}
-        values["action"] = _numbers("action", frame.action, 2)[0].astype(np.float32)
+        action = _numbers("action", frame.action, 2).ravel()
+        if len(action) != 2:
+            raise UserError("action must be two numbers: acceleration and steer.")
+        values["action"] = action.astype(np.float32)
+        step_type = FIRST if before is None else MID
         values |= {"step_type": np.array(step_type, np.int32), "reward": np.zeros((), np.float32)}
         values["discount"] = np.ones((), np.float32)
         return PackedFrames.pack({key: value[None] for key, value in values.items()})
@@ -138,7 +158,7 @@ class _Sensors:
 
 def _numbers(name: str, value: ArrayLike, columns: int) -> np.ndarray:
     try:
-        array = np.asarray(value, np.float64)
+        array = np.array(value, np.float64)
         if np.isfinite(array).all() and (not array.size or array.shape[-1:] == (columns,)):
             return array.reshape(-1, columns)
     except (TypeError, ValueError):
@@ -148,11 +168,20 @@ def _numbers(name: str, value: ArrayLike, columns: int) -> np.ndarray:
 
 def _points(lidar: ArrayLike | None) -> np.ndarray:
     """Without further columns, and without the NaN rows that stand for rays with no return."""
-    points = np.asarray([] if lidar is None else lidar, np.float32)
+    try:
+        points = np.asarray([] if lidar is None else lidar, np.float32)
+    except (TypeError, ValueError):
+        raise UserError("lidar must have rows of equal length, all numbers: x, y and z.") from None
     if not points.size:
         return np.zeros((0, 3), np.float32)
     if points.ndim != 2 or points.shape[1] < 3:
         raise UserError(f"lidar must have a row of x, y and z a point, not shape {points.shape}.")
+    rows, columns = points.shape
+    if columns > _MAX_POINT_COLUMNS or (rows in (3, 4) and columns > 5):
+        raise UserError(
+            f"lidar must have a row of x, y and z a point, not shape {points.shape}. "
+            "If its columns are the points, pass its transpose."
+        )
     return points[np.isfinite(points[:, :3]).all(1), :3]
 
 
@@ -160,8 +189,11 @@ def _as_task_camera(image: np.ndarray | None, fov_deg: float, size: int) -> np.n
     """What the task's square pinhole camera would see. What was not recorded is black."""
     if image is None:
         return np.zeros((size, size, 3), np.uint8)
-    image = np.asarray(image)
-    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] not in (3, 4):
+    try:
+        image = np.asarray(image)
+    except ValueError:
+        raise UserError("camera must be (H, W, 3) uint8, with rows of equal length.") from None
+    if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or not image.size:
         raise UserError(f"camera must be (H, W, 3) uint8, not {image.shape} {image.dtype}.")
     half_widths = [math.tan(math.radians(fov / 2)) for fov in (fov_deg, world.CAMERA_FOV_DEG)]
     width = size * half_widths[0] / half_widths[1]

@@ -14,7 +14,7 @@ from typing import Any
 import filelock
 
 from interp_e2e_driving import __version__
-from interp_e2e_driving.datasets import Description
+from interp_e2e_driving.datasets.description import Description, with_towns_resolved
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_record, write_record
 
@@ -71,7 +71,10 @@ def claim(folder: Path) -> Iterator[None]:
 def read_run(folder: Path) -> dict[str, Any] | None:
     """run.json, or None for a new run."""
     path = folder / "run.json"
-    return read_record(path, FORMAT_VERSION) if path.exists() else None
+    if not path.exists():
+        return None
+    run = read_record(path, FORMAT_VERSION)
+    return run | {"identity": with_towns_resolved(run["identity"], run["data"]["env_name"])}
 
 
 def check_same(folder: Path, stored: Mapping[str, Any], now: Mapping[str, Any]) -> None:

@@ -114,6 +114,16 @@ class ChunkReader:
             if key in self._small_columns:
                 target[:] = self._small_columns[key][first : first + count]
 
+    def checksums(self, stride: int) -> bytes:
+        """Every block's size, and zstd's checksum of small columns and every `stride`th frame."""
+        ends: list[int] = []
+        for key, block in self._first_block.items():
+            count = 1 if key in self._small_keys else self.num_frames
+            ends += self._offsets[block + 1 : block + count + 1 : stride].tolist()
+        with self._path.open("rb", buffering=0) as file:
+            sums = [os.pread(file.fileno(), 4, end - 4) for end in ends]
+        return b"".join([np.diff(self._offsets).astype(_OFFSET).tobytes(), *sums])
+
     def _decode(self, keys: list[str], out: Frames, first: int, count: int) -> None:
         file = os.open(self._path, os.O_RDONLY)
         try:

@@ -1,5 +1,6 @@
 """The replay store: streams of frames on disk, with a capacity."""
 
+import hashlib
 import logging
 import os
 import threading
@@ -20,6 +21,7 @@ from interp_e2e_driving.utils.errors import UserError, unknown_name
 logger = logging.getLogger(__name__)
 
 _CHUNK_FRAMES = 256
+_DIGEST_FRAMES = 10_000  # the most whose images a digest looks at
 
 
 class ReplayStore:
@@ -151,6 +153,16 @@ class ReplayStore:
         with self._lock:
             self._allowed = joined(spans)
             self._recount()
+
+    def digest(self) -> bytes:
+        """Of a read-only store's content. It decodes nothing, and its reading is bounded."""
+        assert self._read_only, "open chunks have no checksums yet"
+        digest, stride = hashlib.sha256(), 1 + self.num_frames // _DIGEST_FRAMES
+        with self._lock:
+            for _, stream in sorted(self._streams.items()):
+                for chunk in stream.chunks:
+                    digest.update(self._folder.reader(chunk, self.spec).checksums(stride))
+        return digest.digest()
 
     def bytes_per_frame(self) -> float:
         """On disk, going by the newest chunks. Flushes."""

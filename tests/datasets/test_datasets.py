@@ -1,4 +1,3 @@
-import dataclasses
 import json
 
 import gymnasium
@@ -12,28 +11,8 @@ from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.dataset import main as dataset_command
 from interp_e2e_driving.training.simulators import Simulators
 from interp_e2e_driving.utils.errors import UserError
+from tests.datasets.drives import SMALL, drive, drives_in, write
 from tests.training.conftest import read_lines, run
-
-SMALL = {"lidar_bin": 2.0, "pixor_size": 16}
-
-
-def drive(number, frames=6, **changes):
-    """The ego's world y is the drive's number. A car drives ahead of it at 20 m/s."""
-    for t in range(frames):
-        box = [8 + 2 * t, number, 0, 2, 1]
-        frame = RecordedFrame([t, number, 0], [box], ["car"], lidar=[[8 + t, 0, 1, 0.3]])
-        yield dataclasses.replace(frame, **changes)
-
-
-def write(folder, place, numbers, **settings):
-    writer = DriveWriter(folder, place, **SMALL | settings)
-    for number in numbers:
-        writer.add_drive(drive(number))
-    return folder
-
-
-def drives_in(frames):
-    return set(frames["observation/pixor_state"][..., 1].ravel().tolist())
 
 
 def contents(folder):
@@ -98,7 +77,12 @@ def test_the_writer_derives_motion_and_keeps_the_cameras_geometry(tmp_path):
         ({"boxes": [[0, 0, 0, np.nan, 1]]}, "boxes must be finite"),
         ({"box_ids": []}, "a different id for each box"),
         ({"camera": np.zeros((9, 9, 3))}, "uint8"),
+        ({"camera": np.zeros((0, 0, 3), np.uint8)}, r"not \(0, 0, 3\)"),
         ({"lidar": [1, 2, 3]}, "a row of x, y and z"),
+        ({"lidar": np.ones((3, 500))}, "transpose"),
+        ({"lidar": [[1, 2, 3], [1, 2]]}, "rows of equal length"),
+        ({"box_ids": None}, "box_ids must be a list"),
+        ({"action": []}, "action must be two numbers"),
     ],
 )
 def test_a_wrong_frame_is_named_and_costs_no_earlier_drive(changes, words, tmp_path):
@@ -109,6 +93,37 @@ def test_a_wrong_frame_is_named_and_costs_no_earlier_drive(changes, words, tmp_p
     assert [episode.span.length for episode in Dataset(tmp_path).episodes] == [6]
     with pytest.raises(UserError, match="not empty"):
         DriveWriter(tmp_path, "here")
+
+
+def test_a_frame_of_none_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"In frame 6 .* RecordedFrame, not NoneType"):
+        DriveWriter(tmp_path, "here", **SMALL).add_drive([*drive(0), None, *drive(0)])
+
+
+def test_a_generator_may_reuse_its_arrays(tmp_path):
+    image, pose, box = np.zeros((8, 8, 3), np.uint8), np.zeros(3), np.array([[5.0, 0, 0, 2, 1]])
+
+    def frames():
+        for t in range(5):
+            image[:], pose[0], box[0, 0] = 10 * t, t, 5 + 2 * t
+            yield RecordedFrame(pose, box, [0], camera=image)
+
+    DriveWriter(tmp_path, "here", **SMALL).add_drive(frames())
+    dataset = Dataset(tmp_path)
+    stored = dataset.read(dataset.episodes[0]).frames
+    assert stored["observation/camera"][:, 8, 8, 0].tolist() == [0, 10, 20, 30, 40]
+    assert stored["observation/pixor_state"][:, 0].tolist() == [0, 1, 2, 3, 4]
+    assert stored["observation/vehicles"][1:, 0, keys.VEHICLE_VELOCITY].tolist() == [[20, 0]] * 4
+
+
+def test_one_missing_picture_does_not_cost_the_others(tmp_path):
+    frames = list(drive(0, camera=np.full((8, 8, 3), 9, np.uint8)))
+    frames[2] = list(drive(0))[2]
+    DriveWriter(tmp_path, "here", **SMALL).add_drive(frames)
+    dataset = Dataset(tmp_path)
+    assert "camera" not in dataset.description.blank
+    stored = dataset.read(dataset.episodes[0]).frames
+    assert stored["observation/camera"][:, 8, 8, 0].tolist() == [9, 9, 0, 9, 9, 9]
 
 
 def test_the_command_describes_and_draws(tmp_path, capfd):

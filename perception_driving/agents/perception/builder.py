@@ -1,5 +1,6 @@
 """The perception agent's bindings, and which job they make for which environment."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ from perception_driving.networks.catalogue import KINDS, StoredModel
 from perception_driving.networks.state_based_heuristic_actor_network import (
     StateBasedHeuristicActorNetwork,
 )
+
+_LOG = logging.getLogger(__name__)
 
 
 @gin.configurable
@@ -72,6 +75,12 @@ class PerceptionBuilder:
         if context.task is None:
             stored = StoredModel(model_spec(context, inputs, decoded or inputs, heads=False))
             return ModelJob(context, Plan(stored, self._policy(context, RANDOM), self.optimizer))
+        if context.task.display_route and "lidar" in inputs:
+            _LOG.warning(
+                "The true route is drawn into these lidar images. It gives the road away, so the "
+                "model's scores will flatter it, and it will fail on real scans. For perception, "
+                "collect with display_route = False on the simulator's loader."
+            )
         driver, state_spec = scripted_policy(context.task), context.observation_spec["state"]
         plan = Plan(
             StoredModel(model_spec(context, inputs, decoded, True, seen.reconstruct_pixor_state)),

@@ -1,0 +1,26 @@
+"""Small recorded drives."""
+
+import dataclasses
+
+from interp_e2e_driving.datasets import DriveWriter, RecordedFrame
+
+SMALL = {"lidar_bin": 2.0, "pixor_size": 16}
+
+
+def drive(number, frames=6, **changes):
+    """The ego's world y is the drive's number. A car drives ahead of it at 20 m/s."""
+    for t in range(frames):
+        box = [8 + 2 * t, number, 0, 2, 1]
+        frame = RecordedFrame([t, number, 0], [box], ["car"], lidar=[[8 + t, 0, 1, 0.3]])
+        yield dataclasses.replace(frame, **changes)
+
+
+def write(folder, place, numbers, **settings):
+    writer = DriveWriter(folder, place, **SMALL | settings)
+    for number in numbers:
+        writer.add_drive(drive(number))
+    return folder
+
+
+def drives_in(frames):
+    return set(frames["observation/pixor_state"][..., 1].ravel().tolist())
