@@ -2,104 +2,76 @@
 
 import dataclasses
 import functools
-import hashlib
+import itertools
 import logging
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from interp_e2e_driving.collection import Episode, EpisodeSummary
+from interp_e2e_driving.datasets import splits
+from interp_e2e_driving.datasets.completion import Completed, completed
 from interp_e2e_driving.datasets.description import FILE_NAME, Description, Town
-from interp_e2e_driving.replay import Frames, PackedFrames, ReplayStore, Span
-from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.datasets.drive_store import DriveStore, DriveWindows
+from interp_e2e_driving.datasets.drives import StoredDrive, is_imported, stored_drives
+from interp_e2e_driving.datasets.splits import Combined, Split, StoredEpisode
+from interp_e2e_driving.environments.driving import keys, rules
+from interp_e2e_driving.environments.driving.observations import observation_space
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.replay import PackedFrames, ReplayStore, Span, Windows
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
 _SHARED_SETTINGS = ("dt", "action_repeat", "obs_range", "d_behind", "lidar_bin", "pixor_size")
 _CACHE_MB = 32
-
-
-@dataclass(frozen=True)
-class StoredEpisode:
-    part: int  # which of the folders
-    span: Span
-    town: Town | None
-    stored_town: Town | None = None  # as its folder names it
-
-    @property
-    def lot(self) -> bytes:
-        """Its place in a shuffle that no seed, path or other episode changes."""
-        town = self.stored_town.identity if self.stored_town else ""
-        return hashlib.sha256(repr((*self.span, town)).encode()).digest()
-
-
-class Combined:
-    """Draws uniformly from the windows of several stores."""
-
-    capacity = None
-
-    def __init__(self, stores: Sequence[ReplayStore]) -> None:
-        self._stores = stores
-
-    def num_windows(self, length: int) -> int:
-        return sum(store.num_windows(length) for store in self._stores)
-
-    def sample(
-        self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
-    ) -> Frames:
-        if len(self._stores) == 1:
-            return self._stores[0].sample(batch_size, length, rng, keys)
-        windows = np.array([store.num_windows(length) for store in self._stores])
-        counts = rng.multinomial(batch_size, windows / max(windows.sum(), 1))
-        pairs = zip(self._stores, counts, strict=True)
-        parts = [store.sample(count, length, rng, keys) for store, count in pairs if count]
-        order = rng.permutation(batch_size)
-        return {key: np.concatenate([part[key] for part in parts])[order] for key in parts[0]}
-
-
-@dataclass(frozen=True)
-class Split:
-    training: list[StoredEpisode]
-    held_out: list[StoredEpisode]  # shuffled
-    windows: Combined  # they hold no frame of a held-out episode
-    content: bytes = b""  # a digest of the frames
-
-    @property
-    def digest(self) -> str:
-        """Of what the frames hold, and of which are held out."""
-        return hashlib.sha256(self.layout_digest.encode() + self.content).hexdigest()[:12]
-
-    @property
-    def layout_digest(self) -> str:
-        """Of the episodes' lengths, towns and sides. The first release's runs stored this one."""
-        lots = [b"".join(sorted(e.lot for e in part)) for part in (self.training, self.held_out)]
-        return hashlib.sha256(b"|".join(lots)).hexdigest()[:12]
+_LABELS = (keys.VEHICLES, keys.OBJECTS, "vh_clas", "vh_regr")
 
 
 class Dataset:
-    """Each path is a run's folder, its `replay_buffer`, or what a `DriveWriter` wrote.
+    """Each path is a run's folder, its `replay_buffer`, or what an import or `DriveWriter` wrote.
 
     Args:
+        task: the window, sizes and rig in which imported drives are seen, and in `obs_channels`
+            the observations that are made of them (None: all). Beside a folder of finished
+            frames, they are seen as those are.
+        weights: for each path, how often training draws from it. None goes by their sizes.
         mixed_routes: lets folders with and without the drawn route combine, with a warning.
     """
 
     def __init__(
-        self, paths: str | os.PathLike | Sequence[str | os.PathLike], mixed_routes: bool = False
+        self,
+        paths: str | os.PathLike | Sequence[str | os.PathLike],
+        task: DrivingSettings | None = None,
+        weights: Sequence[float] | None = None,
+        mixed_routes: bool = False,
     ) -> None:
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        self.folders = list(dict.fromkeys(_find(Path(path).expanduser()) for path in given))
-        descriptions = [Description.read(folder) for folder in self.folders]
-        self.description = _combine(self.folders, descriptions)
-        _check_routes(self.folders, descriptions, mixed_routes)
-        self._stores = self._open()
-        self.episodes = [
-            _episode(part, span, about)
-            for part, about in enumerate(descriptions)
-            for span in self._stores[part].episode_spans()
+        found = [_find(Path(path).expanduser()) for path in given]
+        self.folders = list(dict.fromkeys(found))
+        self._weights = None if weights is None else _folder_weights(found, weights)
+        self._stored = {f: Description.read(f) for f in self.folders if not is_imported(f)}
+        view = _view(task or DrivingSettings(), list(self._stored.values()))
+        self._stores = [
+            self._open(folder)
+            if folder in self._stored
+            else DriveStore(stored_drives(folder), view)
+            for folder in self.folders
         ]
+        descriptions = {folder: completed(about) for folder, about in self._stored.items()}
+        self.drives: list[StoredDrive] = []
+        self.episodes: list[StoredEpisode] = []
+        for part, (folder, store) in enumerate(zip(self.folders, self._stores, strict=True)):
+            spans = store.episode_spans()
+            if isinstance(store, DriveStore):
+                descriptions[folder] = _describe(store.drives, view)
+                self.drives += store.drives
+                self.episodes += [StoredEpisode(part, s, store.drives[s[0]].town) for s in spans]
+            else:
+                self.episodes += [_episode(part, span, self._stored[folder]) for span in spans]
+        self.description = _combine(descriptions)
+        _check_routes(descriptions, mixed_routes)
         if not self.episodes:
             raise UserError(f"{self.folders[0]} holds no episode. Collect some first.")
 
@@ -111,48 +83,73 @@ class Dataset:
         summary = EpisodeSummary(float(frames["reward"].sum()), episode.span.length - 1, {})
         return Episode(0, PackedFrames.pack(frames), summary)
 
-    def split(self, share: float, towns: Sequence[str] | None = None) -> Split:
-        """Holds out all episodes in `towns`, or else this share of the episodes."""
-        shuffled = sorted(self.episodes, key=lambda episode: episode.lot)
-        if towns is None:
-            # One episode may be in two folders, and must not be on both sides.
-            chosen = {(e.span, _identity(e)) for e in shuffled[: math.ceil(share * len(shuffled))]}
-            return self._without([e for e in shuffled if (e.span, _identity(e)) in chosen])
-        # One name may stand for several: CARLA's Town03, and Town03.xodr in the embedded town.
-        names = {(t.name, _identity(e)) for e in shuffled for t in (e.town, e.stored_town) if t}
-        for name in towns:
-            if name not in dict(names):
-                raise unknown_name("town in the data set:", name, dict(names))
-        identities = {identity for name, identity in names if name in towns}
-        return self._without([e for e in shuffled if _identity(e) in identities])
+    def split(
+        self,
+        share: float,
+        towns: Sequence[str] | None = None,
+        trained: Mapping[str, int] | None = None,
+    ) -> Split:
+        """Holds out all episodes in `towns`, or else this share of the episodes and of the drives.
+
+        With a run's `Split.trained_drives` as `trained`, it holds out all else of the drives.
+        """
+        drives = {drive.town.identity: drive for drive in self.drives}
+        shuffled = self._shuffled_replay_episodes()
+        if towns is not None:
+            places = splits.places_named(self.episodes, towns)
+            cuts = {place: 0 if place in places else len(d) for place, d in drives.items()}
+            return self._split([e for e in shuffled if e.place in places], cuts)
+        cuts = splits.drive_cuts(drives, share)
+        if trained is not None:
+            cuts = {place: trained.get(place, 0) for place in drives}
+        return self._split(splits.share_of(shuffled, share), cuts)
 
     def first_release_split(self, share: float, towns: Sequence[str] | None) -> Split:
-        """For resuming that release's runs. It takes a town under two names for two towns."""
-        shuffled = sorted(self.episodes, key=lambda episode: episode.lot)
-        if towns is None:
-            lots = {e.lot for e in shuffled[: math.ceil(share * len(shuffled))]}
-            return self._without([e for e in shuffled if e.lot in lots])
-        known = {e.stored_town.name: e.stored_town.identity for e in shuffled if e.stored_town}
-        chosen = {known.get(name) for name in towns}
-        return self._without(
-            [e for e in shuffled if e.stored_town and e.stored_town.identity in chosen]
-        )
+        """For resuming that release's runs, which had no imported drives."""
+        held_out = splits.as_first_released(self._shuffled_replay_episodes(), share, towns)
+        return self._split(held_out, {drive.town.identity: 0 for drive in self.drives})
 
-    def _without(self, held_out: list[StoredEpisode]) -> Split:
-        excluded = set(held_out)
-        training = [episode for episode in self.episodes if episode not in excluded]
-        stores = self._open()
-        for part, store in enumerate(stores):
-            store.restrict([episode.span for episode in training if episode.part == part])
-        return Split(training, held_out, Combined(stores), self._content)
+    def _shuffled_replay_episodes(self) -> list[StoredEpisode]:
+        episodes = [e for e in self.episodes if self.folders[e.part] in self._stored]
+        return sorted(episodes, key=lambda episode: episode.lot)
+
+    def _split(self, of_replays: list[StoredEpisode], cuts: Mapping[str, int]) -> Split:
+        """Holds out these episodes, and each imported drive from its cut on."""
+        excluded, training, of_drives = set(of_replays), [], []
+        for episode in self.episodes:
+            store = self._stores[episode.part]
+            if isinstance(store, DriveStore):
+                drive, cut = store.drives[episode.span.stream], cuts[episode.place]
+                training += episode.between(0, splits.training_end(drive, cut))
+                of_drives += episode.between(cut, math.inf)
+            elif episode not in excluded:
+                training.append(episode)
+        # Evaluation may score only the first few, so each kind gets its turn, and labels lead.
+        labelled = {drive.town.identity for drive in self.drives if drive.has_labels}
+        of_drives.sort(key=lambda episode: (episode.place not in labelled, episode.lot))
+        held_out = [e for pair in itertools.zip_longest(of_drives, of_replays) for e in pair if e]
+        windows = [
+            self._windows(part, [episode.span for episode in training if episode.part == part])
+            for part in range(len(self.folders))
+        ]
+        trained = {place: cut for place, cut in cuts.items() if cut}
+        return Split(training, held_out, Combined(windows, self._weights), self._content, trained)
+
+    def _windows(self, part: int, spans: Sequence[Span]) -> Windows:
+        store = self._stores[part]
+        if isinstance(store, DriveStore):
+            return DriveWindows(store, spans)
+        replay = self._open(self.folders[part])
+        replay.store.restrict(spans)
+        return replay
 
     @functools.cached_property
     def _content(self) -> bytes:
         return b"".join(sorted(store.digest() for store in self._stores))
 
-    def _open(self) -> list[ReplayStore]:
-        cache_mb = _CACHE_MB / len(self.folders)
-        return [ReplayStore(f, None, read_only=True, cache_mb=cache_mb) for f in self.folders]
+    def _open(self, folder: Path) -> Completed:
+        store = ReplayStore(folder, None, read_only=True, cache_mb=_CACHE_MB / len(self._stored))
+        return Completed(store, self._stored[folder])
 
 
 def _episode(part: int, span: Span, about: Description) -> StoredEpisode:
@@ -162,56 +159,88 @@ def _episode(part: int, span: Span, about: Description) -> StoredEpisode:
     return StoredEpisode(part, span, town.resolved(about.env_name), town)
 
 
-def _identity(episode: StoredEpisode) -> str:
-    return episode.town.identity if episode.town else ""
-
-
 def _find(path: Path) -> Path:
     for folder in (path, path / "replay_buffer"):
-        if (folder / FILE_NAME).is_file():
+        if (folder / FILE_NAME).is_file() or is_imported(folder):
             return folder.resolve()
     raise UserError(
         f"There is no data set at {path}. Give a run's folder, such as logs/town-v0/collect, or "
-        "one that a DriveWriter wrote."
+        "one that scripts/import_log.py or a DriveWriter wrote."
     )
 
 
-def _combine(folders: Sequence[Path], descriptions: Sequence[Description]) -> Description:
+def _folder_weights(folders: Sequence[Path], weights: Sequence[float]) -> list[float]:
+    weights = checks.reals("dataset_weights", weights, 0.0, 1e12)
+    if len(weights) != len(folders) or not any(weights):
+        raise UserError(
+            f"dataset_weights must hold one number for each of the {len(folders)} data sets, and "
+            f"not only zeros, but is {list(weights)}."
+        )
+    pairs = list(zip(folders, weights, strict=True))
+    return [sum(w for f, w in pairs if f == folder) for folder in dict.fromkeys(folders)]
+
+
+def _view(asked: DrivingSettings, stored: Sequence[Description]) -> DrivingSettings:
+    """The task in which imported drives are seen."""
+    task = next(filter(None, (about.driving_task() for about in stored)), asked)
+    offered = dict.fromkeys([*keys.CHANNELS, *task.sensor_rig.cameras_by_key])
+    names = tuple(name for name in offered if name in (asked.obs_channels or offered))
+    return dataclasses.replace(task, pixor=True, obs_channels=names, display_route=False)
+
+
+def _describe(drives: Sequence[StoredDrive], task: DrivingSettings) -> Description:
+    held = {
+        ("state",): False,
+        tuple(task.sensor_rig.cameras_by_key): any(drive.rig.cameras for drive in drives),
+        ("roadmap", "birdeye"): any(drive.has_roads for drive in drives),
+        ("odometry", "pixor_state"): any(drive.pose_source for drive in drives),
+        _LABELS: any(drive.has_labels for drive in drives),
+    }
+    about = Description.of("town-v0", observation_space(task), rules.action_space(task), task, [])
+    blank = [name for names, has in held.items() for name in names if not has]
+    return dataclasses.replace(about, blank=blank)
+
+
+def _combine(descriptions: Mapping[Path, Description]) -> Description:
     """The observations that all have. Frames that would mean different things are refused."""
-    first = descriptions[0]
-    shared = [n for n in first.observations if all(n in d.observations for d in descriptions)]
+    (first_folder, first), every = next(iter(descriptions.items())), descriptions.values()
+    shared = [name for name in first.observations if all(name in d.observations for d in every)]
 
     def meaning(about: Description) -> dict[str, object]:
-        settings = {name: (about.task or {}).get(name) for name in _SHARED_SETTINGS}
+        task = about.driving_task()
         return {
-            **settings,
+            **{name: (about.task or {}).get(name) for name in _SHARED_SETTINGS},
             "the action": about.action,
-            **{n: about.observations[n] for n in shared},
+            **{name: about.observations[name] for name in shared},
+            **{
+                f"the calibration of {key}": camera
+                for key, camera in (task.sensor_rig.cameras_by_key if task else {}).items()
+                if key in shared
+            },
         }
 
-    for folder, other in zip(folders, descriptions, strict=True):
+    for folder, other in descriptions.items():
         for name, value in meaning(other).items():
-            if value != meaning(first)[name]:
+            if value != (expected := meaning(first).get(name)):
                 raise UserError(
-                    f"These data sets cannot be combined: {name} is {meaning(first)[name]} in "
-                    f"{folders[0]} and {value} in {folder}. Leave one out."
+                    f"These data sets cannot be combined: {name} is {expected} in "
+                    f"{first_folder} and {value} in {folder}. Leave one out."
                 )
     return dataclasses.replace(
         first,
         observations={name: first.observations[name] for name in shared},
-        blank=sorted({name for about in descriptions for name in about.blank}),
+        blank=sorted(name for name in first.blank if all(name in d.blank for d in every)),
     )
 
 
-def _check_routes(folders: Sequence[Path], descriptions: Sequence[Description], mix: bool) -> None:
-    pairs = zip(folders, descriptions, strict=True)
-    drawn = {about.task["display_route"]: folder for folder, about in pairs if about.task}
+def _check_routes(descriptions: Mapping[Path, Description], may_mix: bool) -> None:
+    drawn = {about.task["display_route"]: f for f, about in descriptions.items() if about.task}
     if len(drawn) < 2:
         return
     cause = (
         f"display_route is True in {drawn[True]} and False in {drawn[False]}, so only some of the "
         "images show the true route"
     )
-    if not mix:
+    if not may_mix:
         raise UserError(f"These data sets cannot be combined: {cause}. Leave one out.")
     _LOG.warning("%s, which gives the road away.", cause)
