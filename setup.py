@@ -32,6 +32,7 @@ setup(
         "console_scripts": [
             "train-eval = train_eval:main",
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
+            "train-eval-import-log = interp_e2e_driving.tools.import_log:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
             "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",

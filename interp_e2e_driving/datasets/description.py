@@ -77,7 +77,7 @@ class Description:
     ) -> "Description":
         shapes = {name: [box.shape, np.dtype(box.dtype).name] for name, box in observations.items()}
         names = [f.name for f in dataclasses.fields(DrivingSettings)]
-        settings = task and {name: getattr(task, name) for name in names}
+        settings = task and {name: dataclasses.asdict(task)[name] for name in names}
         values = [env_name, shapes, _action_to_json(action), settings]
         return cls(*json.loads(json.dumps([*values, [[t.name, t.identity] for t in towns]])))
 
@@ -105,16 +105,20 @@ class Description:
         low, high = (np.array(self.action[end], self.action["dtype"]) for end in ("low", "high"))
         return spaces.Box(low, high, low.shape, self.action["dtype"])
 
-    def keeping(self, names: Sequence[str], learned: Sequence[str]) -> "Description":
-        """With only these observations. Those that are `learned` must have been recorded."""
+    def keeping(self, names: Sequence[str], learned: Sequence[str] = ()) -> "Description":
+        """With only these observations. Of the `learned` ones, at least one was recorded."""
+        held = ", ".join(name for name in self.observations if name not in self.blank)
         for name in names:
-            if name not in self.observations or (name in learned and name in self.blank):
-                held = [other for other in self.observations if other not in self.blank]
+            if name not in self.observations:
                 raise UserError(
                     f"This run needs the observation {name!r}, and the data set holds only "
-                    f"{', '.join(held)}. Take it out of input_names or reconstruct_names, or "
-                    "collect with collect.gin, which stores them all."
+                    f"{held}. Collect it again, with {name!r} in train_eval.extra_names."
                 )
+        if learned and set(learned) <= set(self.blank):
+            raise UserError(
+                f"This run learns from {', '.join(learned)}, and the data set holds only {held}. "
+                "Name a sensor that it has in train_eval.input_names."
+            )
         return dataclasses.replace(self, observations={n: self.observations[n] for n in names})
 
 

@@ -45,7 +45,9 @@ class StoredDrive(Log):
             self.town = Town(self.name, f"the drive {record['first_scan']}")
             self._length: int = record["scans"]
         except KeyError as key:
-            raise DamagedError(f"{folder / FINISHED} lacks {key}. Restore it from a copy.") from None
+            raise DamagedError(
+                f"{folder / FINISHED} lacks {key}. Restore it from a copy."
+            ) from None
 
     def __len__(self) -> int:
         return self._length

@@ -1,6 +1,7 @@
 """Copies a log into a data set, a scan at a time, so that a killed import can go on."""
 
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import json
@@ -19,6 +20,7 @@ from interp_e2e_driving.datasets import drives, scan_file
 from interp_e2e_driving.datasets.description import FILE_NAME
 from interp_e2e_driving.datasets.drives import DRIVES, FINISHED, STARTED, StoredDrive, scan_path
 from interp_e2e_driving.datasets.survey import Survey
+from interp_e2e_driving.environments.driving.rig import Rig
 from interp_e2e_driving.recordings import Log, Scan
 from interp_e2e_driving.utils.console import progress_bar
 from interp_e2e_driving.utils.errors import RunError, UserError
@@ -26,6 +28,7 @@ from interp_e2e_driving.utils.records import DamagedError, read_record, write_re
 
 _LOG = logging.getLogger(__name__)
 _LOCK = ".lock"
+_BOUND_WIDTH = 256  # px
 
 
 def import_log(
@@ -51,13 +54,22 @@ def import_log(
                     "command again; it goes on where it stopped."
                 ) from None
         if not (folder / FILE_NAME).exists():
-            write_record(folder / FILE_NAME, drives.FORMAT_VERSION, {"rig": source["rig"]})
+            write_record(folder / FILE_NAME, drives.FORMAT_VERSION, {"rig": _for_models(log.rig)})
     return StoredDrive(drive)
+
+
+def _for_models(rig: Rig) -> dict[str, Any]:
+    """The rig that binding the data set's folder gives: with pictures that a model can take."""
+    heights = [16 * max(1, round(_BOUND_WIDTH * c.height / c.width / 16)) for c in rig.cameras]
+    small = [c.resized(_BOUND_WIDTH, h) for c, h in zip(rig.cameras, heights, strict=True)]
+    return dataclasses.replace(rig, cameras=tuple(small)).to_json()
 
 
 def _check_target(log: Path, folder: Path) -> None:
     if folder.is_relative_to(log):
-        raise UserError(f"{folder} lies in the log, which is never written to. Choose a new folder.")
+        raise UserError(
+            f"{folder} lies in the log, which is never written to. Choose a new folder."
+        )
     held = {path.name for path in folder.glob("*") if not path.name.startswith(".")}
     just_begun = held == {DRIVES} and not any(folder.glob(f"{DRIVES}/*/[!.]*"))
     if folder.is_file() or (held and not just_begun and not drives.is_imported(folder)):

@@ -160,7 +160,9 @@ class Survey:
             self._tracks[label.category].add(label.track_id)
         for label in vehicles:
             if not _VEHICLE_LENGTH_M[0] <= label.size[0] <= _VEHICLE_LENGTH_M[1]:
-                self._fault("size", f"A vehicle in scan {scan.index} is {label.size[0]:.2g} m long.")
+                self._fault(
+                    "size", f"A vehicle in scan {scan.index} is {label.size[0]:.2g} m long."
+                )
         part = scan.index * _SHOWN // len(self._log)
         fullness = len(near) + (scan.labels is not None)
         if fullness > self._fullest.get(part, (-1, 0))[0]:

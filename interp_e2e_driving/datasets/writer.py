@@ -1,6 +1,7 @@
 """Turns drives that were recorded elsewhere into a data set, by the simulators' own code."""
 
 import dataclasses
+import itertools
 import logging
 import math
 import os
@@ -14,7 +15,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interp_e2e_driving.datasets.description import Description, Town
-from interp_e2e_driving.environments.driving import keys, measurements, rules, world
+from interp_e2e_driving.environments.driving import (
+    keys,
+    measurements,
+    objects,
+    points,
+    rules,
+    world,
+)
 from interp_e2e_driving.environments.driving.observations import Frame, Observer, observation_space
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.driving.world import Actors, RoadNetwork, Snapshot
@@ -23,7 +31,8 @@ from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
-_SENSORS = ("camera", "lidar")
+_SENSORS = {"camera": ["camera"], "lidar": ["lidar", keys.HEIGHTS]}  # and their observations
+_NO_ACTION = (0.0, 0.0)
 _MAX_POINT_COLUMNS = 12
 _NOBODY = Actors(np.zeros(0, np.int64), np.zeros((0, 5)), np.zeros((0, 2)))
 
@@ -37,7 +46,7 @@ class RecordedFrame:
     box_ids: Sequence[Hashable]  # (N,), the same for a vehicle all through a drive
     camera: np.ndarray | None = None  # (H, W, 3) uint8 RGB, level and looking ahead
     lidar: ArrayLike | None = None  # (M, 3 or more) points around the ego, z above the ground
-    action: ArrayLike = (0.0, 0.0)  # the acceleration and steer that led here
+    action: ArrayLike = _NO_ACTION  # the acceleration and steer that led here
 
 
 class DriveWriter:
@@ -47,7 +56,9 @@ class DriveWriter:
         place: names the world frame of the poses, and is the town to split by.
         network: the roads in that frame. Without it there is no road map to learn.
         camera_fov_deg: across the recorded images, which are brought to the task's 110°.
-        settings: of the driving task; `dt` is the time between frames.
+        find_ground: takes `lidar` as raw scans at any height and tilt, as an import does.
+        settings: of the driving task; `dt` is the time between frames. With a `rig` of one
+            camera, the images are that camera's, and are only scaled to its size.
     """
 
     def __init__(
@@ -57,15 +68,20 @@ class DriveWriter:
         network: RoadNetwork | None = None,
         camera_fov_deg: float = world.CAMERA_FOV_DEG,
         ego_half_size: tuple[float, float] = (2.45, 1.06),
+        find_ground: bool = False,
         **settings: Any,
     ) -> None:
         fixed = {"obs_channels": keys.CHANNELS, "display_route": False, "discrete": False}
         self._task = task = DrivingSettings.from_mapping(settings | fixed | {"action_repeat": 1})
+        if len(task.sensor_rig.cameras) != 1:
+            raise UserError("A RecordedFrame has one camera, so the rig must have exactly one.")
+        self._find_ground = checks.flag("find_ground", find_ground)
         self._fov = checks.real("camera_fov_deg", camera_fov_deg, 10.0, 170.0)
         self._ego_half_size = checks.reals("ego_half_size", ego_half_size, 0.1, 20.0)
         self._sensors = _Sensors(network or RoadNetwork(place, ()))
         self._observer = Observer(cast(world.World, self._sensors), task)
-        self._blank = {"state", *_SENSORS, *(() if network else ("roadmap", "birdeye"))}
+        self._blank = {"state", *itertools.chain(*_SENSORS.values())}
+        self._blank |= set() if network else {"roadmap", "birdeye"}
         spaces = observation_space(task), rules.action_space(task)
         town = Town(checks.text("place", place), place)
         self._description = Description.of("town-v0", *spaces, task, [town])
@@ -93,7 +109,7 @@ class DriveWriter:
             raise UserError("A drive needs at least two frames.")
         for name, count in lacking.items():
             if count < len(packed):
-                self._blank.discard(name)
+                self._blank -= set(_SENSORS[name])
             if count and name not in self._blank:
                 _LOG.warning(
                     "%d of this drive's %d frames have no %s, and are black there.",
@@ -128,10 +144,17 @@ class DriveWriter:
         return Snapshot(np.append(pose, self._ego_half_size), velocity, vehicles, _NOBODY, False)
 
     def _pack(self, frame: RecordedFrame, now: Snapshot, before: Snapshot | None) -> PackedFrames:
-        self._sensors.image = _as_task_camera(frame.camera, self._fov, self._task.image_size)
-        self._sensors.points = _points(frame.lidar)
+        self._sensors.image, scan = self._picture(frame.camera), _points(frame.lidar)
+        if self._find_ground:
+            scan = points.level(scan, body=(now.ego_box[3], now.ego_box[4])).points
+        self._sensors.points = scan
         motion = measurements.ego_motion((before or now).ego_box, now.ego_box)
         seen = Frame(self._observer, [now], None, motion.astype(np.float32)).observation()
+        seen[keys.RECORDED] = objects.recorded(
+            camera=frame.camera is not None,
+            roadmap="roadmap" not in self._blank,
+            action=frame.action is not _NO_ACTION,
+        )
         values = {OBSERVATION + name: value for name, value in seen.items()}
         action = _numbers("action", frame.action, 2).ravel()
         if len(action) != 2:
@@ -141,6 +164,15 @@ class DriveWriter:
         values |= {"step_type": np.array(step_type, np.int32), "reward": np.zeros((), np.float32)}
         values["discount"] = np.ones((), np.float32)
         return PackedFrames.pack({key: value[None] for key, value in values.items()})
+
+    def _picture(self, recorded: ArrayLike | None) -> np.ndarray:
+        camera = self._task.sensor_rig.cameras[0]
+        if recorded is None:
+            return np.zeros((camera.height, camera.width, 3), np.uint8)
+        image = _image(recorded)
+        if self._task.rig is None:
+            return _as_task_camera(image, self._fov, camera.width)
+        return cv2.resize(image, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
 
 
 class _Sensors:
@@ -169,35 +201,37 @@ def _numbers(name: str, value: ArrayLike, columns: int) -> np.ndarray:
 def _points(lidar: ArrayLike | None) -> np.ndarray:
     """Without further columns, and without the NaN rows that stand for rays with no return."""
     try:
-        points = np.asarray([] if lidar is None else lidar, np.float32)
+        scan = np.asarray([] if lidar is None else lidar, np.float32)
     except (TypeError, ValueError):
         raise UserError("lidar must have rows of equal length, all numbers: x, y and z.") from None
-    if not points.size:
+    if not scan.size:
         return np.zeros((0, 3), np.float32)
-    if points.ndim != 2 or points.shape[1] < 3:
-        raise UserError(f"lidar must have a row of x, y and z a point, not shape {points.shape}.")
-    rows, columns = points.shape
+    if scan.ndim != 2 or scan.shape[1] < 3:
+        raise UserError(f"lidar must have a row of x, y and z a point, not shape {scan.shape}.")
+    rows, columns = scan.shape
     if columns > _MAX_POINT_COLUMNS or (rows in (3, 4) and columns > 5):
         raise UserError(
-            f"lidar must have a row of x, y and z a point, not shape {points.shape}. "
+            f"lidar must have a row of x, y and z a point, not shape {scan.shape}. "
             "If its columns are the points, pass its transpose."
         )
-    return points[np.isfinite(points[:, :3]).all(1), :3]
+    return scan[np.isfinite(scan[:, :3]).all(1), :3]
 
 
-def _as_task_camera(image: np.ndarray | None, fov_deg: float, size: int) -> np.ndarray:
-    """What the task's square pinhole camera would see. What was not recorded is black."""
-    if image is None:
-        return np.zeros((size, size, 3), np.uint8)
+def _image(recorded: ArrayLike) -> np.ndarray:
     try:
-        image = np.asarray(image)
+        image = np.asarray(recorded)
     except ValueError:
         raise UserError("camera must be (H, W, 3) uint8, with rows of equal length.") from None
     if image.dtype != np.uint8 or image.shape[2:] not in ((3,), (4,)) or not image.size:
         raise UserError(f"camera must be (H, W, 3) uint8, not {image.shape} {image.dtype}.")
+    return image[..., :3]
+
+
+def _as_task_camera(image: np.ndarray, fov_deg: float, size: int) -> np.ndarray:
+    """What the task's square pinhole camera would see. What was not recorded is black."""
     half_widths = [math.tan(math.radians(fov / 2)) for fov in (fov_deg, world.CAMERA_FOV_DEG)]
     width = size * half_widths[0] / half_widths[1]
     shape = [max(1, round(side)) for side in (width, width * image.shape[0] / image.shape[1])]
-    scaled = cv2.resize(image[..., :3], shape, interpolation=cv2.INTER_AREA)
+    scaled = cv2.resize(image, shape, interpolation=cv2.INTER_AREA)
     shift = np.array([[1, 0, (size - shape[0]) / 2], [0, 1, (size - shape[1]) / 2]])
     return cv2.warpAffine(scaled, shift, (size, size))

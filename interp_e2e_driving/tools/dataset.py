@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _facts(dataset: Dataset) -> dict[str, object]:
     about, episodes = dataset.description, dataset.episodes
-    size = sum(file.stat().st_size for folder in dataset.folders for file in folder.iterdir())
+    size = sum(file.stat().st_size for folder in dataset.folders for file in folder.rglob("*"))
     facts: dict[str, object] = {
         "environment": about.env_name,
         "episodes": len(episodes),
@@ -44,11 +44,16 @@ def _facts(dataset: Dataset) -> dict[str, object]:
         "on disk": f"{size / 1e6:.1f} MB",
         "action": about.action_space(),
     }
-    if task := about.driving_task():
+    if (task := about.driving_task()) and not dataset.drives:
         facts["seconds a frame"] = task.dt * task.action_repeat
         facts["route drawn"] = task.display_route
-    for name, count in Counter(e.town.name for e in episodes if e.town).items():
+    drives = {drive.town: drive for drive in dataset.drives}
+    towns = Counter(e.town.name for e in episodes if e.town and e.town not in drives)
+    for name, count in towns.items():
         facts[f"town {name}"] = f"{count} episodes"
+    for drive in drives.values():
+        told = (f"{key}: {drive.summary[key]}" for key in ("scans", "labels", "poses"))
+        facts[f"drive {drive.name}"] = "; ".join([drive.format, *told])
     for name, (shape, dtype) in about.observations.items():
         held = f"{'×'.join(map(str, shape))} {dtype}"
         facts[OBSERVATION + name] = "not recorded" if name in about.blank else held
@@ -63,7 +68,7 @@ def _draw(dataset: Dataset, number: int, path: Path) -> None:
     images = [
         OBSERVATION + name
         for name, (shape, dtype) in about.observations.items()
-        if len(shape) == 3 and dtype == "uint8" and name not in about.blank
+        if shape[2:] == [3] and dtype == "uint8" and name not in about.blank
     ]
     if episode is None or not images:
         raise UserError(f"Episode {number} holds no image that can be read. Leave out --draw.")
