@@ -143,7 +143,7 @@ def test_the_command_describes_and_draws(tmp_path, capfd):
         ("train_eval.dataset_dir = 'nowhere'", "no data set at nowhere"),
         ("train_eval.agent_name = 'sac'", "no simulator to act in"),
         ("train_eval.obs_size = 64", "set train_eval.obs_size to 16"),
-        ("train_eval.reconstruct_names = ['roadmap']", "needs the observation 'roadmap'"),
+        ("train_eval.input_names = ['camera']", "learns from camera, and the data set holds only"),
         ("train_eval.dataset_eval_towns = ['est']", "Did you mean 'east'?"),
         ("train_eval.dataset_eval_share = 0", "No episode"),
         ("train_eval.sequence_length = 30", "holds no 32 frames in a row"),
