@@ -29,12 +29,13 @@ setup(
     install_requires=requirements("base"),
     extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "wandb")},
     entry_points={
+        "interp_e2e_driving.plugins": ["perception = perception_driving.plugin"],
         "console_scripts": [
             "train-eval = train_eval:main",
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
             "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",
-        ]
+        ],
     },
 )

@@ -12,18 +12,24 @@ says what works on this machine.
 """
 
 import argparse
+import logging
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
+from absl import app, flags
+from absl import logging as absl_logging
+from absl.flags import argparse_flags
+from absl.testing import flagsaver
 
 from interp_e2e_driving.utils import console
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        usage="%(prog)s --gin_file=F ... [--gin_param=B ...] [options]",
+    parser = argparse_flags.ArgumentParser(
+        usage="%(prog)s --gin_file=F ... [--gin_param=B ...] [--flagfile=FILE] [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -37,6 +43,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     add(
         "--gin_param",
+        "--gin_bindings",
         action="append",
         default=[],
         metavar="B",
@@ -51,21 +58,30 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         choices=("text", "markdown"),
         help="print every binding with its default, and run nothing",
     )
-    flags = parser.parse_args(argv)
-    if not (flags.gin_file or flags.gin_param or flags.list_bindings):
+    try:
+        given = flags.FLAGS.read_flags_from_files(sys.argv[1:] if argv is None else argv)
+        args = parser.parse_args([_as_typed(flag) for flag in given])
+    except (flags.Error, UnicodeError) as error:
+        parser.error(f"{str(error).removeprefix('ERROR:: ')}. Correct that flag or flagfile.")
+    if not (args.gin_file or args.gin_param or args.list_bindings):
         parser.error("give a gin file, such as --gin_file=smoke.gin")
-    return flags
+    return args
 
 
-def run(flags: argparse.Namespace) -> None:
+def _as_typed(flag: str) -> str:
+    """A flagfile's line may have a byte order mark, and the quotes that a shell would remove."""
+    return re.sub(r"""^(--\w+=)(["'])(.*)\2$""", r"\1\3", flag.lstrip("\ufeff"))
+
+
+def run(args: argparse.Namespace) -> None:
     with console.quiet_imports():
         from interp_e2e_driving.config import gin_files
         from perception_driving.experiment import train_eval
 
-    places = gin_files.load(flags.gin_file, flags.gin_param)
-    name = flags.experiment_name or (Path(flags.gin_file[0]).stem if flags.gin_file else "run")
+    places = gin_files.load(args.gin_file, args.gin_param)
+    name = args.experiment_name or (Path(args.gin_file[0]).stem if args.gin_file else "run")
     train_eval(
-        flags.root_dir,
+        args.root_dir,
         name,
         started=psutil.Process().create_time(),
         on_built=lambda ignored: gin_files.warn_of_unused(places, ignored),
@@ -80,12 +96,21 @@ def list_bindings(form: str) -> None:
     print(bindings.as_markdown(listed) if form == "markdown" else bindings.as_text(listed), end="")
 
 
+def execute(args: argparse.Namespace) -> int:
+    """Runs the command, and gives its exit status."""
+    asked = flags.FLAGS["verbosity"]
+    level = absl_logging.converter.absl_to_standard(asked.value) if asked.present else logging.INFO
+    logging.getLogger().setLevel(level if asked.present else logging.WARNING)  # the libraries' log
+    if args.list_bindings:
+        return console.run_command(lambda: list_bindings(args.list_bindings), level)
+    return console.run_command(lambda: run(args), level)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    flags = parse_flags(argv)
-    if flags.list_bindings:
-        return console.run_command(lambda: list_bindings(flags.list_bindings))
-    return console.run_command(lambda: run(flags))
+    """The command from Python. It returns the exit status, where `app.run` would exit."""
+    with flagsaver.flagsaver():
+        return execute(parse_flags(argv))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    app.run(execute, flags_parser=lambda argv: parse_flags(argv[1:]))

@@ -1,5 +1,6 @@
 """Environments, replay, collection and the training loop for latent world models."""
 
+import contextlib
 import os
 
 from interp_e2e_driving.moved import ALIASES
@@ -10,5 +11,12 @@ os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 ALIASES.install()
+
+with contextlib.suppress(ImportError):  # a simulator's own interpreter has no gin, and needs none
+    import gin
+
+    import gin_configs
+
+    gin.add_config_file_search_path(os.path.dirname(gin_configs.__file__))
 
 __version__ = "0.1.0"

@@ -4,6 +4,7 @@ from interp_e2e_driving.utils.aliases import Aliases
 
 # Where the modules and names of earlier releases are now. The old ones still import.
 _MODULES = {
+    "agents.latent_models": "interp_e2e_driving.agents.models",
     "benchmarks": "interp_e2e_driving.tools.benchmarks",
     "benchmarks.perceiver": "perception_driving.tools.perceiver_benchmark",
     "bindings": "interp_e2e_driving.config.bindings perception_driving.experiment",

@@ -1,7 +1,7 @@
 """Runs a perception model as it is deployed: a frame at a time, for evaluation and `Perceiver`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from perception_driving.utils import pixor
 from perception_driving.utils.tracker import UNTRACKED, Tracker
 
 Arrays = Mapping[str, np.ndarray]
+_EXTRA = "extra/"
 _CANDIDATE_SHARE = 0.25  # of a model's cells; vehicles never cover more of the view
 
 
@@ -30,6 +31,7 @@ class Perception:
     pose: np.ndarray | None  # x, y, yaw in the world frame of the town that was trained on
     speed: float | None
     relative: bool = False  # the ego's motion is unknown, so `velocities` are relative to it
+    extras: dict[str, np.ndarray] = field(default_factory=dict)  # of `train_eval.heads`
 
     @property
     def tracked(self) -> np.ndarray:
@@ -108,8 +110,17 @@ class SceneFilter:
         pose = outputs["pose"] if np.isfinite(outputs.get("pose", np.nan)).all() else None
         relative = not {"motion", "velocities"} & outputs.keys()
         speed = float(outputs["speed"]) if "speed" in outputs else None
+        extras = {n.removeprefix(_EXTRA): x for n, x in outputs.items() if n.startswith(_EXTRA)}
         return Perception(
-            found, scores[kept], ids, velocities, outputs.get("roadmap"), pose, speed, relative
+            found,
+            scores[kept],
+            ids,
+            velocities,
+            outputs.get("roadmap"),
+            pose,
+            speed,
+            relative,
+            extras,
         )
 
     def _draw(self, state: Tensors, rows: tf.Tensor) -> tf.Tensor:
@@ -124,7 +135,7 @@ class SceneFilter:
             seen[name] = tf.gather(seen[name], best, batch_dims=1)
         if "roadmap" in seen:
             seen["roadmap"] = _pixels(seen["roadmap"])
-        return seen
+        return seen | {_EXTRA + name: x for name, x in self.model.head_outputs(state).items()}
 
 
 def _pixels(images: tf.Tensor) -> tf.Tensor:

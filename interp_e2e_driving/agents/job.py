@@ -1,22 +1,30 @@
 """What the loop asks of an agent. A new agent is one `Builder`, and no edit to the loop."""
 
 import abc
+import dataclasses
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar
 
 import tensorflow as tf
 from tf_agents.agents import TFAgent
 
+from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.outputs.export import Exported
 from interp_e2e_driving.outputs.metrics import Videos
 from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.utils import registry
+from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.fields import check_fields
 from interp_e2e_driving.utils.schedules import Schedule
 from interp_e2e_driving.utils.video import DEFAULT_FPS
+
+AGENTS = registry.Registry("train_eval.agent_name")  # each makes a `Builder`
 
 
 class Rates:
@@ -53,7 +61,7 @@ class Context:
     seed: int
     observation_spec: Mapping[str, tf.TensorSpec]
     action_spec: tf.TensorSpec
-    task: DrivingSettings | None  # None outside the two driving worlds
+    task: DrivingSettings | None  # None outside the driving task
     discount: float
     rates: Rates
     # Plays the evaluation episodes with these numbers. Their seeds never reach training.
@@ -79,8 +87,8 @@ class Job(abc.ABC):
     agent: TFAgent
     initial_policy: Policy
     collect_policy: Policy
-    window_frames: int  # how many frames in a row the replay must hold before training starts
-    identity: dict[str, Any]  # JSON; a run can only be resumed while these stay the same
+    window_frames = 2  # how many frames in a row the replay must hold before training starts
+    identity: dict[str, Any] = {}  # noqa: RUF012  # JSON; a run resumes only if these stay the same
     offline_steps = 0  # the first steps, before each of which nothing is collected
 
     @property
@@ -104,43 +112,72 @@ class Job(abc.ABC):
     def evaluate(self, folder: Path) -> Evaluation:
         """Scores the agent, and may write files of its own into `folder`."""
 
-    @abc.abstractmethod
     def score(self, scalars: Mapping[str, float]) -> float:
         """One number for an evaluation's scalars. The best checkpoint has the highest."""
+        return scalars.get("AverageReturnEvalPolicy", math.nan)
 
-    @abc.abstractmethod
     def step_bytes(self) -> dict[str, int]:
         """The least memory that `train` needs, by the binding that sets it."""
+        return {}
 
-    @abc.abstractmethod
-    def exported(self) -> Exported:
+    def exported(self) -> Exported | None:
         """What goes into `export/`."""
+        return None
 
-    @abc.abstractmethod
     def training_videos(self) -> Videos:
-        """Videos of a training batch; may be empty."""
+        """Videos of a training batch."""
+        return {}
 
-    @abc.abstractmethod
     def save_model(self, folder: Path) -> None:
         """Writes `model/` in the run's folder, if the agent has a model."""
 
-    @abc.abstractmethod
     def stop(self) -> None:
         """Closes the input pipeline."""
 
 
-class Builder(Protocol):
-    """Holds an agent's own hyper-parameters, as gin bindings."""
+class Builder(abc.ABC):
+    """Makes an agent's job. As a dataclass, its fields are the agent's gin bindings.
 
-    @property
-    def collect_steps_per_iteration(self) -> int:
-        """The default for `train_eval.collect_steps_per_iteration`."""
+    Each field is checked by its type, and by a `Within` if it is annotated with one.
+    """
 
-    @property
-    def ignores(self) -> Sequence[str]:
-        """The bindings of `train_eval` that mean nothing to this agent."""
+    collect_steps_per_iteration: ClassVar[int] = 1  # the default of train_eval's binding
+    ignores: ClassVar[Sequence[str]] = ()  # bindings of train_eval that mean nothing to this agent
+
+    def __post_init__(self) -> None:
+        if dataclasses.is_dataclass(self):
+            check_fields(self, type(self).__name__)
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
-        """Checks the settings, and names the observations to ask of a driving task."""
+        """The observations to ask of a driving task, which makes no others."""
+        return [*settings.observations.input_names, *settings.observations.extra_names]
 
-    def build(self, context: Context) -> Job: ...
+    def optimizer(self, context: Context, binding: str) -> Any:
+        """Adam, following the rate or schedule in the field of this name."""
+        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
+
+    @abc.abstractmethod
+    def build(self, context: Context) -> Job:
+        """The agent with its data pipeline and its evaluation."""
+
+
+def make_builder(name: str) -> Builder:
+    """The builder that `train_eval.agent_name` names, with its gin bindings."""
+    builder = registry.construct(AGENTS.find(name), name)
+    registry.require(builder, name, ["build", "channels", "collect_steps_per_iteration", "ignores"])
+    return builder
+
+
+def build_job(builder: Builder, context: Context) -> Job:
+    """Calls the builder, and names what a plug-in's job lacks."""
+    name = context.settings.experiment.agent_name
+    try:
+        job = builder.build(context)
+    except TypeError as error:
+        if "abstract class" not in str(error):
+            raise
+        raise UserError(f"The plug-in {name!r} lacks a method: {error}. Add it.") from None
+    needed = [member for member in (*vars(Job), *Job.__annotations__) if member[0] != "_"]
+    registry.require(job, name, ["agent"])
+    registry.require(job, name, needed)
+    return job

@@ -1,5 +1,6 @@
 """The chunk store behind TF-Agents' `ReplayBuffer` interface."""
 
+import enum
 from collections.abc import Callable
 from typing import Any
 
@@ -7,12 +8,23 @@ import numpy as np
 import tensorflow as tf
 from tf_agents.replay_buffers import replay_buffer
 from tf_agents.trajectories import time_step as ts
-from tf_agents.trajectories.trajectory import Trajectory
+from tf_agents.trajectories.policy_step import PolicyStep
+from tf_agents.trajectories.trajectory import Trajectory, from_transition
 
 from interp_e2e_driving.replay import ReplayStore, Windows
 
 Frames = dict[str, np.ndarray]
 _STEP_KEYS = ("step_type", "action", "reward", "discount")
+
+
+class Draw(enum.IntEnum):
+    """What a random draw is for. Each purpose has a stream of its own under the run's seed."""
+
+    GET_NEXT, STRETCH, VIDEO, STANDARDIZING, ENCODING, CACHE = range(6)
+
+
+def trajectory_spec(time_step_spec: ts.TimeStep, action_spec: tf.TensorSpec) -> Trajectory:
+    return from_transition(time_step_spec, PolicyStep(action_spec), time_step_spec)
 
 
 class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
@@ -75,7 +87,7 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
 
     def _next(self, batch_size: int | None, num_steps: int | None) -> Trajectory:
         self._draws += 1
-        batch = self.sample(batch_size or 1, num_steps or 1, 0, self._draws)
+        batch = self.sample(batch_size or 1, num_steps or 1, Draw.GET_NEXT, self._draws)
         index = (slice(None) if batch_size else 0, slice(None) if num_steps else 0)
         return tf.nest.map_structure(lambda array: array[index], batch)
 

@@ -1,4 +1,4 @@
-"""Batches that walk along long stretches of replay, for models that carry their state along."""
+"""Batches that walk along stretches: many windows that follow each other in the replay."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,8 @@ import numpy as np
 import tensorflow as tf
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
+
+from interp_e2e_driving.agents.replay_buffer import Draw
 
 
 class StretchSampler:
@@ -38,7 +40,7 @@ class StretchSampler:
         # Adding the row staggers the restarts, so that every batch has about as many.
         count, position = divmod(visit + row, self._windows)
         if row not in self._stretches or self._stretches[row][0] != count:
-            stretch = self._sample(1, self._windows * self._length, 1, row, count)
+            stretch = self._sample(1, self._windows * self._length, Draw.STRETCH, row, count)
             step_type = stretch.step_type.copy()
             step_type[:, 0] = ts.StepType.FIRST
             self._stretches[row] = count, stretch._replace(step_type=step_type)

@@ -35,7 +35,7 @@ class Backend(abc.ABC):
     def ready(self, links: Mapping[int, Any], timeout_s: float) -> list[int]:
         """Waits until some of these workers have answered or died, and returns their indices."""
 
-    def close(self) -> None:  # noqa: B027  (most hold nothing)
+    def close(self) -> None:
         """Frees what outlasts the links."""
 
 

@@ -46,7 +46,7 @@ class Simulation(abc.ABC):
                 break
         return [joined(parts) for parts in zip(*steps, strict=True)]
 
-    def keep_only(self, rows: list[int]) -> None:  # noqa: B027  (a single one has nothing to do)
+    def keep_only(self, rows: list[int]) -> None:
         """Says that the episodes of all other rows are of no more interest."""
 
     @abc.abstractmethod

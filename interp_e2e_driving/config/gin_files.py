@@ -1,22 +1,25 @@
 """Reads gin files as people save them, and reports faults with their file and line."""
 
 import codecs
+import contextlib
 import copy
 import difflib
 import importlib
 import inspect
 import logging
 import tokenize
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import gin
+import tensorflow as tf
 from gin import config_parser
 
 import gin_configs
+from interp_e2e_driving.utils import registry
 from interp_e2e_driving.utils.errors import UserError
-from interp_e2e_driving.utils.gin_text import read_bindings
+from interp_e2e_driving.utils.gin_text import Reference, read_bindings, read_statements
 
 BUNDLED = Path(gin_configs.__file__).parent
 _LOG = logging.getLogger(__name__)
@@ -24,16 +27,23 @@ _LOG = logging.getLogger(__name__)
 # gin has no public view of what is bound, what was used, and what can be bound.
 _BOUND, _USED, _REGISTRY = gin.config._CONFIG, gin.config._OPERATIVE_CONFIG, gin.config._REGISTRY
 
+_CHOOSE_CLASSES = ("agent_name", "model_network_ctor_type", "heads")  # of train_eval
+
 Key = tuple[str, str, str]  # scope, configurable, parameter
 
 
 def load(files: Sequence[str], bindings: Sequence[str] = ()) -> dict[Key, str]:
     """Applies the files in order, then the bindings. Returns where each of the user's stands."""
+    sources = [(_read(path), path) for path in map(find, files)]
+    texts = [*sources, *((binding.strip(), None) for binding in bindings)]
+    # A plug-in's own bindings may stand before the one that names it, so it is imported first.
+    statements = [statement for text, path in texts for statement in _flattened(text, path, ())]
+    _import_plug_ins([statement for statement, _, _ in statements])
     places: dict[Key, str] = {}
-    for name in files:
-        _apply_file(find(name), (), places)
-    for binding in bindings:
-        _apply(binding.strip(), None, (), places)
+    for statement, path, where in statements:
+        key = _bind(statement, where)
+        if key and not (path and BUNDLED in path.resolve().parents):
+            places[key] = where
     _check_references(places)
     return places
 
@@ -81,6 +91,24 @@ def evaluation_overrides(name: str) -> dict[str, Any]:
     return overrides
 
 
+def bindings_in_use(part: Any) -> dict[str, Any]:
+    """What is bound on a class, for whoever passes it on by hand. They then count as used."""
+    for entry in _entries_of(part):
+        _USED.setdefault(("", entry.selector), {}).update(_BOUND.get(("", entry.selector), {}))
+        return gin.get_bindings(entry.selector)
+    return {}
+
+
+def plug_ins(*others: Any) -> dict[str, Any]:
+    """What the bindings in use, and the fields of `others`, name as 'package.module:Name'."""
+    values = [x for used in (*_USED.values(), *map(vars, others)) for x in used.values()]
+    found = {}
+    for path in filter(registry.is_path, tf.nest.flatten(values)):
+        with contextlib.suppress(UserError):  # it may be installed only where the workers run
+            found[path] = registry.load(path, "")
+    return found
+
+
 def warn_of_unused(places: dict[Key, str], ignored: Sequence[str] = ()) -> None:
     """Names each of the user's bindings that this run has not read, or `train_eval` ignores."""
     for (scope, selector, parameter), place in places.items():
@@ -122,13 +150,15 @@ def _read(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
-def _apply_file(path: Path, chain: tuple[Path, ...], places: dict[Key, str]) -> None:
-    if path.resolve() in chain:
-        raise UserError(f"{path} includes itself. Remove the include that closes the circle.")
-    _apply(_read(path), path, (*chain, path.resolve()), places)
+def _flattened(
+    text: str, path: Path | None, chain: tuple[Path, ...]
+) -> Iterator[tuple[Any, Path | None, str]]:
+    """Each binding with its file and its place, includes expanded and imports done."""
+    if path is not None:
+        if path.resolve() in chain:
+            raise UserError(f"{path} includes itself. Remove the include that closes the circle.")
+        chain = (*chain, path.resolve())
 
-
-def _apply(text: str, path: Path | None, chain: tuple[Path, ...], places: dict[Key, str]) -> None:
     def place(line: int | None) -> str:
         return f"{path}, line {line}" if path else f"--gin_param={text}"
 
@@ -141,26 +171,51 @@ def _apply(text: str, path: Path | None, chain: tuple[Path, ...], places: dict[K
     except tokenize.TokenError as error:
         line = min(error.args[1][0], len(text.splitlines()))
         raise UserError(f"{place(line)}: a bracket or a quote was never closed.") from None
-    except ValueError as error:  # a reference such as @Missing()
-        raise UserError(f"{path or place(None)}: {' '.join(str(error).split())}") from None
+    except TypeError as error:
+        raise UserError(
+            f"{path or place(None)}: a dict's key must be a string or a number ({error})."
+        ) from None
     for statement in statements:
         where = place(statement.location.line_num)
         if isinstance(statement, config_parser.IncludeStatement):
-            _apply_file(find(statement.filename, path), chain, places)
+            included = find(statement.filename, path)
+            yield from _flattened(_read(included), included, chain)
         elif isinstance(statement, config_parser.ImportStatement):
             _import(statement.module, where)
         elif isinstance(statement, config_parser.BindingStatement):
-            key = _bind(statement, where)
-            if key and not (path and BUNDLED in path.resolve().parents):
-                places[key] = where
+            yield statement, path, where
 
 
 def _parse(text: str) -> list[Any]:
     try:
-        return list(config_parser.ConfigParser(text, gin.config.ParserDelegate()))
+        return read_statements(text)
     except IndentationError:  # tabs beside spaces; outside a block, indentation means nothing
-        flush = "\n".join(line.lstrip() for line in text.split("\n"))
-        return list(config_parser.ConfigParser(flush, gin.config.ParserDelegate()))
+        return read_statements("\n".join(line.lstrip() for line in text.split("\n")))
+
+
+def _import_plug_ins(statements: Sequence[Any]) -> None:
+    """Offers gin the arguments of the classes that the last such bindings name."""
+    final = {(s.selector.rpartition(".")[2], s.arg_name): s.value for s in statements}
+    for binding in _CHOOSE_CLASSES:
+        value = final.get(("train_eval", binding))
+        value = final.get((str(value).removeprefix("%"), ""), value)  # a macro's
+        for path in filter(registry.is_path, value if isinstance(value, list | tuple) else [value]):
+            part = registry.load(path, f"train_eval.{binding}")
+            if inspect.isclass(part) and not _entries_of(part):
+                gin.configurable(part)
+
+
+def _entries_of(part: Any) -> list[Any]:
+    return [entry for _, entry in _REGISTRY.items() if part in (entry.wrapped, entry.wrapper)]
+
+
+def _with_references(value: Any) -> Any:
+    """The value as gin holds it. Raises ValueError for a reference such as @Missing()."""
+    if isinstance(value, Reference):
+        return gin.config.parse_value(value.text)
+    if isinstance(value, dict):
+        return dict(_with_references(list(value.items())))
+    return type(value)(map(_with_references, value)) if isinstance(value, list | tuple) else value
 
 
 def _import(module: str, where: str) -> None:
@@ -173,6 +228,10 @@ def _import(module: str, where: str) -> None:
 
 def _bind(statement: config_parser.BindingStatement, where: str) -> Key | None:
     scope, selector, parameter, value, _ = statement
+    try:
+        value = _with_references(value)
+    except ValueError as error:
+        raise UserError(f"{where}: {' '.join(str(error).split())}") from None
     if not parameter:
         gin.bind_parameter((f"{scope}/{selector}".lstrip("/"), "gin.macro", "value"), value)
         return None

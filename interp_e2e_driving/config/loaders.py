@@ -113,7 +113,11 @@ def load_gym_env(
 
 def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environments:
     """The run's environments. A driving task makes only `channels`."""
-    name, extra, seen = settings.what.env_name, settings.what.env_kwargs, settings.observations
+    name, extra, seen = (
+        settings.experiment.env_name,
+        settings.experiment.env_kwargs,
+        settings.observations,
+    )
     simulator = find_simulator(name)
     usual = "load_town_env" if simulator.drives else "load_gym_env"
     loader = gin.get_configurable(simulator.loader or usual)
@@ -140,6 +144,11 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
                 f"The trainer sets {loader.__name__}.{key}. Bind train_eval.{set_by[key]} instead."
             )
     return loader(**derived)
+
+
+def run_drives(settings: RunSettings) -> bool:
+    """Whether the run is in the driving task. An outside id may be built to find that out."""
+    return drives(settings.experiment.env_name, settings.experiment.env_kwargs)
 
 
 def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:

@@ -99,7 +99,7 @@ def run_settings(run: RunSettings, kind: type, bound: Mapping[str, Any]) -> dict
     if hasattr(kind, "auto_reset"):
         derived["auto_reset"] = _require_auto_reset(bound)
     if hasattr(kind, "seed") and bound.get("seed") is None:
-        derived["seed"] = run.what.seed or 0
+        derived["seed"] = run.experiment.seed or 0
     return derived
 
 

@@ -1,7 +1,7 @@
 """The interface that every latent model has."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -17,19 +17,82 @@ class Window(NamedTuple):
 
     observation: Tensors
     action: tf.Tensor  # (B, T, A) float32: the action that led to each frame
-    first: tf.Tensor  # (B, T) bool: the frame starts an episode
+    first: tf.Tensor  # (B, T) bool: the frame starts an episode, or nothing before it is known
+    reward: tf.Tensor | None = None  # (B, T) float32: what that action earned; 0 where `first`
+    last: tf.Tensor | None = None  # (B, T) bool: the episode ends here, for whatever reason
+    terminal: tf.Tensor | None = None  # (B, T) bool: it ends here, and not by a time limit
+
+
+class Loss(tuple[Tensors, Tensors]):
+    """What a model makes of a window. It unpacks as `terms, carry`.
+
+    Args:
+        terms: float32 scalars whose sum is the loss. Each is logged under `train/`.
+        carry: what the window that follows starts from.
+        states: the posterior state at each frame, as (B, T, ...) tensors, for heads to learn from.
+    """
+
+    terms: Tensors
+    carry: Tensors
+    states: Tensors
+
+    def __new__(cls, terms: Tensors, carry: Tensors, states: Tensors) -> "Loss":
+        loss = super().__new__(cls, (terms, carry))
+        loss.terms, loss.carry, loss.states = terms, carry, states
+        return loss
+
+
+class Head(tf.Module, abc.ABC):
+    """An extra prediction or loss on any model's state, trained and stored with the model."""
+
+    label_names: tuple[str, ...] = ()  # the observations that its loss reads
+
+    def __init__(self, model: "LatentModel") -> None:
+        super().__init__()
+
+    def predict(self, model: "LatentModel", state: Tensors) -> Tensors:
+        """Named (B, ...) outputs, which the export and the `Perceiver` give."""
+        return {}
+
+    @abc.abstractmethod
+    def loss(self, model: "LatentModel", states: Tensors, window: Window) -> Tensors:
+        """Named scalars to add to the model's loss, from its (B, T, ...) posterior states."""
 
 
 class LatentModel(tf.Module, abc.ABC):
     """A filter over observations. A state is a dict of tensors with a leading batch axis.
 
     Without `noise`, each distribution gives its mean, which is how a model is deployed.
+
+    Args:
+        shapes: one frame's shape, for each observation that it reads or decodes.
     """
 
     input_names: tuple[str, ...]
     reconstruct_names: tuple[str, ...]
     action_size: int
-    activations: int  # about how many numbers training keeps for each frame, at the least
+    label_names: tuple[str, ...] = ()  # the other observations that its loss reads
+    has_dynamics = True  # whether it remembers, and `imagine` means anything
+    activations = 0  # about how many numbers training keeps for each frame, at the least
+    heads: Sequence[Head] = ()  # those of `train_eval.heads`
+
+    def __init__(
+        self,
+        input_names: Sequence[str] | None = None,
+        reconstruct_names: Sequence[str] = (),
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        action_size: int = 0,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        if input_names is not None:
+            self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
+            self.shapes, self.action_size = dict(shapes or {}), action_size
+
+    @classmethod
+    def decodable(cls, names: Sequence[str]) -> list[str]:
+        """Those of these observations that such a model can reconstruct."""
+        return list(names)
 
     @abc.abstractmethod
     def initial_state(self, batch_size: int) -> Tensors:
@@ -63,11 +126,12 @@ class LatentModel(tf.Module, abc.ABC):
     @abc.abstractmethod
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
-    ) -> tuple[Tensors, Tensors]:
-        """Scalar terms whose sum is the loss, and the carry for the window that follows.
+    ) -> Loss:
+        """Filters a window from `carry`. `dtype` is the type that the networks may compute in."""
 
-        `dtype` is the type that the networks compute in; the terms are always float32.
-        """
+    def head_outputs(self, state: Tensors) -> Tensors:
+        """What the extra heads predict."""
+        return {name: x for head in self.heads for name, x in head.predict(self, state).items()}
 
     def features(self, state: Tensors) -> tf.Tensor:
         """(B, D): what an actor or a critic reads of a state."""

@@ -9,6 +9,7 @@ import tensorflow as tf
 from interp_e2e_driving.networks.coders import make_decoder, make_encoder, to_float
 from interp_e2e_driving.networks.latent_model import (
     LatentModel,
+    Loss,
     Observation,
     Tensors,
     Window,
@@ -160,14 +161,15 @@ class SequentialLatentModel(LatentModel):
 
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
-    ) -> tuple[Tensors, Tensors]:
+    ) -> Loss:
         """The negative ELBO and any heads' terms, summed over time and averaged over the batch."""
         frames = {name: merge_time(x) for name, x in window.observation.items()}
         latents, divergence = self._infer(self._encode(frames, dtype), window, noise)
         totals = {"kl": tf.reduce_sum(divergence)}
         totals |= self._frame_losses(tf.cast(latents, dtype), frames)
         rows = tf.cast(tf.shape(window.first)[0], tf.float32)
-        return {name: total / rows for name, total in totals.items()}, carry
+        terms = {name: total / rows for name, total in totals.items()}
+        return Loss(terms, carry, {"latent": split_time(latents, window.first.shape[1])})
 
     def _frame_losses(self, latents: tf.Tensor, frames: Tensors) -> Tensors:
         """The decoders' negative log-likelihoods, each summed over all frames."""

@@ -88,7 +88,13 @@ def check_same(folder: Path, stored: Mapping[str, Any], now: Mapping[str, Any]) 
         )
 
 
-def write_run(folder: Path, seed: int, identity: Mapping[str, Any], data: Description) -> None:
+def write_run(
+    folder: Path,
+    seed: int,
+    identity: Mapping[str, Any],
+    data: Description,
+    plug_ins: Mapping[str, str],
+) -> None:
     record = {
         "seed": seed,
         "command": sys.argv,
@@ -96,6 +102,7 @@ def write_run(folder: Path, seed: int, identity: Mapping[str, Any], data: Descri
         "data": dataclasses.asdict(data),
         "versions": {"python": sys.version.split()[0], "interp-e2e-driving": __version__}
         | _package_versions(),
+        "plug_ins": plug_ins,
         "git_revision": _git_revision(),
     }
     write_record(folder / "run.json", FORMAT_VERSION, record)

@@ -1,10 +1,8 @@
 """Sets TensorFlow up for the machine."""
 
-import contextlib
 import logging
 import os
 import random
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -44,21 +42,5 @@ def seed_everything(seed: int, deterministic: bool) -> None:
         tf.config.experimental.enable_op_determinism()
 
 
-def compute_dtype(precision: str) -> tf.DType:
-    if precision == "auto":
-        return tf.bfloat16 if _has_native_bfloat16() else tf.float32
-    return tf.as_dtype(precision)
-
-
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _has_native_bfloat16() -> bool:
-    if gpus := tf.config.get_visible_devices("GPU"):
-        details = tf.config.experimental.get_device_details(gpus[0])
-        return details.get("compute_capability", (0, 0)) >= (8, 0)
-    if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1":
-        with contextlib.suppress(OSError):
-            return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    return False

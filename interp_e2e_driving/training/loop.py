@@ -18,7 +18,7 @@ from interp_e2e_driving.outputs import run_folder
 from interp_e2e_driving.outputs.metrics import MetricsWriter, defined
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints
-from interp_e2e_driving.training.feeds import Feed
+from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.utils.console import progress_bar
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.records import replace_file
@@ -43,7 +43,7 @@ class Loop:
     folder: Path
     job: Job
     rates: Rates
-    feed: Feed
+    experience: Experience
     checkpoints: Checkpoints
     writer: MetricsWriter
     budget: Budget
@@ -64,8 +64,8 @@ class Loop:
                 if due and self._evaluated_step != self._step:
                     self._evaluate()
                     self.writer.commit(self._step)
-                if self.feed.fill(self._step, self._save):
-                    self.writer.add(self.feed.scalars())
+                if self.experience.fill(self._step, self._save):
+                    self.writer.add(self.experience.scalars())
                     self._save()
                 self._train()
                 if self._evaluated_step != self._step and not self.budget.interrupted:
@@ -90,7 +90,7 @@ class Loop:
             self._save()  # so that a resumed run can account for every chunk of replay
             return
         _LOG.info("Resuming from step %d.", self._step)
-        self.feed.restore(notes["feed"])
+        self.experience.restore(notes["feed"])
         self._evaluated_step = notes["evaluated_step"]
         self.budget.evaluation_s = notes["evaluation_s"]
         self.budget.training_from_s = notes["training_from_s"]
@@ -102,11 +102,11 @@ class Loop:
             _LOG.warning("No time is left to train in. Raise train_eval.time_limit_minutes.")
         if progress >= 1 or self.budget.interrupted:
             return
-        self.job.start(self.feed.windows)
+        self.job.start(self.experience.windows)
         self.rates.advance(self._step, progress)  # a resumed run explores at its present rate
         with progress_bar("Training", 1.0, initial=progress) as bar:
             while progress < 1 and not self.budget.interrupted:
-                self.feed.advance(self._step)
+                self.experience.advance(self._step)
                 self._learn(progress)
                 progress = self.budget.progress(self._step)
                 self._do_what_is_due(last=progress >= 1)
@@ -157,18 +157,19 @@ class Loop:
             self._check_weights()
             self.checkpoints.save_policy()
         if due(output.rb_checkpoint_interval):
-            self.feed.flush()
+            self.experience.flush()
 
     def _log_training(self) -> None:
         self.writer.add({f"train/{name}": fmean(values) for name, values in self._values.items()})
         self.writer.add({"train/steps_per_sec": self._steps_since_log / self._train_s})
-        self.writer.add({"GradientSteps": self.job.gradient_steps, **self.feed.scalars()})
+        self.writer.add({"GradientSteps": self.job.gradient_steps, **self.experience.scalars()})
         self._values.clear()
         self._steps_since_log, self._train_s = 0, 0.0
 
     def _evaluate(self) -> None:
         if self.output.num_eval_episodes:
-            self.feed.settle()
+            _LOG.debug("Evaluating step %d.", self._step)
+            self.experience.settle()
             self._check_weights()
             started = time.perf_counter()
             evaluation, _ = evaluate(self.job, self.folder, self.writer)
@@ -201,8 +202,9 @@ class Loop:
             "training_from_s": None if finished else self.budget.training_from_s,
             "used_s": used_s,
         }
+        _LOG.debug("Saving step %d.", self._step)
         self.writer.commit(self._step)
-        self.feed.save(lambda state: self.checkpoints.save(notes | {"feed": state}))
+        self.experience.save(lambda state: self.checkpoints.save(notes | {"feed": state}))
         self.job.save_model(self.folder)
         if finished or self.output.policy_checkpoint_interval is None:
             self.checkpoints.save_policy()

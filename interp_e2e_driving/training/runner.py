@@ -10,7 +10,7 @@ from typing import Any
 
 from tf_agents.specs import tensor_spec
 
-from interp_e2e_driving.agents.job import Builder, Context, Job, Rates
+from interp_e2e_driving.agents.job import Builder, Context, Job, Rates, build_job
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import NO_PLUG_INS
@@ -23,8 +23,11 @@ from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
 from interp_e2e_driving.training import devices, resources
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints, no_checkpoint
+from interp_e2e_driving.training.dataset_experience import DatasetExperience
+from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.training.loop import Loop, evaluate
-from interp_e2e_driving.training.sources import DatasetSource, SimulatorSource, Source
+from interp_e2e_driving.training.simulator_experience import SimulatorExperience
+from interp_e2e_driving.utils import registry
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.gin_text import read_bindings
 from interp_e2e_driving.utils.records import replace_file
@@ -49,10 +52,15 @@ class Runner:
             data = dataclasses.replace(settings.data, collect_steps_per_iteration=steps)
             settings = dataclasses.replace(settings, data=data)
         self._settings, self._builder, self._folder = settings, builder, folder
-        minutes = settings.what.time_limit_minutes
-        self._budget = Budget(settings.what.num_iterations, minutes and 60 * minutes, started)
-        kind = SimulatorSource if settings.data.dataset_dir is None else DatasetSource
-        self._source: Source = kind(settings, builder.channels(settings))
+        minutes = settings.experiment.time_limit_minutes
+        self._budget = Budget(settings.experiment.num_iterations, minutes and 60 * minutes, started)
+        self._experience: Experience
+        if settings.data.dataset_dir is None:
+            self._experience = SimulatorExperience(
+                settings, builder.channels(settings), self._budget
+            )
+        else:
+            self._experience = DatasetExperience(settings, builder.channels(settings))
         self._wandb = WandbMirror()
         self._rates = Rates()
         self._stack = contextlib.ExitStack()
@@ -61,23 +69,24 @@ class Runner:
         """Trains or evaluates. Returns the newest value of every scalar."""
         folder = self._folder
         with resources.explaining_shortage(folder), run_folder.claim(folder), self._stack:
+            self._stack.callback(self._experience.close)
             devices.configure(self._settings.device, self._settings.workers.learner_gpus)
             return self._train(on_built) if self._settings.trains else self._evaluate(on_built)
 
     def _train(self, on_built: Callable[[], None]) -> dict[str, float]:
-        settings, folder, source = self._settings, self._folder, self._source
+        settings, folder, experience = self._settings, self._folder, self._experience
         stored = run_folder.read_run(folder)
-        seed = _choose_seed(settings.what.seed, stored)
-        identity: dict[str, Any] = {"agent_name": settings.what.agent_name, "seed": seed}
-        identity |= {"from_run": None, "data set and split": None, **source.identity}
+        seed = _choose_seed(settings.experiment.seed, stored)
+        identity: dict[str, Any] = {"agent_name": settings.experiment.agent_name, "seed": seed}
+        identity |= {"from_run": None, "data set and split": None, **experience.identity}
         trained = NO_PLUG_INS | stored["identity"] if stored else identity
         run_folder.check_same(folder, trained, identity)
-        description = source.open(self._stack)
+        description = experience.open()
         identity["towns of the workers"] = [town.identity for town in description.towns]
         identity["observations"] = sorted(description.observations)
         job = self._build(seed, description, trained.get("town"))
         run_folder.check_same(folder, trained, identity | job.identity)
-        source.check_windows(job.window_frames)
+        experience.check_windows(job.window_frames)
         resources.check_memory(job.step_bytes())
         on_built()
         checkpoints = Checkpoints(folder, job)
@@ -88,7 +97,9 @@ class Runner:
                 "replace that model. Pass another --experiment_name."
             )
         if stored is None:
-            run_folder.write_run(folder, seed, identity | job.identity, description)
+            run_folder.write_run(
+                folder, seed, identity | job.identity, description, self._origins()
+            )
         config = gin_files.operative_config(seed=seed)
         if (folder / _CONFIG).exists():
             for change in gin_files.changes(folder / _CONFIG, config):
@@ -96,8 +107,8 @@ class Runner:
         replace_file(folder / _CONFIG, config)
         self._warn_if_not_repeatable()
         writer = self._writer(config)
-        feed = source.feed(folder, seed, job, self._budget, self._stack)
-        parts = (job, self._rates, feed, checkpoints, writer, self._budget)
+        experience.begin(folder, seed, job)
+        parts = (job, self._rates, experience, checkpoints, writer, self._budget)
         Loop(settings.output, folder, *parts).run(notes)
         if not writer.latest:
             _LOG.info("This run is complete. To go on, raise num_iterations or time_limit_minutes.")
@@ -107,29 +118,29 @@ class Runner:
 
     def _evaluate(self, on_built: Callable[[], None]) -> dict[str, float]:
         """Scores a checkpoint of this run, or scores and exports one of another run."""
-        what, folder = self._settings.what, self._folder
+        experiment, folder = self._settings.experiment, self._folder
         episodes = self._settings.output.num_eval_episodes
-        origin = folder if what.from_run is None else Path(what.from_run).expanduser()
+        origin = folder if experiment.from_run is None else Path(experiment.from_run).expanduser()
         stored = run_folder.read_run(origin)
         if stored is None:
             raise no_checkpoint(origin)
-        if what.from_run is None and not episodes:
+        if experiment.from_run is None and not episodes:
             raise UserError("training=False only evaluates, so num_eval_episodes cannot be 0.")
-        own = {"from_run": what.from_run and str(origin.resolve())}
+        own = {"from_run": experiment.from_run and str(origin.resolve())}
         if earlier := run_folder.read_run(folder):
             run_folder.check_same(folder, earlier["identity"], own)
-        trained, seed = stored["identity"], _choose_seed(what.seed, stored)
-        run_folder.check_same(origin, trained, {"agent_name": what.agent_name})
+        trained, seed = stored["identity"], _choose_seed(experiment.seed, stored)
+        run_folder.check_same(origin, trained, {"agent_name": experiment.agent_name})
         # Exporting alone needs no simulator.
-        description = self._source.open(self._stack) if episodes else Description(**stored["data"])
+        description = self._experience.open() if episodes else Description(**stored["data"])
         _require_same_route(origin, Description(**stored["data"]), description)
         job = self._build(seed, description, trained.get("town"))
         run_folder.check_same(origin, trained, job.identity)
         on_built()
-        Checkpoints(origin, job).restore_chosen(what.checkpoint)
+        Checkpoints(origin, job).restore_chosen(experiment.checkpoint)
         config = gin_files.operative_config(seed=seed)
-        if what.from_run is not None:
-            run_folder.write_run(folder, seed, own, description)
+        if experiment.from_run is not None:
+            run_folder.write_run(folder, seed, own, description, self._origins())
             replace_file(folder / _CONFIG, config)
         writer = self._writer(config)
         if episodes:
@@ -137,39 +148,39 @@ class Runner:
             replace_file(files / _CONFIG, config)
             writer.append(int(job.step))
             _LOG.info("This evaluation's files are in %s", files)
-        if what.from_run is not None:
+        if experiment.from_run is not None:
             job.save_model(folder)
             if self._settings.output.export:
                 self._export(job)
         return writer.latest
 
     def _build(self, seed: int, description: Description, trained_towns: Any) -> Job:
-        source, budget = self._source, self._budget
+        experience, budget = self._experience, self._budget
 
         def check() -> None:
             if budget.interrupted:
                 raise RunError("The evaluation was interrupted.")
 
         def play(numbers: Sequence[int], policy: Policy) -> list[Episode]:
-            episodes = source.play(seed, numbers, policy, lambda: budget.interrupted)
+            episodes = experience.play(seed, numbers, policy)
             check()
             return episodes
 
-        devices.seed_everything(seed, self._settings.what.deterministic)
-        towns = list(source.evaluation_towns)
+        devices.seed_everything(seed, self._settings.experiment.deterministic)
+        towns = list(experience.evaluation_towns)
         self._context = Context(
             self._settings,
             seed,
             tensor_spec.from_spec(spec_of(description.observation_space(), "observation")),
             tensor_spec.from_spec(spec_of(description.action_space(), "action")),
             description.driving_task(),
-            source.discount,
+            experience.discount,
             self._rates,
             play,
             check,
             one_town=len(towns) == 1 and towns == trained_towns,
         )
-        return self._builder.build(self._context)
+        return build_job(self._builder, self._context)
 
     def _writer(self, config: str) -> MetricsWriter:
         self._wandb.start(self._folder, read_bindings(config))
@@ -179,12 +190,17 @@ class Runner:
         return self._stack.enter_context(contextlib.closing(writer))
 
     def _export(self, job: Job) -> None:
-        self._wandb.add_model(export.write(self._folder, job.exported(), int(job.step)))
+        if (exported := job.exported()) is not None:
+            self._wandb.add_model(export.write(self._folder, exported, int(job.step)))
+
+    def _origins(self) -> dict[str, str]:
+        """Where each plug-in that the bindings name came from."""
+        return registry.origins(gin_files.plug_ins(self._settings.experiment))
 
     def _warn_if_not_repeatable(self) -> None:
         settings = self._settings
         by_clock = settings.data.overlap_collection or (self._budget.limit_s and self._rates.anneal)
-        if settings.what.deterministic and by_clock:
+        if settings.experiment.deterministic and by_clock:
             _LOG.warning(
                 "This run depends on the clock, through overlap_collection or a rate that anneals "
                 "to a time limit, so deterministic=True cannot make it repeat."

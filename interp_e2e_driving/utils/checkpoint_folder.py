@@ -13,6 +13,8 @@ from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import DamagedError, read_record, replace_file, write_record
 
 FORMAT_VERSION = 1
+# The name of a variable that may start anew, as not every stored checkpoint holds it.
+MAY_BE_ABSENT = "may_be_absent"
 _LOG = logging.getLogger(__name__)
 _NAME = re.compile(r"save(\d+)-step-(\d+)")
 
@@ -49,10 +51,14 @@ class CheckpointFolder:
                     f"No sound checkpoint is left in {self.path}. Restore that folder from a copy."
                 )
             return None
+        path = str(self.path / sound[0])
         try:
-            status = self._checkpoint.read(str(self.path / sound[0])).expect_partial()
-            status.assert_existing_objects_matched()
-        except (ValueError, AssertionError) as error:
+            self._checkpoint.read(path).expect_partial()
+            _, _, absent = tf.train.CheckpointView(path).diff(self._checkpoint)
+            for part in absent:
+                if isinstance(part, tf.Variable) and MAY_BE_ABSENT not in part.name:
+                    raise ValueError(f"it lacks a variable {part.name} of shape {part.shape}")
+        except ValueError as error:
             raise UserError(
                 f"The checkpoint in {self.path} is of another model ({str(error)[:200]}). "
                 "Use the bindings in its run's operative_config.gin."

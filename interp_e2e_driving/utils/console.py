@@ -22,7 +22,7 @@ class _AboveBars(logging.Handler):
         tqdm.write(label + record.getMessage(), file=sys.stderr)
 
 
-def run_command(command: Callable[[], object]) -> int:
+def run_command(command: Callable[[], object], level: int = logging.INFO) -> int:
     """Runs a command's body with our log shown, and turns known failures into one message."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if not sys.warnoptions:
@@ -30,7 +30,7 @@ def run_command(command: Callable[[], object]) -> int:
     for package in ("interp_e2e_driving", "perception_driving"):
         log = logging.getLogger(package)
         log.handlers, log.propagate = [_AboveBars()], False
-        log.setLevel(logging.INFO)
+        log.setLevel(level)
     try:
         command()
     except (UserError, RunError) as error:

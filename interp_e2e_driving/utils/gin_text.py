@@ -25,10 +25,14 @@ class _KeepReferences(config_parser.ParserDelegate):
         return Reference(f"%{macro_name}")
 
 
+def read_statements(text: str) -> list[Any]:
+    return list(config_parser.ConfigParser(text, _KeepReferences()))
+
+
 def read_bindings(text: str) -> dict[str, Any]:
     """Values by their binding's name, as written. Raises ValueError if it is not gin's syntax."""
     try:
-        statements = list(config_parser.ConfigParser(text, _KeepReferences()))
+        statements = read_statements(text)
     except (SyntaxError, TypeError, tokenize.TokenError) as error:
         raise ValueError(str(error)) from None
     return {

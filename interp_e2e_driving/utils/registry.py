@@ -5,8 +5,10 @@ import importlib
 import importlib.metadata
 import operator
 import re
+import sys
 from collections import UserDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from interp_e2e_driving.utils.errors import UserError, unknown_name
@@ -40,6 +42,17 @@ class Registry(UserDict[str, Any]):
             return load(name, self.binding)
         error = unknown_name(self.binding, name, self)
         raise UserError(f"{error} One of your own is named as 'package.module:Name'.")
+
+    def find_subclass(self, name: str, base: type) -> Any:
+        """Such a part, which must be a subclass of `base` with all its methods."""
+        part = self.find(name)
+        if not (isinstance(part, type) and issubclass(part, base)):
+            raise UserError(
+                f"{self.binding} names {name!r}, which is no {base.__name__}. Make it a subclass "
+                f"of {base.__module__}.{base.__name__}."
+            )
+        require(part, name)
+        return part
 
 
 def is_path(value: object) -> bool:
@@ -84,6 +97,34 @@ def require(part: Any, name: str, members: Iterable[str] = ()) -> None:
             f"The plug-in {name!r} lacks {', '.join(sorted(missing))}. Add what it lacks; "
             "docs/extending.md has complete examples."
         )
+
+
+def construct(make: Callable[..., Part], name: str, /, *args: Any, **kwargs: Any) -> Part:
+    """Calls a class. One that lacks a method or does not take these arguments is refused."""
+    require(make, name)
+    try:
+        return make(*args, **kwargs)
+    except TypeError as error:
+        if "argument" not in str(error):
+            raise
+        raise UserError(
+            f"The plug-in {name!r} cannot be built: {str(error).splitlines()[0]}. Correct its "
+            "constructor, or its bindings."
+        ) from None
+
+
+def origins(parts: Mapping[str, Any]) -> dict[str, str]:
+    """For each of these that is not this project's own: the package or folder that it is from."""
+    found = {}
+    for name, part in parts.items():
+        package = getattr(part, "__module__", __name__).partition(".")[0]
+        if package in ("interp_e2e_driving", "perception_driving"):
+            continue
+        if names := importlib.metadata.packages_distributions().get(package):
+            found[name] = f"the package {names[0]}=={importlib.metadata.version(names[0])}"
+        elif file := getattr(sys.modules.get(part.__module__), "__file__", None):
+            found[name] = f"the file {Path(file).resolve()}"
+    return found
 
 
 @functools.cache

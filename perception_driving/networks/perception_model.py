@@ -1,32 +1,16 @@
 """What a latent model must add to be scored and deployed as a perception model."""
 
 import abc
-from dataclasses import dataclass
 
-from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.view import View
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
 
 # A detection head starts at a score of 0.005, so that empty cells do not swamp the first steps.
 BACKGROUND_LOGIT = -5.3
 
 
-@dataclass(frozen=True)
-class View:
-    """The geometry and the pace of a driving task's frames."""
-
-    obs_range: float = 32.0  # m
-    d_behind: float = 12.0  # m
-    step_seconds: float = 0.1  # dt × action_repeat
-
-    @classmethod
-    def of(cls, task: DrivingSettings) -> "View":
-        return cls(task.obs_range, task.d_behind, task.dt * task.action_repeat)
-
-
 class PerceptionModel(LatentModel):
     view: View
-    label_names: tuple[str, ...]  # what the heads learn from, besides `pixor_state` for the pose
-    has_dynamics = True  # whether `imagine` means anything
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
 
     def shortcoming(self) -> str | None:

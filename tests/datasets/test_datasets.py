@@ -10,7 +10,7 @@ from interp_e2e_driving.datasets import Dataset, DriveWriter, RecordedFrame
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.dataset import main as dataset_command
-from interp_e2e_driving.training.simulators import Simulators
+from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from interp_e2e_driving.utils.errors import UserError
 from tests.training.conftest import read_lines, run
 
@@ -156,7 +156,7 @@ def test_a_collected_data_set_trains_a_model_with_no_simulator(tmp_path, monkeyp
     assert run(tmp_path, *collecting, files=["collect.gin"], name="data") == 0
     data = tmp_path / "town-v0" / "data"
     before = contents(data)
-    monkeypatch.setattr(Simulators, "__init__", None)
+    monkeypatch.setattr(SimulatorExperience, "open", None)
     training = (f"train_eval.dataset_dir = '{data}'", "train_eval.dataset_eval_towns = 'hillcrest'")
     assert run(tmp_path, *training, "train_eval.sequence_length = 1") == 0
     folder = tmp_path / "town-v0" / "run"

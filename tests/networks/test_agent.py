@@ -9,7 +9,7 @@ from tf_agents.specs import BoundedTensorSpec
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.model_learner import LearnerOptions, window_of
+from interp_e2e_driving.agents.world_model import LearnerOptions, window_of
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
 from perception_driving.networks.grid.grid_model import GridModel

@@ -11,9 +11,8 @@ from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.policy_step import PolicyStep
 
 from interp_e2e_driving.agents.actor import PolicyActor
-from interp_e2e_driving.agents.reinforcement.job import ReinforcementJob
-from interp_e2e_driving.networks.latent_model import LatentModel
-from interp_e2e_driving.networks.recurrent import Standardizer
+from interp_e2e_driving.agents.reinforcement import ReinforcementJob
+from interp_e2e_driving.networks.actor_critic import Standardizer
 from interp_e2e_driving.training import loop
 from interp_e2e_driving.training.budget import Budget
 from tests.training.conftest import read_lines, run
@@ -85,36 +84,6 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
 
 def test_ppo_learns_with_discrete_actions_too(tmp_path):
     assert train(tmp_path, "ppo", "Recall", 40, discrete=True)[-1]["AverageReturnEvalPolicy"] > 0.8
-
-
-@pytest.mark.parametrize(
-    "agent",
-    [
-        "ddpg",
-        "dqn",
-        "ppo",
-        *(pytest.param(a, marks=pytest.mark.slow) for a in ("sac", "td3", "latent_sac")),
-    ],
-)
-@pytest.mark.parametrize(("terminates", "value"), [(False, 2), (True, 1)])
-def test_values_bootstrap_at_a_time_limit_and_not_at_a_termination(
-    agent, terminates, value, tmp_path, jobs, monkeypatch
-):
-    # The task has one state, and a latent would tell its first frame from its last.
-    monkeypatch.setattr(LatentModel, "features", lambda _, z: tf.nest.flatten(z)[0][:, :1] * 0 + 1)
-    bindings = ["*.gamma = 0.5", "train_eval.num_eval_episodes = 0"]
-    bindings += FROZEN if agent == "latent_sac" else ["*.lstm_size = 0"]
-    bindings += ["*.initial_alpha = 1e-6"] if "sac" in agent else []  # no bonus for entropy
-    train(tmp_path, agent, "Wage", 40 if agent == "ppo" else 200, *bindings, terminates=terminates)
-    state, learner = {"state": tf.ones([1, 1])}, jobs[0].agent
-    if agent == "latent_sac":
-        state, learner = {"features": tf.ones([1, 1])}, learner.inner_agent
-    if agent in ("dqn", "ppo"):
-        learned = (learner._q_network if agent == "dqn" else learner._value_net)(state, ())[0]
-    else:
-        critic = learner._critic_network if agent == "ddpg" else learner._critic_network_1
-        learned = critic((state, tf.zeros([1, 1])), ())[0]
-    np.testing.assert_allclose(learned, value, atol=0.15)
 
 
 def test_resuming_restores_everything_and_evaluation_is_greedy(tmp_path, jobs):

@@ -11,7 +11,8 @@ from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import load_environments
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.training import load_maniskill_env, load_omnigibson_env
-from interp_e2e_driving.training.simulators import Simulators
+from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from interp_e2e_driving.utils.errors import UserError
 from tests.robots.conftest import STAND_INS
 from tests.training.conftest import fresh_gin, read_lines, run  # noqa: F401
@@ -122,19 +123,19 @@ def test_a_shared_simulator_takes_evaluations_settings_and_gives_them_back():
             raise ZeroDivisionError
 
     def training_length():
-        return run_episodes(simulators.pool, [0], RANDOM)[0].summary.length
+        return run_episodes(simulators._pool, [0], RANDOM)[0].summary.length
 
-    training, evaluation = environments(
-        "load_maniskill_env.ignore_terminations = True",
-        "eval/load_maniskill_env.max_time_episode = 9",
-    )
-    simulators = Simulators(training.recipe, evaluation.recipe, PoolSettings(), continual=False)
+    bindings = ["load_maniskill_env.ignore_terminations = True"]
+    environments(*bindings, "eval/load_maniskill_env.max_time_episode = 9")
+    settings = RunSettings.from_bindings(gin.get_bindings("train_eval"))
+    simulators = SimulatorExperience(settings, [], Budget(0, None, 0))
+    simulators.open()
     assert training_length() == 5
-    assert simulators.play([2**30], RANDOM, lambda: False)[0].summary.length == 9
+    assert simulators.play(0, [0], RANDOM)[0].summary.length == 9
     with pytest.raises(ZeroDivisionError):
-        simulators.play([2**30], Broken(), lambda: False)
+        simulators.play(0, [0], Broken())
     assert training_length() == 5
-    assert simulators.pool.times(0)["resets"] == 4  # so it was the same simulator throughout
+    assert simulators._pool.times(0)["resets"] == 4  # so it was the same simulator throughout
     simulators.close()
 
 

@@ -27,8 +27,8 @@ def test_every_bundled_file_loads_and_only_agents_that_drive_see_the_route(
     monkeypatch.chdir(tmp_path)
     follows = "/" in name or name == "single_frame.gin"
     gin_files.load(["smoke.gin", name] if follows else [name])
-    builder = BUILDERS[settings().what.agent_name]()
-    what = settings().what
+    builder = BUILDERS[settings().experiment.agent_name]()
+    what = settings().experiment
     for environment in load_environments(settings(), builder.channels(settings())):
         assert environment.recipe.env_id.endswith(what.env_name)
         if task := driving_task(environment):
@@ -46,7 +46,7 @@ def test_a_file_as_people_save_it_gives_the_same_settings(encoding, newline, tmp
 def test_indentation_may_be_mixed_and_a_count_may_be_written_as_a_float(tmp_path):
     (tmp_path / "a.gin").write_text("\ttrain_eval.seed = 3\n    GridModel.place_count = 1e3\n")
     gin_files.load([str(tmp_path / "a.gin")])
-    assert settings().what.seed == 3
+    assert settings().experiment.seed == 3
     assert repr(gin.query_parameter("GridModel.place_count")) == "1000"
 
 
@@ -54,7 +54,7 @@ def test_later_files_win_and_params_win_over_all(tmp_path):
     (tmp_path / "a.gin").write_text("train_eval.seed = 1\ntrain_eval.batch_size = 1")
     (tmp_path / "b.gin").write_text("include 'a.gin'\nN = 2\ntrain_eval.seed = %N")
     gin_files.load(["smoke.gin", str(tmp_path / "b.gin")], ["train_eval.batch_size = 3"])
-    assert (settings().what.seed, settings().learning.batch_size) == (2, 3)
+    assert (settings().experiment.seed, settings().learning.batch_size) == (2, 3)
 
 
 def test_the_eval_scope_applies_to_evaluation_alone():

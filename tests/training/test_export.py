@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training.checkpoints import Checkpoints
-from interp_e2e_driving.training.simulators import Simulators
+from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from perception_driving.networks.catalogue import load_model
 from tests.datasets.test_datasets import contents
 from tests.reinforcement.test_agents import train
@@ -104,7 +104,7 @@ def test_a_chosen_checkpoint_is_used_elsewhere_and_its_run_is_left_alone(
     said = capfd.readouterr().err
     assert "one of these steps: 4, 6" in said and said.count("from_run was") == 2
 
-    monkeypatch.setattr(Simulators, "__init__", None)
+    monkeypatch.setattr(SimulatorExperience, "open", None)
     only = ("train_eval.checkpoint = 4", "train_eval.num_eval_episodes = 0")
     assert use("four", *only, "train_eval.export = True") == 0
     assert json.loads((origin.with_name("four") / "export" / "specs.json").read_text())["step"] == 4

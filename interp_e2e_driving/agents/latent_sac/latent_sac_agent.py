@@ -8,24 +8,23 @@ from tf_agents.agents import tf_agent
 from tf_agents.agents.sac.sac_agent import SacAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.trajectories import time_step as ts
-from tf_agents.trajectories import trajectory
-from tf_agents.trajectories.policy_step import PolicyStep
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.model_learner import ModelLearner, window_of
+from interp_e2e_driving.agents.replay_buffer import trajectory_spec
 from interp_e2e_driving.agents.time_limits import BoundaryMask
+from interp_e2e_driving.agents.world_model import ModelLearner, window_of
 from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.policies.latent_filter_policy import LatentFilterPolicy
 
 FEATURES = "features"  # the inner agent's one observation
-Readout = Callable[[Tensors], tf.Tensor]
 
 
 class LatentSACAgent(tf_agent.TFAgent):
     """SAC sees only the model's features, and sends no gradient into the model.
 
     `train` is the published update: the model on the first `model_batch_size` windows, and SAC on
-    the last step of every window. Its parts are public, so that a job can reuse encoded steps.
+    the last step of every window. A run calls its three parts itself, each at its own pace:
+    `learner.train`, `encode` and `train_inner`.
 
     Args:
         inner_agent: SAC over `{"features": ...}`, whose TD loss is `mask.loss`.
@@ -40,7 +39,7 @@ class LatentSACAgent(tf_agent.TFAgent):
         mask: BoundaryMask,
         model_batch_size: int,
         name: str | None = None,
-        readout: Readout | None = None,
+        readout: Callable[[Tensors], tf.Tensor] | None = None,
     ) -> None:
         tf.Module.__init__(self, name=name)
         self.inner_agent, self.learner, model = inner_agent, learner, learner.model
@@ -49,9 +48,7 @@ class LatentSACAgent(tf_agent.TFAgent):
         self._readout = read = readout or model.features
 
         inputs = {name: time_step_spec.observation[name] for name in model.input_names}
-        sensed = time_step_spec._replace(
-            observation=inputs
-        )  # a policy never sees a mask or a label
+        sensed = time_step_spec._replace(observation=inputs)  # a policy sees no mask and no label
 
         def filtering(policy: Any) -> LatentFilterPolicy:
             return LatentFilterPolicy(
@@ -65,9 +62,7 @@ class LatentSACAgent(tf_agent.TFAgent):
             filtering(inner_agent.collect_policy),
             train_sequence_length=None,
             train_step_counter=tf.Variable(0, dtype=tf.int64, trainable=False),
-            training_data_spec=trajectory.from_transition(
-                time_step_spec, PolicyStep(inner_agent.action_spec), time_step_spec
-            ),
+            training_data_spec=trajectory_spec(time_step_spec, inner_agent.action_spec),
         )
 
     def encode(self, experience: Trajectory, kept: int = 1) -> Trajectory:
@@ -77,7 +72,7 @@ class LatentSACAgent(tf_agent.TFAgent):
         state, features = model.initial_state(rows), []
         for t in range(length):
             frame = {name: window.observation[name][:, t] for name in model.input_names}
-            state = self._observe(state, frame, window.action[:, t], window.first[:, t] | (t == 0))
+            state = self._observe(state, frame, window.action[:, t], window.first[:, t])
             if t >= length - kept - 1:
                 features.append(self._readout(state))
 

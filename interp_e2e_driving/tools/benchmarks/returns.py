@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     gin.bind_parameter("load_carla_env.obs_channels", ["state"])
     task = load_environments(settings, ["state"])[1].recipe
     seeds = [
-        evaluation_seed(settings.what.seed or 0, n)
+        evaluation_seed(settings.experiment.seed or 0, n)
         for n in range(settings.output.num_eval_episodes)
     ]
     scripted = WorkerPolicy(SCRIPTED_FACTORY, {"desired_speed": args.speed})

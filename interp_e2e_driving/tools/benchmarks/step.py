@@ -95,7 +95,7 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
         store.close()
     step_s, floor_s = statistics.median(steps), flops / statistics.median(rates)
     return {
-        "model": settings.what.model_network_ctor_type,
+        "model": settings.experiment.model_network_ctor_type,
         "precision": dtype.name,
         "windows_by_frames": shape,
         "parameters": sum(

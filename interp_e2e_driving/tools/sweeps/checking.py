@@ -46,14 +46,14 @@ def check(files: Sequence[str], bindings: Sequence[str], variant: Variant) -> Ch
                     "whole name, as train_eval.py --list_bindings prints it."
                 )
         settings = train_eval(**gin.get_bindings(experiment.train_eval))
-        if settings.what.agent_name not in experiment.BUILDERS:
-            raise unknown_name("agent_name", settings.what.agent_name, experiment.BUILDERS)
+        if settings.experiment.agent_name not in experiment.BUILDERS:
+            raise unknown_name("agent_name", settings.experiment.agent_name, experiment.BUILDERS)
         if settings.workers.ray_address is not None:
             raise UserError(
                 "train_eval.ray_address would put a trial's workers outside its share. Remove it, "
                 "and give the sweep --ray_address."
             )
-        builder = experiment.BUILDERS[settings.what.agent_name]()
+        builder = experiment.BUILDERS[settings.experiment.agent_name]()
         environments = load_environments(settings, builder.channels(settings))
         fewest = max(1, *(len(environment.recipe.per_worker) for environment in environments))
         return Checked(variant, settings, config, fewest)
@@ -115,7 +115,7 @@ def _build(checked: Checked) -> set[str]:
 
 def _can_be_built_here(checked: Checked) -> bool:
     settings = checked.settings
-    simulator = find_simulator(settings.what.env_name)
+    simulator = find_simulator(settings.experiment.env_name)
     # Those need a server or a GPU, which the machine that starts a sweep may not have.
     return not (simulator.exclusive or simulator.batched or settings.workers.envs_per_gpu)
 

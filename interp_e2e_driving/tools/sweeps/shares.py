@@ -53,7 +53,7 @@ class Shares:
                     f"is {gpus:g}. Raise --gpus_per_trial, or change train_eval.envs_per_gpu."
                 )
         # Trials on one CARLA server would take it from each other at every reset.
-        shared = any(find_simulator(run.what.env_name).shared_server for run in runs)
+        shared = any(find_simulator(run.experiment.env_name).shared_server for run in runs)
         limit = self.max_parallel or (1 if shared else None)
         cpus, gpus = (math.floor(share * _UNITS + 1e-6) / _UNITS for share in (cpus, gpus))
         return Settled(cpus, gpus, limit)

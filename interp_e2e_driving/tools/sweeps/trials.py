@@ -42,7 +42,7 @@ class Trial:
     @property
     def folder(self) -> Path:
         """The ordinary run folder."""
-        return run_path(self.sweep_folder, self.checked.settings.what.env_name, self.name)
+        return run_path(self.sweep_folder, self.checked.settings.experiment.env_name, self.name)
 
     def file(self, suffix: str) -> Path:
         return self.sweep_folder / "trials" / f"{self.name}.{suffix}"

@@ -9,7 +9,7 @@ from tf_agents.policies import actor_policy, random_tf_policy
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.model_learner import LearnerOptions, ModelLearner
+from interp_e2e_driving.agents.world_model import LearnerOptions, ModelLearner
 from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.policies.latent_filter_policy import LatentFilterPolicy
 
@@ -19,7 +19,7 @@ class PerceptionAgent(tf_agent.TFAgent):
 
     The policy drives by `actor_network`, from the `state` observation, and filters the latent as
     it goes: `policy_state["model"]` is the model's state for the frame just seen. Without an actor
-    network it acts at random.
+    network it acts at random. In place of `model_optimizer`, it takes a trainer's learner.
     """
 
     def __init__(
@@ -34,8 +34,10 @@ class PerceptionAgent(tf_agent.TFAgent):
         name: str | None = None,
     ) -> None:
         tf.Module.__init__(self, name=name)
-        options = options or LearnerOptions()
-        self.learner = ModelLearner(model_network, model_optimizer, action_spec, options)
+        self.learner = model_optimizer
+        if not isinstance(self.learner, ModelLearner):
+            options = options or LearnerOptions()
+            self.learner = ModelLearner(model_network, model_optimizer, action_spec, options)
         if actor_network is None:
             actor = random_tf_policy.RandomTFPolicy(time_step_spec, action_spec)
             policy = LatentFilterPolicy(time_step_spec, actor, model_network, lambda seen, _: seen)

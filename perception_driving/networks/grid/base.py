@@ -79,6 +79,10 @@ class BirdsEyeModel(PerceptionModel):
             Places(SUMMARY_SIZE, place_count, place_spacing) if reconstruct_pixor_state else None
         )
 
+    @classmethod
+    def decodable(cls, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name in BIRDS_EYE_IMAGES]
+
     def decode(self, state: Tensors) -> Tensors:
         return self._decode(self._head_features(state["grid"]), state["road"])
 

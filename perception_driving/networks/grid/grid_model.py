@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.networks.latent_model import (
+    Loss,
     Observation,
     Tensors,
     Window,
@@ -116,7 +117,7 @@ class GridModel(BirdsEyeModel):
 
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
-    ) -> tuple[Tensors, Tensors]:
+    ) -> Loss:
         """Means over the frames. The window goes on from `carry`, unless its frame is a first."""
         length = window.first.shape[1]
         frames = {name: merge_time(window.observation[name]) for name in self.input_names}
@@ -126,7 +127,7 @@ class GridModel(BirdsEyeModel):
         )
         state = dict(carry) | {"grid": tf.cast(carry["grid"], dtype)}
         blind_for = state.pop("blind_for")
-        grids, roads, divergences, motion_errors = [], [], [], []
+        steps, divergences, motion_errors = [], [], []
         for t, (feature, summary) in enumerate(seen):
             first, action = window.first[:, t], window.action[:, t]
             state = {name: where_rows(first, tf.zeros([], x.dtype), x) for name, x in state.items()}
@@ -141,16 +142,17 @@ class GridModel(BirdsEyeModel):
             )
             # A stretch may start at speed, which nothing before its first frame could foretell.
             motion_errors.append(where_rows(first, 0.0, (guess - true_motion) / self._motion_scale))
-            grids.append(state["grid"])
-            roads.append(state["road"])
+            steps.append(state)
             divergences.append(divergence)
-        all_grids, all_roads = (merge_time(tf.stack(x, 1)) for x in (grids, roads))
-        terms = self._head_losses(all_grids, all_roads, summaries, window)
+        states = {name: tf.stack([step[name] for step in steps], 1) for name in state}
+        grids, roads = merge_time(states["grid"]), merge_time(states["road"])
+        terms = self._head_losses(grids, roads, summaries, window)
         terms["kl"] = (
             self._kl_weight * tf.add_n(divergences) / tf.cast(tf.size(window.first), tf.float32)
         )
         terms["motion"] = _MOTION_WEIGHT * tf.reduce_mean(tf.abs(tf.stack(motion_errors)))
-        return terms, state | {"grid": tf.cast(state["grid"], tf.float32), "blind_for": blind_for}
+        carry = state | {"grid": tf.cast(state["grid"], tf.float32), "blind_for": blind_for}
+        return Loss(terms, carry, states | {"grid": tf.cast(states["grid"], tf.float32)})
 
     def _blank(self, batch_size: int) -> Tensors:
         return {

@@ -4,7 +4,8 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
-from interp_e2e_driving.networks.latent_model import Tensors
+from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
+from interp_e2e_driving.utils.errors import UserError
 from perception_driving.networks.grid.grid_model import GridModel
 
 STATIONS_M = np.array([1.5, 3, 4.5, 6, 8, 10, 12, 14, 16, 18], np.float32)  # from the ego
@@ -17,8 +18,13 @@ _TYPICAL_SPEED_MPS = 5.0
 _TYPICAL_TURN_RATE = 0.4  # rad/s
 
 
-def route_features(model: GridModel, state: Tensors) -> tf.Tensor:
+def route_features(model: LatentModel, state: Tensors) -> tf.Tensor:
     """Each station's bearing and traffic, then the ego's own motion. It has no weights."""
+    if not (isinstance(model, GridModel) and model.shows_route):
+        raise UserError(
+            "LatentSacBuilder.readout = 'route' needs the 'grid' model, decoding lidar or "
+            "birdeye. Use that model, or the readout 'state'."
+        )
     route, seen, view = model.route(state), model.perceive(state), model.view
     places = stations(route, BirdsEye(route.shape[1], view.obs_range, view.d_behind))
     forward, right = tf.unstack(places / STATIONS_M[:, None], axis=-1)

@@ -4,7 +4,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from interp_e2e_driving.networks.latent_model import Observation, Tensors, Window, merge_time
+from interp_e2e_driving.networks.latent_model import (
+    Loss,
+    Observation,
+    Tensors,
+    Window,
+    merge_time,
+    split_time,
+)
 from interp_e2e_driving.networks.layers import Dense
 from interp_e2e_driving.networks.noise import Noise
 from perception_driving.networks.grid.base import BirdsEyeModel
@@ -57,11 +64,11 @@ class SingleFrameModel(BirdsEyeModel):
 
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
-    ) -> tuple[Tensors, Tensors]:
+    ) -> Loss:
         frames = {name: merge_time(window.observation[name]) for name in self.input_names}
         grids, summaries = self._encoder(frames, dtype)
-        terms = self._head_losses(
-            grids, self._to_image(self._road(grids))[..., 0], summaries, window
-        )
+        roads = self._to_image(self._road(grids))[..., 0]
+        terms = self._head_losses(grids, roads, summaries, window)
         del terms["velocity"]  # one frame does not show it
-        return terms, carry
+        states, length = {"grid": tf.cast(grids, tf.float32), "road": roads}, window.first.shape[1]
+        return Loss(terms, carry, {name: split_time(x, length) for name, x in states.items()})

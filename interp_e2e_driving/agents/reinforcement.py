@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import tensorflow as tf
@@ -11,77 +11,100 @@ from tf_agents.agents import TFAgent
 from tf_agents.agents.sac.sac_agent import SacAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.specs import tensor_spec
+from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.actor import PolicyActor, exported_policy
-from interp_e2e_driving.agents.job import Context, Evaluation, Job
-from interp_e2e_driving.agents.optimizers import make_optimizer
+from interp_e2e_driving.agents.job import Builder, Context, Evaluation, Job
 from interp_e2e_driving.agents.reconstructions import observation_videos
-from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
+from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw
 from interp_e2e_driving.agents.time_limits import BoundaryMask
-from interp_e2e_driving.collection import Episode, Policy
-from interp_e2e_driving.config.loaders import FIXED_SETTINGS
-from interp_e2e_driving.config.settings import RunSettings, check_rate
+from interp_e2e_driving.collection import RANDOM, Episode, Policy
+from interp_e2e_driving.config.loaders import FIXED_SETTINGS, run_drives
+from interp_e2e_driving.config.scripted import scripted_policy
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.networks.actor_critic import Critic, NetworkSize, Specs, Standardizer
 from interp_e2e_driving.networks.coders import to_float
-from interp_e2e_driving.networks.recurrent import Shape, Standardizer
 from interp_e2e_driving.outputs.export import Exported
-from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
+from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.replay import Windows
-from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.fields import Count, Rate, Share, Weight, Within
 
+GIN_MODULE = "interp_e2e_driving.training.reinforcement.model_free"  # of the builders' selectors
+Width = Annotated[int, Within(8, multiple_of=8)]
 _FITTING_WINDOWS = 1000
 FOR_PERCEPTION = ("reconstruct_names", "pixor_names", "reconstruct_pixor_state")
-_FOR_LATENT_MODELS = (
-    *("model_network_ctor_type", "mask_names", "model_batch_size", "model_learning_rate"),
+FOR_MODELS = (
+    *FOR_PERCEPTION,
+    *("model_network_ctor_type", "heads", "mask_names", "model_batch_size", "model_learning_rate"),
     *("perception_weight", "initial_model_train_steps", "precision", "xla"),
     *("summarize_grads_and_vars", "debug_summaries"),
 )
 
 
 @dataclass(frozen=True)
-class ReinforcementBuilder:
-    """The bindings that every agent has. A subclass adds its own, and `build`."""
+class OffPolicyBuilder(Builder):
+    """The bindings of any agent that learns from a replay. A subclass adds its own, and `build`."""
 
-    gamma: float = 0.99  # the discount for each action
-    reward_scale: float = 1.0  # for learning; reported returns are not scaled
-    width: int = 256  # of the networks' layers
+    gamma: Share = 0.99  # the discount for each action
+    reward_scale: Weight = 1.0  # for learning; reported returns are not scaled
+    width: Width = 256  # of the networks' layers
+    tau: Share = 0.005  # how far the target networks move at each step
+    critic_learning_rate: Rate = 3e-4  # a number or a schedule
+    scripted_start: bool = False  # the first collection is by the scripted driver, not at random
+    lstm_size: Count = 40  # 0 is no memory
+    standardize: bool = False  # scales vector inputs by the first collection's mean and deviation
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            binding, default = f"{type(self).__name__}.{name}", getattr(type(self), name)
-            if name.endswith("_rate") or name == "epsilon":
-                check_rate(binding, value)
-            elif isinstance(default, bool):
-                checks.flag(binding, value)
-            elif isinstance(default, int):
-                checks.whole(binding, value, 0, 10**9)
-            elif isinstance(default, float):
-                checks.real(binding, value, 0.0, 1.0 if name in ("gamma", "tau") else 1e9)
-        if self.width % 8 or not self.width:
-            raise UserError(
-                f"{type(self).__name__}.width must be a multiple of 8, not {self.width}."
-            )
+    ignores: ClassVar[Sequence[str]] = FOR_MODELS
 
     @property
-    def collect_steps_per_iteration(self) -> int:
-        return 1
-
-    @property
-    def ignores(self) -> Sequence[str]:
-        return (*FOR_PERCEPTION, *_FOR_LATENT_MODELS)
+    def size(self) -> NetworkSize:
+        return NetworkSize(self.width, self.lstm_size, self.standardize)
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
-        return [*settings.observations.input_names, *settings.observations.extra_names]
+        scripted = self.scripted_start and run_drives(settings)
+        return [*super().channels(settings), *(["state"] if scripted else [])]
 
-    def optimizer(self, context: Context, binding: str) -> Any:
-        """Adam, following the rate or schedule that is bound under this name."""
-        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
+    def first_policy(self, context: Context) -> Policy:
+        if not self.scripted_start:
+            return RANDOM
+        if context.task is None:
+            raise UserError(
+                f"{type(self).__name__}.scripted_start needs the driving task, such as town-v0."
+            )
+        return scripted_policy(context.task)
+
+    def agent_arguments(self, context: Context, specs: Specs) -> dict[str, Any]:
+        """What each of TF-Agents' off-policy agents takes, for observations with these specs."""
+        return {
+            "time_step_spec": ts.time_step_spec(specs),
+            "action_spec": context.action_spec,
+            "gamma": self.gamma,
+            "reward_scale_factor": self.reward_scale,
+            "target_update_tau": self.tau,
+            "gradient_clipping": context.settings.learning.gradient_clipping,
+            "train_step_counter": tf.Variable(0, dtype=tf.int64, trainable=False),
+        }
+
+    def actor_critic_arguments(
+        self, context: Context, specs: Specs, mask: BoundaryMask
+    ) -> dict[str, Any]:
+        """Those and a critic, for a builder that also has `actor_learning_rate`."""
+        require_actions(context, discrete=False)
+        return self.agent_arguments(context, specs) | {
+            "critic_network": Critic(specs, context.action_spec, self.size),
+            "actor_optimizer": self.optimizer(context, "actor_learning_rate"),
+            "critic_optimizer": self.optimizer(context, "critic_learning_rate"),
+            "td_errors_loss_fn": mask.loss,
+        }
+
+    shape, _arguments = size, agent_arguments  # their names in the first release
 
 
 def require_actions(context: Context, discrete: bool | None) -> None:
     """Refuses an action space that the agent cannot act in. None takes either kind."""
-    spec, agent = context.action_spec, context.settings.what.agent_name
+    spec, agent = context.action_spec, context.settings.experiment.agent_name
     found = tensor_spec.is_discrete(spec)
     if found and spec.shape.rank:
         raise UserError(f"{agent} cannot act in a Box of integers. Wrap it as a Discrete.")
@@ -114,7 +137,7 @@ class ReinforcementJob(Job):
         self,
         context: Context,
         agent: TFAgent,
-        shape: Shape,
+        shape: NetworkSize,
         first_policy: Policy | None,
         mask: BoundaryMask | None = None,
     ) -> None:
@@ -141,7 +164,7 @@ class ReinforcementJob(Job):
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
         layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
         if layers and int(self.step) == 0:
-            seen = self._buffer.sample(_FITTING_WINDOWS, 1, 3, 0).observation
+            seen = self._buffer.sample(_FITTING_WINDOWS, 1, Draw.STANDARDIZING).observation
             for layer in layers:
                 layer.fit(to_float(seen[layer.source]).numpy())
 
@@ -153,9 +176,6 @@ class ReinforcementJob(Job):
         output = self._context.settings.output
         return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
 
-    def score(self, scalars: Mapping[str, float]) -> float:
-        return scalars["AverageReturnEvalPolicy"]
-
     def step_bytes(self) -> dict[str, int]:
         shapes = [spec.shape for spec in self.agent.time_step_spec.observation.values()]
         floats = sum(s[0] * s[1] * self._depth if s.rank == 3 else s.num_elements() for s in shapes)
@@ -164,15 +184,6 @@ class ReinforcementJob(Job):
 
     def exported(self) -> Exported:
         return exported_policy(self._greedy_policy)
-
-    def training_videos(self) -> Videos:
-        return {}
-
-    def save_model(self, folder: Path) -> None:
-        """The policy's checkpoint holds all that was learned."""
-
-    def stop(self) -> None:
-        """Batches are drawn on demand, so nothing is open."""
 
     def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
         scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import gin
 import tensorflow as tf
@@ -10,45 +10,45 @@ from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.inputs import input_specs
-from interp_e2e_driving.agents.job import Context
-from interp_e2e_driving.agents.reinforcement.job import (
-    ReinforcementBuilder,
+from interp_e2e_driving.agents.job import AGENTS, Builder, Context
+from interp_e2e_driving.agents.reinforcement import (
+    FOR_MODELS,
     ReinforcementJob,
+    Width,
     require_actions,
 )
 from interp_e2e_driving.agents.time_limits import BootstrappingPPOAgent
-from interp_e2e_driving.networks.recurrent import Readout, Shape, StochasticActor
+from interp_e2e_driving.networks.actor_critic import NetworkSize, StochasticActor, ValueNetwork
 from interp_e2e_driving.utils.errors import UserError
-from interp_e2e_driving.utils.schedules import Schedule
+from interp_e2e_driving.utils.fields import Count, Rate, Share, Weight
 
 
-@gin.configurable
+@AGENTS.register("ppo")
+@gin.configurable(module="interp_e2e_driving.training.reinforcement.ppo")
 @dataclass(frozen=True)
-class PpoBuilder(ReinforcementBuilder):
-    lstm_size: int = 40  # 0 is no memory
-    learning_rate: float | Schedule = 3e-4  # a number or a schedule
-    epochs: int = 4  # gradient steps on each rollout
-    clipping: float = 0.2  # how far from 1 the ratio of new to old probability may go
-    gae_lambda: float = 0.95  # of generalized advantage estimation
-    entropy_weight: float = 0.0  # of the bonus for random actions
+class PpoBuilder(Builder):
+    gamma: Share = 0.99  # the discount for each action
+    reward_scale: Weight = 1.0  # for learning; reported returns are not scaled
+    width: Width = 256  # of the networks' layers
+    lstm_size: Count = 40  # 0 is no memory
+    learning_rate: Rate = 3e-4  # a number or a schedule
+    epochs: Count = 4  # gradient steps on each rollout
+    clipping: Weight = 0.2  # how far from 1 the ratio of new to old probability may go
+    gae_lambda: Share = 0.95  # of generalized advantage estimation
+    entropy_weight: Weight = 0.0  # of the bonus for random actions
 
-    @property
-    def collect_steps_per_iteration(self) -> int:
-        return 256
-
-    @property
-    def ignores(self) -> Sequence[str]:
-        return (*super().ignores, "batch_size")
+    collect_steps_per_iteration: ClassVar[int] = 256
+    ignores: ClassVar[Sequence[str]] = (*FOR_MODELS, "batch_size")
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=None)
-        specs, shape = input_specs(context), Shape(self.width, self.lstm_size)
+        specs, shape = input_specs(context), NetworkSize(self.width, self.lstm_size)
         agent = BootstrappingPPOAgent(
             ts.time_step_spec(specs),
             context.action_spec,
             self.optimizer(context, "learning_rate"),
             StochasticActor(specs, context.action_spec, shape, squashed=False),
-            Readout(specs, (), shape),
+            ValueNetwork(specs, (), shape),
             importance_ratio_clipping=self.clipping,
             lambda_value=self.gae_lambda,
             discount_factor=self.gamma,
@@ -66,7 +66,9 @@ class PpoBuilder(ReinforcementBuilder):
 
 
 class _PpoJob(ReinforcementJob):
-    def __init__(self, context: Context, agent: Any, shape: Shape, reward_scale: float) -> None:
+    def __init__(
+        self, context: Context, agent: Any, shape: NetworkSize, reward_scale: float
+    ) -> None:
         super().__init__(context, agent, shape, first_policy=None)
         data = context.settings.data
         rollout = data.collect_steps_per_iteration or 0

@@ -23,7 +23,7 @@ _LEAST_DEVIATION = 0.01
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkSize:
     """The size of one network."""
 
     width: int = 256  # of the inputs' features and of the hidden layer
@@ -74,7 +74,7 @@ class Standardizer(tf_keras.layers.Layer):
 class _Trunk(tf_keras.layers.Layer):
     """Adds the inputs' features, and gives them beside an LSTM's memory of them."""
 
-    def __init__(self, specs: Specs, shape: Shape) -> None:
+    def __init__(self, specs: Specs, shape: NetworkSize) -> None:
         super().__init__(autocast=False)
         self._shapes = tuple((name, tuple(specs[name].shape)) for name in sorted(specs))
         self._encoders = [
@@ -128,7 +128,12 @@ class StochasticActor(network.DistributionNetwork):
     """Categorical over discrete actions; else normal, and `squashed` into the range for SAC."""
 
     def __init__(
-        self, specs: Specs, action_spec: Any, shape: Shape, squashed: bool, name: str = "actor"
+        self,
+        specs: Specs,
+        action_spec: Any,
+        shape: NetworkSize,
+        squashed: bool,
+        name: str = "actor",
     ) -> None:
         if tensor_spec.is_discrete(action_spec):
             projection = _Categorical(action_spec)
@@ -154,11 +159,11 @@ def _bounded_scale(log_scale: tf.Tensor) -> tf.Tensor:
     return tf.exp(tf.clip_by_value(log_scale, -10.0, 2.0))
 
 
-class Readout(network.Network):
+class ValueNetwork(network.Network):
     """Numbers of the given `size` from the observation: Q values, or with `size=()` a value."""
 
     def __init__(
-        self, specs: Specs, size: tuple[int, ...], shape: Shape, name: str = "readout"
+        self, specs: Specs, size: tuple[int, ...], shape: NetworkSize, name: str = "readout"
     ) -> None:
         super().__init__(_samplable(specs), shape.state_spec, name)
         self._trunk, self._hidden = _Trunk(specs, shape), _Dense(shape.width, "relu")
@@ -171,8 +176,10 @@ class Readout(network.Network):
         return tf.reshape(self._output(self._hidden(x)), [-1, *x.shape[1:-1], *self._size]), state
 
 
-class DeterministicActor(Readout):
-    def __init__(self, specs: Specs, action_spec: Any, shape: Shape, name: str = "actor") -> None:
+class DeterministicActor(ValueNetwork):
+    def __init__(
+        self, specs: Specs, action_spec: Any, shape: NetworkSize, name: str = "actor"
+    ) -> None:
         super().__init__(specs, tuple(action_spec.shape), shape, name)
         self._middle, self._half_range = middle_and_half_range(action_spec)
 
@@ -186,7 +193,9 @@ class DeterministicActor(Readout):
 class Critic(network.Network):
     """Q of (observation, action). The action joins after the LSTM, so it stays out of memory."""
 
-    def __init__(self, specs: Specs, action_spec: Any, shape: Shape, name: str = "critic") -> None:
+    def __init__(
+        self, specs: Specs, action_spec: Any, shape: NetworkSize, name: str = "critic"
+    ) -> None:
         super().__init__((_samplable(specs), action_spec), shape.state_spec, name)
         self._middle, self._half_range = middle_and_half_range(action_spec)
         self._trunk = _Trunk(specs, shape)

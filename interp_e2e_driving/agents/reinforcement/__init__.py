@@ -1,1 +1,0 @@
-"""Reinforcement learning: one job, and one builder for each agent."""

@@ -1,0 +1,212 @@
+"""Experience that simulators collect into a replay, as the run goes."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from interp_e2e_driving.agents import Job
+from interp_e2e_driving.collection import (
+    Collector,
+    Episode,
+    Policy,
+    Pool,
+    evaluation_seed,
+    open_pool,
+    run_episodes,
+)
+from interp_e2e_driving.config.loaders import data_identity, load_environments, towns_of
+from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.datasets import Description
+from interp_e2e_driving.outputs.metrics import episode_scalars
+from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.training import resources
+from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.training.experience import Experience
+from interp_e2e_driving.utils.console import progress_bar
+from interp_e2e_driving.utils.errors import UserError
+
+_LOG = logging.getLogger(__name__)
+_STEPS_PER_SAVE = 20_000
+_SAMPLE_STEPS = 256  # enough to tell how well the frames compress
+_BACKLOG_ITERATIONS = 20  # how far overlapped collection may fall behind its ratio
+
+
+class SimulatorExperience(Experience):
+    """Evaluation gets workers of its own only where training episodes run on and that is possible.
+
+    Otherwise it borrows the training pool, whose running episodes are then marked as cut off: a
+    CARLA server holds one episode, and a GPU's shares or its memory cannot be had twice.
+    """
+
+    def __init__(self, settings: RunSettings, channels: Sequence[str], budget: Budget) -> None:
+        self._settings, self._data, self._budget = settings, settings.data, budget
+        training, self._evaluation = load_environments(settings, channels)
+        self.identity, self.discount = data_identity(training), training.discount
+        self.evaluation_towns = data_identity(self._evaluation).get("town", [])
+        self._training = training if settings.trains else self._evaluation
+        self._per_iteration = settings.data.collect_steps_per_iteration or 0
+        on_gpu = settings.workers.envs_per_gpu is not None or self._training.recipe.batch_size > 1
+        continual = settings.trains and self._per_iteration
+        self.shares_workers = on_gpu or self._training.exclusive or not continual
+        self._evaluation_pool: Pool | None = None
+        self._since: tuple[int, float] | None = None  # steps and time at the last report
+        self._missing = 0  # frames that the restored checkpoint had, and the disk has not
+        self._stack = contextlib.ExitStack()
+
+    def open(self) -> Description:
+        training, workers = self._training, self._settings.workers
+        for recipe in (training.recipe, self._evaluation.recipe):
+            if len(recipe.per_worker) > workers.size:
+                raise UserError(
+                    f"The list of {' and '.join(recipe.per_worker[0])} needs "
+                    f"{len(recipe.per_worker)} workers, one for each entry, and this run has "
+                    f"{workers.size}. Raise train_eval.num_envs or train_eval.num_workers."
+                )
+        # Evaluation's recipe goes first, so that a fault in either is found now.
+        self._pool = pool = self._stack.enter_context(open_pool(self._evaluation.recipe, workers))
+        pool.rebuild(training.recipe)
+        spaces = pool.observation_space, pool.action_space
+        name = self._settings.experiment.env_name
+        self._description = Description.of(name, *spaces, training.task, towns_of(training))
+        return self._description
+
+    def play(self, seed: int, numbers: Sequence[int], policy: Policy) -> list[Episode]:
+        seeds, recipe = [evaluation_seed(seed, n) for n in numbers], self._evaluation.recipe
+        if not self.shares_workers:
+            if self._evaluation_pool is None:
+                pool = open_pool(recipe, self._settings.workers)
+                self._evaluation_pool = self._stack.enter_context(pool)
+            return run_episodes(self._evaluation_pool, seeds, policy, self._interrupted)
+        self._pool.rebuild(recipe)
+        try:
+            episodes = run_episodes(self._pool, seeds, policy, self._interrupted)
+        except Exception:
+            self._give_back()
+            raise
+        self._give_back()
+        return episodes
+
+    def check_windows(self, frames: int) -> None:
+        settings, longest = self._settings, self._training.max_steps
+        if longest is not None and settings.learning.sequence_length > longest:
+            raise UserError(
+                f"train_eval.sequence_length is {settings.learning.sequence_length}, but no "
+                f"episode is longer than {longest} steps. Lower it, or raise max_time_episode."
+            )
+        needed = 2 * frames * self._pool.size
+        if settings.data.replay_buffer_capacity < needed:
+            raise UserError(
+                f"train_eval.replay_buffer_capacity is {settings.data.replay_buffer_capacity}, too "
+                f"small for windows of {frames} frames. Raise it to {needed} or more."
+            )
+
+    def begin(self, folder: Path, seed: int, job: Job) -> None:
+        store = ReplayStore(folder / "replay_buffer", self._data.replay_buffer_capacity)
+        self._stack.callback(store.close)
+        self._description.write(store.path)
+        self.windows, self._store, self._job = store, store, job
+        self._collector = Collector(
+            self._pool, store, seed, self._settings.experiment.deterministic
+        )
+        self._stack.callback(self._collector.close)
+
+    def fill(self, step: int, save: Callable[[], None]) -> bool:
+        collector, goal, budget = self._collector, self._data.initial_collect_steps, self._budget
+        before, started = collector.env_steps, time.perf_counter()
+        if self._missing:
+            goal = max(goal, before + min(self._missing, goal - self._store.num_frames))
+        if before < goal and not budget.ends_collection():
+            self._collect_up_to(goal, save)
+            if collector.env_steps < goal and not budget.interrupted:
+                _LOG.warning(
+                    "Half the time limit is gone: training on %d steps.", collector.env_steps
+                )
+        else:
+            self._check_disk()
+        frames = self._job.window_frames
+        # An agent that collects as much in each iteration, as PPO does, may leave the replay empty.
+        needed = step == 0 or self._per_iteration < frames
+        while needed and not (self._store.num_windows(frames) or budget.interrupted):
+            collector.collect(frames, self._job.initial_policy, None, self._interrupted)
+        self._since = before, started
+        return collector.env_steps > before
+
+    def advance(self, step: int) -> None:
+        steps, policy = self._per_iteration, self._job.collect_policy
+        if not steps or step < self._job.offline_steps:
+            return
+        if self._data.overlap_collection:
+            self._collector.collect_in_background(steps, policy)
+            self._collector.wait(steps * _BACKLOG_ITERATIONS, self._interrupted)
+        else:
+            self._collector.collect(steps, policy, None, self._budget.overdue)
+
+    def settle(self) -> None:
+        self._collector.wait(should_stop=self._interrupted)
+
+    def flush(self) -> None:
+        self._store.flush()
+
+    def scalars(self) -> dict[str, float]:
+        collector, now = self._collector, time.perf_counter()
+        steps = collector.env_steps
+        scalars: dict[str, float] = {
+            "EnvironmentSteps": steps,
+            "NumberOfEpisodes": collector.num_episodes,
+            "collect/cut_off_episodes": collector.num_cut_off,
+        }
+        if self._since and steps > self._since[0]:
+            scalars["collect/steps_per_sec"] = (steps - self._since[0]) / (now - self._since[1])
+        self._since = steps, now
+        return scalars | episode_scalars(list(collector.recent_episodes), evaluation=False)
+
+    def save(self, write: Callable[[dict[str, Any]], None]) -> None:
+        write({"collector": self._collector.state(), "replay": self._store.state(release=False)})
+        self._store.release()
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._missing = self._store.restore(state["replay"])
+        if self._missing:
+            _LOG.warning("%d frames of the replay in %s are gone.", self._missing, self._store.path)
+        self._collector.restore(state["collector"])
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _give_back(self) -> None:
+        if self._pool.working and not self._interrupted():
+            self._pool.rebuild(self._training.recipe)
+
+    def _collect_up_to(self, goal: int, save: Callable[[], None]) -> None:
+        collector = self._collector
+        with progress_bar("Collecting", goal, initial=collector.env_steps) as bar:
+
+            def collect(steps: int) -> None:
+                collector.collect(
+                    min(goal - collector.env_steps, steps),
+                    self._job.initial_policy,
+                    lambda _: bar.update(min(collector.env_steps, goal) - bar.n),
+                    self._budget.ends_collection,
+                )
+
+            collect(_SAMPLE_STEPS)
+            self._check_disk()
+            collect(_STEPS_PER_SAVE)
+            while collector.env_steps < goal and not self._budget.ends_collection():
+                save()
+                collect(_STEPS_PER_SAVE)
+
+    def _check_disk(self) -> None:
+        data = self._data
+        planned = data.initial_collect_steps + self._per_iteration * self._budget.num_iterations
+        binding = min(
+            (data.replay_buffer_capacity, "replay_buffer_capacity"),
+            (planned, "replay_buffer_capacity" if self._per_iteration else "initial_collect_steps"),
+        )
+        resources.check_disk(self._store, *binding)
+
+    def _interrupted(self) -> bool:
+        return self._budget.interrupted
