@@ -9,9 +9,9 @@ from interp_e2e_driving.recordings import geometry
 from interp_e2e_driving.recordings.extra import logs_extra
 from interp_e2e_driving.recordings.scan import Scan
 
-_MOST_POINTS = 30_000  # more cost time, and end up in the same voxels
+_MOST_POINTS = 15_000  # more cost time, and end up in the same voxels
 _NEAREST, _FURTHEST = 3.0, 80.0  # m; nearer points are mostly the vehicle itself
-_VOXEL = 1.0  # m
+_VOXEL, _POINTS_A_VOXEL = 1.5, 10  # m; a finer map was no better on KITTI, and 3 times slower
 _LONGEST_GAP = 2.0  # s; after a longer one the old map is of no use
 
 _ENOUGH_TRAVEL = 10.0  # m; further than a car usually reverses
@@ -31,8 +31,8 @@ class LidarOdometry:
         config = KISSConfig()
         config.data.min_range, config.data.max_range = _NEAREST, _FURTHEST
         config.data.deskew = False  # few formats keep each point's time
-        config.mapping.voxel_size = _VOXEL
-        config.registration.convergence_criterion = 5e-4
+        config.mapping.voxel_size, config.mapping.max_points_per_voxel = _VOXEL, _POINTS_A_VOXEL
+        config.registration.convergence_criterion = 1e-3
         config.registration.max_num_threads = 1  # so that every run gives the same poses
         self._icp = KissICP(config)
         self._time: float | None = None

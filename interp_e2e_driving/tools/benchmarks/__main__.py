@@ -16,6 +16,7 @@ BENCHMARKS = {
     "town": ("interp_e2e_driving", "the embedded town's steps a second and reset time"),
     "driver": ("interp_e2e_driving", "how well the scripted driver keeps its lane"),
     "replay": ("interp_e2e_driving", "the replay's size on disk, sampling time and memory"),
+    "odometry": ("interp_e2e_driving", "lidar odometry against a log's own poses"),
     "collect": ("interp_e2e_driving", "how collection scales over workers and GPUs"),
     "maniskill": ("interp_e2e_driving", "what maniskill-v0 costs, and what cached resets save"),
     "step": ("perception_driving", "each model's training step, beside a matrix product's floor"),
