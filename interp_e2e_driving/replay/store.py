@@ -218,9 +218,11 @@ class ReplayStore:
             while self._evicted and not self._read_only:
                 self._folder.delete(self._evicted.pop())
 
-    def frames_in(self, state: Mapping[str, Any]) -> int:
-        """How many of the frames of `state` the folder still has. It changes nothing."""
+    def frames_in(self, state: Mapping[str, Any] | None) -> int:
+        """The frames on disk, whatever the capacity: those of `state`, or else all."""
         with self._lock:
+            if state is None:
+                return sum(chunk.count for chunk in self._folder.list_chunks())
             return sum(b - a for s in self._streams_in(state).values() for a, b in s.runs())
 
     def restore(self, state: Mapping[str, Any]) -> int:
@@ -239,7 +241,7 @@ class ReplayStore:
                 self._is_sound(chunk)
             self._recount()
             self.lost_frames = max(0, state.get("frames", 0) - self.num_frames)
-            if self.lost_frames and not self._warned:
+            if self.lost_frames:
                 self._warn(f"{self.lost_frames} frames of the replay in {self.path} are gone.")
             self._evict()
             return self.lost_frames
@@ -344,7 +346,8 @@ class ReplayStore:
         self._evicted = needed
 
     def _skip(self, chunk: Chunk, damage: DamagedChunk) -> None:
-        self._warn(f"Skipping the damaged replay chunk {self.path / chunk.name}: {damage}.")
+        fate = "" if self._read_only else " It, and any other like it, is renamed to *.damaged."
+        self._warn(f"Skipping the damaged replay chunk {self.path / chunk.name}: {damage}.{fate}")
         stream = self._streams[chunk.stream]
         self.lost_frames += stream.live_frames(chunk)
         stream.chunks.remove(chunk)
@@ -354,12 +357,7 @@ class ReplayStore:
 
     def _warn(self, message: str) -> None:
         """A writer warns once, since it goes on to replace what it has lost."""
-        if self._read_only:
-            logger.warning(message)
-        elif self._warned:
-            logger.debug(message)
-        else:
-            logger.warning("%s Damaged chunks are renamed to *.damaged as they are found.", message)
+        logger.log(logging.DEBUG if self._warned else logging.WARNING, message)
         self._warned = not self._read_only
 
     def _recount(self) -> None:

@@ -37,6 +37,10 @@ class Budget:
         return time.time() - self.started + self.earlier_s
 
     @property
+    def left_s(self) -> float:
+        return math.inf if self.limit_s is None else self.limit_s - self.used_s
+
+    @property
     def _training_until_s(self) -> float:
         limit_s = math.inf if self.limit_s is None else self.limit_s
         return limit_s - _MARGIN * self.evaluation_s - _SAVING_S

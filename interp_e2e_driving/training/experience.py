@@ -31,8 +31,8 @@ class Experience(abc.ABC):
     def check_windows(self, frames: int) -> None:
         """Refuses windows that it cannot supply."""
 
-    def begin(self, folder: Path, seed: int, job: Job) -> None:
-        """Gets ready to supply this job, in this run's folder."""
+    def begin(self, folder: Path, seed: int, job: Job, state: Mapping[str, Any] | None) -> None:
+        """Gets ready to supply this job, in this run's folder. `state` is about to be restored."""
 
     def fill(self, step: int, save: Callable[[], None]) -> bool:
         """Gathers what training needs before it starts. Returns whether anything was added."""
@@ -40,6 +40,10 @@ class Experience(abc.ABC):
 
     def advance(self, step: int) -> None:
         """Gathers one iteration's share."""
+
+    def recover(self) -> bool:
+        """Replaces frames that were found damaged in training. Returns whether there were any."""
+        return False
 
     def settle(self) -> None:
         """Waits for what has been asked for."""

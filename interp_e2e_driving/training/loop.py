@@ -16,6 +16,7 @@ from interp_e2e_driving.agents.job import Evaluation, Job, Rates
 from interp_e2e_driving.config.settings import Output
 from interp_e2e_driving.outputs import run_folder
 from interp_e2e_driving.outputs.metrics import MetricsWriter, defined
+from interp_e2e_driving.replay import NoWindowsError
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.experience import Experience
@@ -67,7 +68,7 @@ class Loop:
                 if self.experience.fill(self._step, self._save):
                     self.writer.add(self.experience.scalars())
                     self._save()
-                self._train()
+                self._train_through_damage()
                 if self._evaluated_step != self._step and not self.budget.interrupted:
                     self._save()
                     self._evaluate()
@@ -95,6 +96,16 @@ class Loop:
         self.budget.evaluation_s = notes["evaluation_s"]
         self.budget.training_from_s = notes["training_from_s"]
         self.budget.earlier_s = notes["used_s"]
+
+    def _train_through_damage(self) -> None:
+        """Chunks that are found damaged can leave the replay without a window to draw."""
+        while True:
+            try:
+                return self._train()
+            except (NoWindowsError, tf.errors.UnknownError):  # as an input pipeline reports it
+                self.job.stop()
+                if not self.experience.recover():
+                    raise
 
     def _train(self) -> None:
         progress = self.budget.progress(self._step)

@@ -100,6 +100,7 @@ class Runner:
             run_folder.write_run(
                 folder, seed, identity | job.identity, description, self._origins()
             )
+        experience.begin(folder, seed, job, notes and notes["feed"])
         config = gin_files.operative_config(seed=seed)
         if (folder / _CONFIG).exists():
             for change in gin_files.changes(folder / _CONFIG, config):
@@ -107,7 +108,6 @@ class Runner:
         replace_file(folder / _CONFIG, config)
         self._warn_if_not_repeatable()
         writer = self._writer(config)
-        experience.begin(folder, seed, job)
         parts = (job, self._rates, experience, checkpoints, writer, self._budget)
         Loop(settings.output, folder, *parts).run(notes)
         if not writer.latest:

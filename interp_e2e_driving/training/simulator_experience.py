@@ -32,6 +32,7 @@ _LOG = logging.getLogger(__name__)
 _STEPS_PER_SAVE = 20_000
 _SAMPLE_STEPS = 256  # enough to tell how well the frames compress
 _BACKLOG_ITERATIONS = 20  # how far overlapped collection may fall behind its ratio
+_MAX_USELESS_EPISODES = 100  # that are cut off while the replay holds no window
 
 
 class SimulatorExperience(Experience):
@@ -53,7 +54,10 @@ class SimulatorExperience(Experience):
         self.shares_workers = on_gpu or self._training.exclusive or not continual
         self._evaluation_pool: Pool | None = None
         self._since: tuple[int, float] | None = None  # steps and time at the last report
-        self._missing = 0  # frames that the restored checkpoint had, and the disk has not
+        self._replaced = self._recovered = 0  # the replay's lost frames, when each last happened
+        self._excused_cut_offs = 0
+        seen = settings.observations
+        self._read = {*channels}.difference(seen.extra_names).union(seen.input_names)
         self._stack = contextlib.ExitStack()
 
     def open(self) -> Description:
@@ -68,6 +72,10 @@ class SimulatorExperience(Experience):
         # Evaluation's recipe goes first, so that a fault in either is found now.
         self._pool = pool = self._stack.enter_context(open_pool(self._evaluation.recipe, workers))
         pool.rebuild(training.recipe)
+        offered = {*pool.observation_space}
+        # Where the default inputs are not on offer, an agent reads all that is.
+        if training.task is None and offered.issuperset(self._settings.observations.input_names):
+            pool.unread = offered - self._read
         spaces = pool.observation_space, pool.action_space
         name = self._settings.experiment.env_name
         self._description = Description.of(name, *spaces, training.task, towns_of(training))
@@ -78,6 +86,7 @@ class SimulatorExperience(Experience):
         if not self.shares_workers:
             if self._evaluation_pool is None:
                 pool = open_pool(recipe, self._settings.workers)
+                pool.unread = self._pool.unread
                 self._evaluation_pool = self._stack.enter_context(pool)
             return run_episodes(self._evaluation_pool, seeds, policy, self._interrupted)
         self._pool.rebuild(recipe)
@@ -103,9 +112,16 @@ class SimulatorExperience(Experience):
                 f"small for windows of {frames} frames. Raise it to {needed} or more."
             )
 
-    def begin(self, folder: Path, seed: int, job: Job) -> None:
-        store = ReplayStore(folder / "replay_buffer", self._data.replay_buffer_capacity)
+    def begin(self, folder: Path, seed: int, job: Job, state: Mapping[str, Any] | None) -> None:
+        capacity = self._data.replay_buffer_capacity
+        store = ReplayStore(folder / "replay_buffer", capacity)
         self._stack.callback(store.close)
+        if (held := store.frames_in(state and state["replay"])) > capacity:
+            raise UserError(
+                f"train_eval.replay_buffer_capacity is {capacity}, but this run holds {held} "
+                f"frames, and the others would be deleted. Set it to {held} or more, or pass "
+                f"another --experiment_name. To give up the frames, delete {store.path}."
+            )
         self._description.write(store.path)
         self.windows, self._store, self._job = store, store, job
         self._collector = Collector(
@@ -116,25 +132,30 @@ class SimulatorExperience(Experience):
     def fill(self, step: int, save: Callable[[], None]) -> bool:
         collector, goal, budget = self._collector, self._data.initial_collect_steps, self._budget
         before, started = collector.env_steps, time.perf_counter()
-        if self._missing:
-            goal = max(goal, before + min(self._missing, goal - self._store.num_frames))
+        self._excused_cut_offs = collector.num_cut_off
         if before < goal and not budget.ends_collection():
-            self._collect_up_to(goal, save)
+            self._replaced = self._store.lost_frames
+            self._collect_up_to(goal + min(self._replaced, before), save, budget.ends_collection)
             if collector.env_steps < goal and not budget.interrupted:
                 _LOG.warning(
                     "Half the time limit is gone: training on %d steps.", collector.env_steps
                 )
         else:
             self._check_disk()
-        frames = self._job.window_frames
         # An agent that collects as much in each iteration, as PPO does, may leave the replay empty.
-        needed = step == 0 or self._per_iteration < frames
-        while needed and not (self._store.num_windows(frames) or budget.interrupted):
-            collector.collect(frames, self._job.initial_policy, None, self._interrupted)
+        frames = self._job.window_frames
+        if step == 0 or self._per_iteration < frames:
+            store, resumed_full = self._store, 0 < before == collector.env_steps
+            if resumed_full and not (store.num_windows(frames) or store.lost_frames):
+                _LOG.warning("The replay holds no %d frames in a row. Collecting again.", frames)
+                self._collect_again(goal, save)
+            self._replace_lost(save)
         self._since = before, started
         return collector.env_steps > before
 
     def advance(self, step: int) -> None:
+        if self._store.lost_frames > self._replaced:
+            self._replace_lost()
         steps, policy = self._per_iteration, self._job.collect_policy
         if not steps or step < self._job.offline_steps:
             return
@@ -143,6 +164,13 @@ class SimulatorExperience(Experience):
             self._collector.wait(steps * _BACKLOG_ITERATIONS, self._interrupted)
         else:
             self._collector.collect(steps, policy, None, self._budget.overdue)
+
+    def recover(self) -> bool:
+        if self._store.lost_frames == self._recovered:
+            return False
+        self._recovered = self._store.lost_frames
+        self._replace_lost()
+        return True
 
     def settle(self) -> None:
         self._collector.wait(should_stop=self._interrupted)
@@ -168,9 +196,7 @@ class SimulatorExperience(Experience):
         self._store.release()
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self._missing = self._store.restore(state["replay"])
-        if self._missing:
-            _LOG.warning("%d frames of the replay in %s are gone.", self._missing, self._store.path)
+        self._store.restore(state["replay"])
         self._collector.restore(state["collector"])
 
     def close(self) -> None:
@@ -180,7 +206,44 @@ class SimulatorExperience(Experience):
         if self._pool.working and not self._interrupted():
             self._pool.rebuild(self._training.recipe)
 
-    def _collect_up_to(self, goal: int, save: Callable[[], None]) -> None:
+    def _replace_lost(self, save: Callable[[], None] = lambda: None) -> None:
+        """Collects what the replay has lost of its first fill, and then until a window fits."""
+        store, frames, budget = self._store, self._job.window_frames, self._budget
+        self._collector.pause()
+        self._excused_cut_offs = self._collector.num_cut_off
+        lost, self._replaced = store.lost_frames - self._replaced, store.lost_frames
+        self._collect_again(min(lost, self._data.initial_collect_steps - store.num_frames), save)
+        stop = self._watching(lambda: budget.interrupted or budget.left_s <= 0)
+        while not (store.num_windows(frames) or stop()):
+            self._collector.collect(frames, self._job.initial_policy, None, stop)
+
+    def _collect_again(self, steps: int, save: Callable[[], None]) -> None:
+        """It may take half of the time that is left."""
+        if steps > 0:
+            _LOG.info("Collecting %d steps to fill the replay again.", steps)
+            budget, kept_s = self._budget, self._budget.left_s / 2
+            goal = self._collector.env_steps + steps
+            self._collect_up_to(goal, save, lambda: budget.interrupted or budget.left_s < kept_s)
+
+    def _watching(self, should_stop: Callable[[], bool]) -> Callable[[], bool]:
+        """`should_stop`, which also refuses a simulator that never gets as far as one window."""
+
+        def watch() -> bool:
+            count, frames = self._collector.num_cut_off, self._job.window_frames
+            if count - self._excused_cut_offs >= _MAX_USELESS_EPISODES * self._pool.batch_size:
+                if not self._store.num_windows(frames):
+                    raise UserError(
+                        f"{self._settings.experiment.env_name} has cut off {count} episodes, and "
+                        f"never gave the {frames} frames in a row that training needs. It should "
+                        "set info['cut_off'] only when it breaks, and otherwise end an episode "
+                        "with truncated. Or lower train_eval.sequence_length."
+                    )
+                self._excused_cut_offs = count
+            return should_stop()
+
+        return watch
+
+    def _collect_up_to(self, goal: int, save: Callable[[], None], stop: Callable[[], bool]) -> None:
         collector = self._collector
         with progress_bar("Collecting", goal, initial=collector.env_steps) as bar:
 
@@ -189,13 +252,13 @@ class SimulatorExperience(Experience):
                     min(goal - collector.env_steps, steps),
                     self._job.initial_policy,
                     lambda _: bar.update(min(collector.env_steps, goal) - bar.n),
-                    self._budget.ends_collection,
+                    self._watching(stop),
                 )
 
             collect(_SAMPLE_STEPS)
             self._check_disk()
             collect(_STEPS_PER_SAVE)
-            while collector.env_steps < goal and not self._budget.ends_collection():
+            while collector.env_steps < goal and not stop():
                 save()
                 collect(_STEPS_PER_SAVE)
 
