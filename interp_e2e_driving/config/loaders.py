@@ -28,8 +28,13 @@ _PER_WORKER = ("town", "host")  # a list gives worker i its entry i, round and r
 _DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "display_route")
 # What a model sees, and what its actions mean.
 FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
-# The identity of a run whose record says nothing of plug-ins.
-NO_PLUG_INS: dict[str, Any] = {"reward function": None, "wrappers": []}
+# The identity of a run whose record says nothing of plug-ins, a rig or cyclists.
+NO_PLUG_INS: dict[str, Any] = {
+    "reward function": None,
+    "wrappers": [],
+    "rig": None,
+    "number_of_cyclists": 0,
+}
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
     **{name: name for name in ("pixor_size", "action_repeat", "env_kwargs")},
@@ -151,6 +156,8 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     if task is not None:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}
         identity["town"] = sorted({town.identity for town in towns_of(environment)})
+        identity["rig"] = task.rig and task.rig.to_json()
+        identity["number_of_cyclists"] = task.number_of_cyclists
         identity["reward function"] = kwargs.get("reward")
         kwargs = {k: v for k, v in kwargs.items() if k not in {"reward", *vars(CarlaSettings())}}
     if names is None:
@@ -177,7 +184,7 @@ def _load_driving(loader: str, env_name: str, given: dict[str, Any]) -> Environm
     given = vars(_DrivingPlugIns()) | given | {n: extra[n] for n in settings & extra.keys()}
     training = _driving_environment(env_name, given, extra, evaluates=False)
     evaluation = _driving_environment(env_name, given | evaluation_overrides(loader), extra, True)
-    shaping = (*FIXED_SETTINGS, "lidar_bin", "pixor_size", "action_repeat", "obs_channels")
+    shaping = (*FIXED_SETTINGS, "lidar_bin", "pixor_size", "action_repeat", "obs_channels", "rig")
     recipes.require_alike(loader, training.task, evaluation.task, shaping)
     return training, evaluation
 

@@ -9,7 +9,8 @@ from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.utils.errors import RunError, UserError
 from tests.carla.stand_in.server import SMALL_MAP
-from tests.carla.stand_in.simulation import TWO_WHEELER, Body
+from tests.carla.stand_in.simulation import BICYCLE, BLUEPRINTS, TWO_WHEELER, Body
+from tests.sensors import balls
 
 FORWARD = np.array([2.0, 0.0], np.float32)
 
@@ -28,7 +29,8 @@ def place_ahead(game, type_id, ahead, right=0.0, up=0.0):
     x, y = ego.box[:2] + ahead * ego.heading + right * ego.heading[::-1] * (-1, 1)
     game.next_id += 1
     pose = (x, y, ego.z + up, np.degrees(ego.box[2]))
-    game.bodies[game.next_id] = Body.spawned(type_id, {"role_name": "theirs"}, pose)
+    attributes = BLUEPRINTS[type_id] | {"role_name": "theirs"}
+    game.bodies[game.next_id] = Body.spawned(type_id, attributes, pose)
     return game.next_id
 
 
@@ -133,3 +135,24 @@ def test_names_that_only_the_server_can_check(server, make_env):
     server.game.server_version = "0.9.13"
     with pytest.raises(UserError, match=r"carla==0\.9\.13"):
         make_env(server.port)
+
+
+def test_known_points_appear_where_a_bound_rig_projects_them(server, make_env, monkeypatch):
+    balls.show_only_balls(monkeypatch)
+    channels = [*balls.RIG.cameras_by_key, "heights"]
+    env = make_env(server.port, number_of_vehicles=0, rig=balls.RIG, obs_channels=channels)
+    observation, _ = env.reset(seed=0)
+    balls.check_pictures(observation)
+    balls.check_points(env.unwrapped.world.lidar())
+
+
+def test_bicycles_are_cyclists(server, make_env):
+    settings = {"number_of_vehicles": 0, "number_of_cyclists": 2}
+    env = make_env(server.port, obs_channels=["objects"], **settings)
+    env.reset(seed=0)
+    assert len(kinds(server.game, BICYCLE)) == 2 == len(kinds(server.game, "vehicle.")) - 1
+    types = (TWO_WHEELER, "walker.pedestrian.0001", BICYCLE)  # in the order of the classes
+    ids = [place_ahead(server.game, name, 7, right=2 * i - 2) for i, name in enumerate(types)]
+    rows = {row[keys.VEHICLE_ID]: row for row in env.step([0, 0])[0]["objects"]}
+    assert [rows[i][keys.OBJECT_CLASS] for i in ids] == [0, 1, 2]
+    assert all(rows[i][keys.VEHICLE_LIDAR_HITS] for i in ids)

@@ -105,7 +105,7 @@ def test_one_scene_gives_the_same_observations_in_both_worlds(shared_file, serve
         env.reset(seed=0)
         show(server.game, episode.history[-1], scene)
         stage = simulation.Stage(town.world.network)
-        stage.sensors = lambda size, dt: town.world._sensors
+        stage.sensors = lambda rig, dt: town.world._sensors
         server.game.staged = stage, scene, town.world._steps
         env.step([0, 0])
         snapshot = env._episode.history[-1]

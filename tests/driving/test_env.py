@@ -24,7 +24,7 @@ def test_gymnasiums_checker_passes(discrete):
 
 
 def test_which_observations_are_offered():
-    assert set(toy_env().observation_space) == set(keys.CHANNELS) - {"vehicles"}
+    assert set(toy_env().observation_space) == set(keys.DEFAULT_CHANNELS)
     assert not set(toy_env(pixor=False).observation_space) & set(keys.PIXOR_LABELS)
     observation, _ = toy_env(lidar_bin=0.25, pixor_size=32).reset(seed=0)
     assert observation["roadmap"].shape == (128, 128, 3)

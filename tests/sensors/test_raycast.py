@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from interp_e2e_driving.environments.driving import rig
 from interp_e2e_driving.environments.town.rendering import solids as kinds
 from interp_e2e_driving.environments.town.rendering.camera import Camera
 from interp_e2e_driving.environments.town.rendering.lidar import Lidar
@@ -12,6 +13,10 @@ from interp_e2e_driving.environments.town.rendering.shadows import ground_shadow
 from interp_e2e_driving.environments.town.rendering.solids import Solid, as_records, as_table
 
 POSE = (310.0, -42.0, 2.4)
+
+
+def camera_fans(size):
+    return Camera(rig.Rig.default(size).cameras[0]).fans
 
 
 def inside(solid, points):
@@ -56,7 +61,9 @@ def along(fans, t):
     return np.stack([flat.real, flat.imag, fans.height + t * fans.slopes[:, None]], axis=-1)
 
 
-@pytest.mark.parametrize("fans", [Camera(20).fans, Lidar(0.03).fans], ids=["camera", "lidar"])
+@pytest.mark.parametrize(
+    "fans", [camera_fans(20), Lidar(rig.Lidar(), 0.03).fans], ids=["camera", "lidar"]
+)
 @pytest.mark.parametrize("seed", [0, 2])
 def test_rays_stop_at_the_first_surface(fans, seed):
     solids = random_solids(np.random.default_rng(seed), [0, 0, 1, 2, 3] * 3)
@@ -75,7 +82,7 @@ def test_rays_stop_at_the_first_surface(fans, seed):
 
 
 def test_normals_are_square_to_the_surface_and_point_outwards():
-    fans = Camera(20).fans
+    fans = camera_fans(20)
     solids = random_solids(np.random.default_rng(0), [0, 0, 1, 2, 3] * 3)
     records = as_records(as_table(solids))
     depth, hit = cast(records, POSE, fans)
@@ -93,7 +100,7 @@ def test_normals_are_square_to_the_surface_and_point_outwards():
 
 
 def test_the_ground_is_shaded_where_a_solid_hides_the_sun():
-    fans = Camera(32).fans
+    fans = camera_fans(32)
     solids = random_solids(np.random.default_rng(3), [0, 2, 0, 2, 0, 2, 0])
     sun = np.array([0.48, 0.64, 0.6])
     shaded = ground_shadows(as_records(as_table(solids)), POSE, fans, tuple(sun))

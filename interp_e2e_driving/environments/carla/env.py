@@ -24,7 +24,7 @@ def make(render_mode: str | None = None, reward: Any = None, **settings: Any) ->
 
     rendered = render_mode is not None
     camera = rendered or "camera" in checked.channels
-    lidar = rendered or "lidar" in checked.channels or keys.VEHICLES in checked.channels
+    lidar = rendered or any(key in keys.FROM_LIDAR for key in checked.channels)
     return DrivingEnv(CarlaWorld(checked, camera=camera, lidar=lidar), checked, render_mode, reward)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import carla
 import numpy as np
 
+from interp_e2e_driving.environments.carla.truth import BICYCLE
 from interp_e2e_driving.environments.driving.world import SpawnBlockedError
 from interp_e2e_driving.utils.errors import UserError
 
@@ -56,10 +57,19 @@ class Population:
         return sensor
 
     def spawn_vehicles(
-        self, count: int, places: Iterable[carla.Transform], ego_at: carla.Location, port: int
+        self,
+        count: int,
+        places: Iterable[carla.Transform],
+        ego_at: carla.Location,
+        port: int,
+        only_bicycles: bool = False,
     ) -> int:
         """Tries each place once, until `count` vehicles drive. Returns how many do."""
-        blueprints = self._blueprints("vehicle.*")
+        blueprints = [
+            b for b in self._blueprints("vehicle.*") if not only_bicycles or _is_bicycle(b)
+        ]
+        if count and not blueprints:
+            raise UserError("This CARLA server has no bicycles. Set number_of_cyclists to 0.")
         autopilot = carla.command.SetAutopilot(carla.command.FutureActor, True, port)
         commands = (
             carla.command.SpawnActor(self._draw(blueprints), place).then(autopilot)
@@ -147,6 +157,13 @@ def destroy(client: carla.Client, ids: Iterable[int]) -> None:
     commands = [carla.command.DestroyActor(i) for i in sorted(ids, reverse=True)]
     if commands:
         client.apply_batch_sync(commands, False)
+
+
+def _is_bicycle(blueprint: carla.ActorBlueprint) -> bool:
+    return (
+        blueprint.has_attribute("base_type")
+        and blueprint.get_attribute("base_type").as_str().lower() == BICYCLE
+    )
 
 
 def _marked(blueprint: carla.ActorBlueprint) -> carla.ActorBlueprint:

@@ -1,6 +1,7 @@
-"""The ego's camera, lidar and collision sensor."""
+"""The ego's cameras, lidar and collision sensor."""
 
 import contextlib
+import functools
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -9,12 +10,15 @@ from typing import Any
 import carla
 import numpy as np
 
+from interp_e2e_driving.environments.carla.pinhole import Pinhole
 from interp_e2e_driving.environments.carla.population import Population
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
-from interp_e2e_driving.environments.driving import world as task
+from interp_e2e_driving.environments.driving import rig
 
 _KEPT_FRAMES = 4  # bounds the memory while another client ticks the server
 _BODY_MARGIN_M = 0.05
+
+_pinhole = functools.lru_cache(maxsize=rig.MAX_CAMERAS)(Pinhole)
 
 
 class Feed:
@@ -50,24 +54,33 @@ class EgoSensors:
         self._collision_frames: deque[int] = deque(maxlen=1)
 
     def attach(self, ego: carla.Vehicle, camera: bool, lidar: bool) -> None:
-        """Mounts the collision sensor, and the camera and lidar if asked."""
+        """Mounts what is asked for. `camera` is the first; `obs_channels` names the others."""
         # The callbacks must not hold `self`: CARLA keeps them where the collector cannot see.
         frames = self._collision_frames
-        self._mount(ego, "sensor.other.collision", {}, 0, 0, lambda hit: frames.append(hit.frame))
-        if camera:
-            feed = self._feeds["camera"] = Feed("camera", decode_image)
-            size = self._settings.image_size
-            attributes = {"image_size_x": size, "image_size_y": size, "fov": task.CAMERA_FOV_DEG}
-            place = task.CAMERA_AHEAD_M, task.CAMERA_HEIGHT_M
-            self._mount(ego, "sensor.camera.rgb", attributes, *place, feed.put)
+        self._mount(
+            ego, "sensor.other.collision", {}, rig.Mount(), lambda hit: frames.append(hit.frame)
+        )
+        sensors = self._settings.sensor_rig
+        for key, each in sensors.cameras_by_key.items():
+            if camera if key == "camera" else key in self._settings.channels:
+                pinhole = _pinhole(each)
+                feed = self._feeds[key] = Feed(key, functools.partial(_decode_picture, pinhole))
+                attributes = {
+                    "image_size_x": pinhole.width,
+                    "image_size_y": pinhole.height,
+                    "fov": pinhole.fov_deg,
+                }
+                self._mount(ego, "sensor.camera.rgb", attributes, each.mount, feed.put)
         if lidar:
-            body = ego.bounding_box.extent
-            feed = self._feeds["lidar"] = Feed("lidar", lambda data: decode_lidar(data, body))
-            attributes = _lidar_attributes(self._settings.dt)
-            self._mount(ego, "sensor.lidar.ray_cast", attributes, 0, task.LIDAR_HEIGHT_M, feed.put)
+            body, mount = ego.bounding_box.extent, sensors.lidar.mount
+            feed = self._feeds["lidar"] = Feed(
+                "lidar", lambda data: decode_lidar(data, body, mount)
+            )
+            attributes = _lidar_attributes(sensors.lidar, self._settings.dt)
+            self._mount(ego, "sensor.lidar.ray_cast", attributes, mount, feed.put)
 
     def read(self, frame: int) -> dict[str, np.ndarray]:
-        """Waits for the camera's and the lidar's readings of `frame`."""
+        """Waits for the cameras' and the lidar's readings of `frame`."""
         timeout = self._settings.step_timeout
         return {name: feed.get(frame, timeout) for name, feed in self._feeds.items()}
 
@@ -86,12 +99,14 @@ class EgoSensors:
         ego: carla.Vehicle,
         kind: str,
         attributes: dict[str, Any],
-        ahead: float,
-        height: float,
+        mount: rig.Mount,
         callback: Callable[[Any], None],
     ) -> None:
         centre = ego.bounding_box.location
-        place = carla.Transform(carla.Location(centre.x + ahead, centre.y, float(height)))
+        place = carla.Transform(
+            carla.Location(centre.x + mount.x, centre.y + mount.y, mount.z),
+            carla.Rotation(pitch=mount.pitch_deg, yaw=mount.yaw_deg, roll=mount.roll_deg),
+        )
         sensor = self._population.spawn_sensor(kind, attributes, place, ego)
         sensor.listen(callback)
         self._listening.append(sensor)
@@ -103,20 +118,26 @@ def decode_image(image: carla.Image) -> np.ndarray:
     return pixels[..., 2::-1].copy()
 
 
-def decode_lidar(sweep: carla.LidarMeasurement, body: carla.Vector3D) -> np.ndarray:
-    """(N, 3) with z above the ground, from x, y, z and intensity, less the ego's own `body`."""
+def _decode_picture(pinhole: Pinhole, image: carla.Image) -> np.ndarray:
+    return pinhole.picture(decode_image(image))
+
+
+def decode_lidar(
+    sweep: carla.LidarMeasurement, body: carla.Vector3D, mount: rig.Mount
+) -> np.ndarray:
+    """(N, 3) in the ego frame, from x, y, z and intensity, less the ego's own `body`."""
     points = np.frombuffer(sweep.raw_data, np.float32).reshape(-1, 4)[:, :3]
-    off_body = (np.abs(points[:, :2]) > np.array([body.x, body.y]) + _BODY_MARGIN_M).any(axis=1)
-    return points[off_body] + np.array([0, 0, task.LIDAR_HEIGHT_M], np.float32)
+    points = rig.transform(mount.matrix.astype(np.float32), points)
+    return points[(np.abs(points[:, :2]) > np.array([body.x, body.y]) + _BODY_MARGIN_M).any(axis=1)]
 
 
-def _lidar_attributes(dt: float) -> dict[str, Any]:
+def _lidar_attributes(lidar: rig.Lidar, dt: float) -> dict[str, Any]:
     return {
-        "channels": task.LIDAR_CHANNELS,
-        "range": task.LIDAR_RANGE_M,
-        "upper_fov": task.LIDAR_UPPER_DEG,
-        "lower_fov": task.LIDAR_LOWER_DEG,
-        "points_per_second": task.LIDAR_RAYS_PER_SECOND,
+        "channels": lidar.channels,
+        "range": lidar.range_m,
+        "upper_fov": lidar.upper_deg,
+        "lower_fov": lidar.lower_deg,
+        "points_per_second": lidar.rays_per_second,
         "rotation_frequency": 1 / dt,  # one whole turn a tick
         # By default CARLA drops nearly half of the points.
         "dropoff_general_rate": 0.0,

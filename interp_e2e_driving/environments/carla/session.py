@@ -21,7 +21,7 @@ from interp_e2e_driving.environments.driving.world import Control, Snapshot
 _SETTLE_S = 1.0  # vehicles are dropped onto the road, and bounce
 _PARTING_TIMEOUT_S = 3.0
 
-Readings = dict[str, np.ndarray]  # "camera" and "lidar", where mounted
+Readings = dict[str, np.ndarray]  # "lidar" and the cameras' observations, where mounted
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +78,11 @@ class Session:
         ego = actors.spawn_ego(self._settings.ego_vehicle_filter, plan.ego_pose)
         sensors = self._sensors = EgoSensors(self._settings, actors)
         sensors.attach(ego, plan.camera, plan.lidar)
-        vehicles = actors.spawn_vehicles(
-            self._settings.number_of_vehicles,
-            self._vehicle_places(plan.spare_places, rng),
-            carla.Location(*plan.ego_pose[:3]),
-            manager.get_port(),
+        places = self._vehicle_places(plan.spare_places, rng)
+        ego_at, port = carla.Location(*plan.ego_pose[:3]), manager.get_port()
+        vehicles = actors.spawn_vehicles(self._settings.number_of_vehicles, places, ego_at, port)
+        vehicles += actors.spawn_vehicles(
+            self._settings.number_of_cyclists, places, ego_at, port, only_bicycles=True
         )
         walkers = actors.spawn_walkers(self._settings.number_of_walkers)
         self._tick()

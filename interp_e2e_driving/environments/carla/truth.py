@@ -8,6 +8,8 @@ import numpy as np
 
 from interp_e2e_driving.environments.driving.world import Actors, Snapshot
 
+BICYCLE = "bicycle"  # a blueprint's `base_type`
+
 # Some two-wheelers report no size. These are a motorcycle's halves.
 FALLBACK_HALF_LENGTH_M = 1.0
 FALLBACK_HALF_WIDTH_M = 0.4
@@ -22,6 +24,7 @@ class _Body:
     """A bounding box in its actor's frame."""
 
     is_vehicle: bool
+    is_bicycle: bool
     ahead: float
     right: float
     yaw: float
@@ -33,6 +36,7 @@ class _Body:
         box, (low, high) = actor.bounding_box, _PLAUSIBLE_HALF_M
         return cls(
             actor.type_id.startswith("vehicle."),
+            actor.attributes.get("base_type", "").lower() == BICYCLE,
             box.location.x if abs(box.location.x) < high else 0.0,
             box.location.y if abs(box.location.y) < high else 0.0,
             math.radians(box.rotation.yaw),
@@ -82,7 +86,8 @@ class TruthReader:
             Actors(ids[kept], rows[kept, :5], rows[kept, 6:])
             for kept in (level & is_vehicle, level & ~is_vehicle)
         )
-        return Snapshot(ego[:5], ego[6:], vehicles, walkers, collided)
+        cyclists = np.array([i for i in ids.tolist() if self._bodies[i].is_bicycle], np.int64)
+        return Snapshot(ego[:5], ego[6:], vehicles, walkers, collided, cyclists)
 
     def _meet(self, ids: set[int]) -> None:
         if ids:

@@ -34,6 +34,7 @@ class CarlaWorld:
     """
 
     def __init__(self, settings: CarlaSettings, camera: bool = True, lidar: bool = True) -> None:
+        settings.sensor_rig.check_above_ground()
         self._settings, self._mounted = settings, (camera, lidar)
         self._placement = Placement.of_this_process(settings)
         self._weathers = _weather_names(settings.weather)
@@ -88,9 +89,9 @@ class CarlaWorld:
             raise WorldLostError(str(error)) from error
         return snapshot
 
-    def camera(self) -> np.ndarray:
-        """The forward view, (S, S, 3) uint8 RGB."""
-        return self._reading("camera")
+    def camera(self, key: str = "camera") -> np.ndarray:
+        """The picture of one of the rig's cameras, (height, width, 3) uint8 RGB."""
+        return self._reading(key)
 
     def lidar(self) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""
@@ -121,7 +122,11 @@ class CarlaWorld:
             self._server.connect(self._client, self._settings.server_timeout)
             self._slow_call("load", self._placement, self._town)
         snapshot, self._readings, spawned = self._slow_call("start", plan)
-        asked = self._settings.number_of_vehicles, self._settings.number_of_walkers
+        settings = self._settings
+        asked = (
+            settings.number_of_vehicles + settings.number_of_cyclists,
+            settings.number_of_walkers,
+        )
         if spawned != asked and not self._warned_of_room:
             self._warned_of_room = True
             message = "CARLA had room for %d of %d vehicles and %d of %d walkers."

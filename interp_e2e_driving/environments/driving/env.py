@@ -109,7 +109,7 @@ class DrivingEnv(gymnasium.Env):
         if self._episode is None or self._frame is None:
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
         episode, control = self._episode, rules.to_control(action, self.settings)
-        before, reward = episode.history[-1].ego_box, 0.0
+        before, steps_before, reward = episode.history[-1].ego_box, episode.steps, 0.0
         try:
             for _ in range(self.settings.action_repeat):
                 reward += self._advance(episode, control)
@@ -122,7 +122,8 @@ class DrivingEnv(gymnasium.Env):
             return self._frame.observation(), reward, False, True, info
         after = episode.history[-1].ego_box
         odometry = measurements.odometry(before, after, episode.odometry_rng)
-        self._frame = Frame(self._observer, list(episode.history), episode.tracker, odometry)
+        taken = episode.steps - steps_before
+        self._frame = Frame(self._observer, list(episode.history), episode.tracker, odometry, taken)
         info = self._frame.info()
         truncated = not episode.terminated and self._out_of_time(episode)
         if episode.terminated or truncated:
@@ -133,10 +134,7 @@ class DrivingEnv(gymnasium.Env):
         """Bird's-eye view, lidar and camera side by side, each `display_size` pixels square."""
         if self._frame is None:
             raise gymnasium.error.ResetNeeded("Call reset() before render().")
-        size = self.settings.display_size
-        nearest = ((np.arange(size) + 0.5) * self.settings.image_size / size).astype(int)
-        panels = (self._frame.birdeye, self._frame.lidar, self._frame.camera)
-        return np.concatenate([panel[nearest][:, nearest] for panel in panels], axis=1)
+        return self._frame.panels(self.settings.display_size)
 
     def close(self) -> None:
         """Frees the world. Safe to repeat."""

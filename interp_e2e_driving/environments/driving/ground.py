@@ -55,7 +55,7 @@ def levelling(points: np.ndarray) -> np.ndarray:
     move = np.eye(4)
     if plane is not None:
         up = np.array([-plane[0], -plane[1], 1.0]) / math.hypot(plane[0], plane[1], 1.0)
-        ahead = np.array([1.0, 0.0, plane[0]]) / math.hypot(1.0, plane[0])
+        ahead = (np.eye(3)[0] - up[0] * up) / math.hypot(up[1], up[2])
         move[:3, :3], move[2, 3] = (ahead, np.cross(up, ahead), up), -plane[2] * up[2]
     return move
 

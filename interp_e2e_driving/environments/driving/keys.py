@@ -14,6 +14,7 @@ PIXOR_LABELS = ("vh_clas", "vh_regr", "pixor_state")
 DEFAULT_CHANNELS = (*IMAGES, "state", *PIXOR_LABELS, "odometry")
 # The others are made only when `obs_channels` names them.
 CHANNELS = (*DEFAULT_CHANNELS, VEHICLES, HEIGHTS, INTERVAL, OBJECTS, LABELLED, RECORDED)
+FROM_LIDAR = ("lidar", HEIGHTS, VEHICLES, OBJECTS)  # the last two count its hits
 
 CLASSES = ("vehicle", "pedestrian", "cyclist")
 RECORDED_FLAGS = ("camera", "roadmap", "pose", "odometry", "action")

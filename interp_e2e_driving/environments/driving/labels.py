@@ -13,14 +13,20 @@ from interp_e2e_driving.utils import boxes
 
 HIT_MARGIN_M = 0.15  # range noise puts half of a surface's points just outside its box
 _ROWS_PER_SQUARE_M = 64 / 32**2
+_STRIPS = 512
 
 
 def scoring_truth(vehicles: Actors, ego_pose: boxes.Pose, view: BirdsEye) -> Actors:
     """The world-frame `vehicles` that cover a label cell, hidden or not, in the ego frame."""
     seen = boxes.to_ego_frame(vehicles.boxes, ego_pose)
-    covers = _covers_a_cell(seen, view.size, view.step, view.d_behind)
+    covers = covers_a_cell(seen, view)
     velocities = boxes.rotate(vehicles.velocities[covers], -ego_pose[2])
     return Actors(vehicles.ids[covers], seen[covers], velocities)
+
+
+def covers_a_cell(ego_frame_boxes: np.ndarray, view: BirdsEye) -> np.ndarray:
+    """(N,): whether each box holds the point of a label cell."""
+    return _covers_a_cell(ego_frame_boxes, view.size, view.step, view.d_behind)
 
 
 def pixor_maps(ego_frame_boxes: np.ndarray, view: BirdsEye) -> tuple[np.ndarray, np.ndarray]:
@@ -114,10 +120,24 @@ def _write_maps(
 
 @numba.njit(cache=True)
 def _count_points(seen: np.ndarray, points: np.ndarray, lowest: float) -> np.ndarray:
+    """Sorts the points into strips 1 m wide, so that each box looks at only a few."""
+    starts, rows = np.zeros(_STRIPS + 1, np.int64), np.flatnonzero(points[:, 2] >= lowest)
+    for k in rows:
+        starts[_strip(points[k, 0]) + 1] += 1
+    starts = np.cumsum(starts)
+    filled, places = starts.copy(), np.empty((len(rows), 2), np.float32)
+    for k in rows:
+        strip = _strip(points[k, 0])
+        places[filled[strip], 0], places[filled[strip], 1] = points[k, 0], points[k, 1]
+        filled[strip] += 1
     counts = np.zeros(len(seen), np.int64)
     for n, box in enumerate(seen):
-        cos, sin = np.cos(box[2]), np.sin(box[2])
-        for k in range(len(points)):
-            if points[k, 2] >= lowest and _holds(box, cos, sin, points[k, 0], points[k, 1]):
-                counts[n] += 1
+        cos, sin, reach = np.cos(box[2]), np.sin(box[2]), box[3] + box[4]
+        for k in range(starts[_strip(box[0] - reach)], starts[_strip(box[0] + reach) + 1]):
+            counts[n] += _holds(box, cos, sin, places[k, 0], places[k, 1])
     return counts
+
+
+@numba.njit(cache=True, inline="always")
+def _strip(x: float) -> int:
+    return int(min(x + _STRIPS / 2, _STRIPS - 1)) if x > -_STRIPS / 2 else 0

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from interp_e2e_driving.environments.driving import keys, labels
-from interp_e2e_driving.environments.driving.world import Actors
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.environments.driving.world import Actors, Snapshot
+from interp_e2e_driving.utils import boxes
 
 _SQUARE_M_PER_ROW = 8.0  # a full car park takes about 20 for each car
 
@@ -15,6 +17,28 @@ _SQUARE_M_PER_ROW = 8.0  # a full car park takes about 20 for each car
 def object_rows(obs_range: float) -> int:
     """The number of rows in the `objects` observation: 128 for a window of 32 m, 512 for 64 m."""
     return max(128, math.ceil(obs_range**2 / _SQUARE_M_PER_ROW))
+
+
+def in_window(ego_frame_boxes: np.ndarray, view: BirdsEye) -> np.ndarray:
+    """(N,): which boxes `objects` holds. A pedestrian may fit between the cells' points."""
+    ego_frame_boxes = boxes.as_boxes(ego_frame_boxes)
+    pixels = view.to_pixels(ego_frame_boxes[:, :2])
+    centred = ((pixels >= 0) & (pixels < view.size)).all(axis=1)
+    return centred | labels.covers_a_cell(ego_frame_boxes, view)
+
+
+def of_snapshot(snapshot: Snapshot, view: BirdsEye, points: np.ndarray) -> np.ndarray:
+    """The `objects` observation of a simulator."""
+    vehicles, walkers, ego = snapshot.vehicles, snapshot.walkers, snapshot.ego_box
+    ids = np.concatenate([vehicles.ids, walkers.ids])
+    classes = np.full(len(ids), keys.CLASSES.index("vehicle"))
+    classes[np.isin(ids, snapshot.cyclist_ids)] = keys.CLASSES.index("cyclist")
+    classes[len(vehicles.ids) :] = keys.CLASSES.index("pedestrian")
+    seen = boxes.to_ego_frame(np.concatenate([vehicles.boxes, walkers.boxes]), ego)
+    velocities = boxes.rotate(np.concatenate([vehicles.velocities, walkers.velocities]), -ego[2])
+    kept = in_window(seen, view)
+    truth = Actors(ids[kept], seen[kept], velocities[kept])
+    return object_table(truth, classes[kept], points, object_rows(view.obs_range))
 
 
 def object_table(

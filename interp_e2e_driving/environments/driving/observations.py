@@ -19,10 +19,10 @@ from interp_e2e_driving.environments.driving import (
 )
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.raster import Polygons
-from interp_e2e_driving.environments.driving.rig import Mount
+from interp_e2e_driving.environments.driving.rig import Lidar, Mount
 from interp_e2e_driving.environments.driving.route import RouteTracker
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.environments.driving.world import Actors, Snapshot, World
+from interp_e2e_driving.environments.driving.world import Snapshot, World
 
 
 def observation_space(settings: DrivingSettings) -> spaces.Dict:
@@ -62,6 +62,9 @@ class Observer:
         self.settings = settings
         self.image_view = BirdsEye.of_images(settings)
         self.label_view = BirdsEye.of_labels(settings)
+        self.channels, self.rig = settings.channels, settings.sensor_rig
+        # Trained models expect the default lidar's image to measure from the vehicle's plane.
+        self.finds_ground = self.rig.lidar != Lidar()
 
     @cached_property
     def road_painter(self) -> roadmap.RoadPainter:
@@ -72,8 +75,8 @@ class Observer:
 class Frame:
     """The latest instant, valid until the world steps again.
 
-    Each observation is the attribute named by its key. The sensors are read once at most, so
-    that `render()` shows the noise that the agent saw.
+    Each observation but a camera's is the attribute named by its key. The sensors are read once
+    at most, so that `render()` shows the noise that the agent saw.
     """
 
     def __init__(
@@ -82,6 +85,7 @@ class Frame:
         history: Sequence[Snapshot],
         tracker: RouteTracker | None,
         odometry: np.ndarray,
+        world_steps: int | None = None,
     ) -> None:
         self._observer, self._settings = observer, observer.settings
         self._history, self._tracker = history, tracker
@@ -94,10 +98,15 @@ class Frame:
             self._vehicle_ahead = tracker.vehicle_ahead(vehicles.boxes, self._ego[3])
             self._waypoints = tracker.waypoints(self._settings.max_waypt)
         self.odometry = odometry
+        self._world_steps = world_steps or self._settings.action_repeat  # since the last frame
+        self._pictures: dict[str, np.ndarray] = {}
 
     def observation(self) -> dict[str, np.ndarray]:
         """The observations asked for, in arrays that the caller may keep or change."""
-        return {key: getattr(self, key).copy() for key in self._settings.channels}
+        return {
+            key: (self.picture(key) if keys.is_camera(key) else getattr(self, key)).copy()
+            for key in self._observer.channels
+        }
 
     def info(self) -> dict[str, Any]:
         """The truth that goes with the observations."""
@@ -108,9 +117,31 @@ class Frame:
             "vehicle_front": self._vehicle_ahead,
         }
 
-    @cached_property
-    def camera(self) -> np.ndarray:
-        return self._observer.world.camera()
+    def picture(self, key: str) -> np.ndarray:
+        """The observation of one of the rig's cameras."""
+        if key not in self._pictures:
+            world = self._observer.world
+            self._pictures[key] = world.camera() if key == "camera" else world.camera(key)
+        return self._pictures[key]
+
+    def panels(self, size: int) -> np.ndarray:
+        """`birdeye`, `lidar` and the first camera side by side, each fitted into a square."""
+        images = [self.birdeye, self.lidar]
+        if self._observer.rig.cameras:
+            images.append(self.picture("camera"))
+        panels = np.zeros((3, size, size, 3), np.uint8)
+        for panel, image in zip(panels, images, strict=False):
+            longest = max(image.shape[:2])
+            nearest = (np.arange(size) + 0.5) * longest / size
+            rows, columns = (
+                np.floor(nearest - (longest - n) / 2).astype(int) for n in image.shape[:2]
+            )
+            down, across = (
+                (rows >= 0) & (rows < len(image)),
+                (columns >= 0) & (columns < image.shape[1]),
+            )
+            panel[np.ix_(down, across)] = image[np.ix_(rows[down], columns[across])]
+        return np.concatenate(panels, axis=1)
 
     @cached_property
     def lidar(self) -> np.ndarray:
@@ -155,28 +186,15 @@ class Frame:
 
     @cached_property
     def heights(self) -> np.ndarray:
-        sweep = points.level(self._lidar_points, Mount(), body=tuple(self._ego[3:]))
-        return points.height_image(sweep.points, self._observer.image_view)
+        return points.height_image(self._levelled_points, self._observer.image_view)
 
     @property
     def interval(self) -> np.ndarray:
-        return np.array([self._settings.dt * self._settings.action_repeat], np.float32)
+        return np.array([self._settings.dt * self._world_steps], np.float32)
 
     @cached_property
     def objects(self) -> np.ndarray:
-        walkers = labels.scoring_truth(
-            self._history[-1].walkers, self._ego, self._observer.label_view
-        )
-        groups = (self._truth, walkers)
-        truth = Actors(
-            *(
-                np.concatenate([getattr(g, n) for g in groups])
-                for n in ("ids", "boxes", "velocities")
-            )
-        )
-        classes = np.repeat([0, 1], [len(g.ids) for g in groups])
-        rows = objects.object_rows(self._settings.obs_range)
-        return objects.object_table(truth, classes, self._lidar_points, rows)
+        return objects.of_snapshot(self._history[-1], self._observer.label_view, self._lidar_points)
 
     @property
     def labelled(self) -> np.ndarray:
@@ -184,11 +202,19 @@ class Frame:
 
     @property
     def recorded(self) -> np.ndarray:
-        return objects.recorded(camera=bool(self._settings.sensor_rig.cameras))
+        return objects.recorded(camera=bool(self._observer.rig.cameras))
 
     @cached_property
-    def _lidar_points(self) -> np.ndarray:
+    def _scan(self) -> np.ndarray:
         return self._observer.world.lidar()
+
+    @cached_property
+    def _levelled_points(self) -> np.ndarray:
+        return points.level(self._scan, Mount(), body=tuple(self._ego[3:])).points
+
+    @property
+    def _lidar_points(self) -> np.ndarray:
+        return self._levelled_points if self._observer.finds_ground else self._scan
 
     @cached_property
     def _pixor_maps(self) -> tuple[np.ndarray, np.ndarray]:

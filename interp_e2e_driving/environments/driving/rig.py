@@ -7,6 +7,7 @@ right and v down, and whole numbers are the centres of pixels, as in OpenCV.
 
 import dataclasses
 import functools
+import json
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -23,6 +24,7 @@ from interp_e2e_driving.utils.errors import UserError, unknown_name
 VERSION = 1
 MAX_CAMERAS = 16
 MAX_PICTURE_SIDE = 8192
+_LOWEST_SENSOR_M = 0.05
 # Turns OpenCV's camera frame (x right, y down, z forward) into a camera's frame here.
 FROM_OPTICAL = np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], np.float64)
 # Turns KITTI's and ROS's frame (x forward, y left, z up) into ours, and back.
@@ -231,8 +233,18 @@ class Rig:
         return _parse(cls, "rig", value)
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values for `json.dump`."""
-        return {"version": VERSION, **dataclasses.asdict(self)}
+        """Plain values, which come back from a JSON file unchanged."""
+        return json.loads(json.dumps({"version": VERSION, **dataclasses.asdict(self)}))
+
+    def check_above_ground(self) -> None:
+        """Refuses a rig that a simulator cannot render, as a log's may be that gives no heights."""
+        mounts = {f"camera {camera.name!r}": camera.mount for camera in self.cameras}
+        for name, mount in {**mounts, "lidar": self.lidar.mount}.items():
+            if mount.z < _LOWEST_SENSOR_M:
+                raise UserError(
+                    f"The rig's {name} is at z = {mount.z:g} m, which is in the ground. Give its "
+                    f"mount's z as the height over the road, at least {_LOWEST_SENSOR_M} m."
+                )
 
     @property
     def cameras_by_key(self) -> dict[str, Camera]:

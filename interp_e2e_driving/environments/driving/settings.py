@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.rig import Rig
+from interp_e2e_driving.environments.driving.rig_source import load_rig
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
@@ -50,14 +51,14 @@ class DrivingSettings:
     action_repeat: int = 1  # steps of the world for each action; their rewards are summed
     # The cameras and the lidar: a dict, a JSON file, or a data set's or run's folder.
     rig: Rig | None = None
+    number_of_cyclists: int = 0  # besides `number_of_vehicles`
 
     def __post_init__(self) -> None:
         self._check_world()
         self._check_actions()
         self._check_observations()
         self._check_image_size()
-        if self.rig is not None:
-            object.__setattr__(self, "rig", Rig.from_json(self.rig))
+        object.__setattr__(self, "rig", load_rig(self.rig))
         self._check_channels()
 
     @classmethod
@@ -71,7 +72,7 @@ class DrivingSettings:
 
     @property
     def image_size(self) -> int:
-        """Pixels along each side of the camera and bird's-eye images."""
+        """Pixels along each side of the bird's-eye images, and of the default camera's."""
         return round(self.obs_range / self.lidar_bin)
 
     @property
@@ -84,7 +85,15 @@ class DrivingSettings:
         """The observation keys that the task makes."""
         if self.obs_channels is not None:
             return self.obs_channels
-        return tuple(k for k in keys.DEFAULT_CHANNELS if self.pixor or k not in keys.PIXOR_LABELS)
+        left_out = set(keys.CHANNELS) - set(keys.DEFAULT_CHANNELS)
+        if not self.pixor:
+            left_out |= set(keys.PIXOR_LABELS)
+        return tuple(key for key in self.possible_channels if key not in left_out)
+
+    @property
+    def possible_channels(self) -> tuple[str, ...]:
+        """The keys that `obs_channels` may name, with those of this rig's cameras."""
+        return (*self.sensor_rig.cameras_by_key, *(k for k in keys.CHANNELS if k != "camera"))
 
     def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Checks a field and stores its plain form."""
@@ -97,6 +106,7 @@ class DrivingSettings:
             raise unknown_name("task_mode", self.task_mode, TASK_MODES)
         self._check("number_of_vehicles", checks.whole, 0, 5000)
         self._check("number_of_walkers", checks.whole, 0, 5000)
+        self._check("number_of_cyclists", checks.whole, 0, 5000)
         self._check("dt", checks.real, 0.01, 1.0)
         self._check("max_time_episode", checks.whole, 1, 1_000_000)
         self._check("max_ego_spawn_times", checks.whole, 1, 100_000)
@@ -139,8 +149,13 @@ class DrivingSettings:
             return
         names = checks.items("obs_channels", self.obs_channels)
         for name in names:
-            if name not in keys.CHANNELS:
-                raise unknown_name("observation", name, keys.CHANNELS)
+            if name == "camera" and not self.sensor_rig.cameras:
+                raise UserError(
+                    "The rig has no camera. Give it one, or leave 'camera' out of the "
+                    "observations (in a run, out of train_eval.input_names)."
+                )
+            if name not in self.possible_channels:
+                raise unknown_name("observation", name, self.possible_channels)
             if name in keys.PIXOR_LABELS and not self.pixor:
                 raise UserError(f"The observation {name!r} needs pixor=True.")
         object.__setattr__(self, "obs_channels", tuple(dict.fromkeys(names)))

@@ -5,13 +5,14 @@ clockwise seen from above (so that a heading is the vector (cos yaw, sin yaw)).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
 
 Marking = Literal["none", "broken", "solid", "centre"]
 
+# The default rig.
 CAMERA_FOV_DEG = 110.0
 CAMERA_AHEAD_M = 0.8
 CAMERA_HEIGHT_M = 1.7
@@ -73,6 +74,7 @@ class Snapshot:
     vehicles: Actors  # without the ego
     walkers: Actors
     collided: bool
+    cyclist_ids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # in `vehicles`
 
 
 class SpawnBlockedError(Exception):
@@ -100,8 +102,11 @@ class World(Protocol):
     def step(self, control: Control) -> Snapshot:
         """Advances time by `dt`. Raises `WorldLostError` if the simulator has gone away."""
 
-    def camera(self) -> np.ndarray:
-        """The forward view, (S, S, 3) uint8 RGB."""
+    def camera(self, key: str = "camera") -> np.ndarray:
+        """The picture of one of the rig's cameras, (height, width, 3) uint8 RGB.
+
+        `key` names its observation, and is passed only for a camera after the first.
+        """
 
     def lidar(self) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""

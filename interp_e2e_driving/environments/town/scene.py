@@ -14,8 +14,10 @@ VEHICLE_STYLES = (
     ("van", 5.5, 2.05, 2.3),
     ("lorry", 7.0, 2.4, 3.0),
     ("motorcycle", 2.2, 0.85, 1.5),
+    ("bicycle", 1.75, 0.6, 1.75),
 )
-VEHICLE_SHARES = (0.25, 0.36, 0.2, 0.1, 0.04, 0.05)
+VEHICLE_SHARES = (0.25, 0.36, 0.2, 0.1, 0.04, 0.05, 0.0)
+CYCLIST = len(VEHICLE_STYLES) - 1  # their number is a setting of its own
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,13 @@
-"""The town's camera and lidar, and the scenery that they see."""
+"""The town's cameras and lidar, and the scenery that they see."""
+
+import math
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.world import LIDAR_RANGE_M, RoadNetwork
+from interp_e2e_driving.environments.driving.rig import Rig
+from interp_e2e_driving.environments.driving.world import RoadNetwork
 from interp_e2e_driving.environments.town.rendering.actors import with_actors
-from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M, Camera
+from interp_e2e_driving.environments.town.rendering.camera import Camera
 from interp_e2e_driving.environments.town.rendering.ground import Ground
 from interp_e2e_driving.environments.town.rendering.layout import Layout
 from interp_e2e_driving.environments.town.rendering.lidar import Lidar
@@ -12,7 +15,8 @@ from interp_e2e_driving.environments.town.rendering.lighting import draw_lightin
 from interp_e2e_driving.environments.town.rendering.scenery import Scenery
 from interp_e2e_driving.environments.town.scene import Scene
 
-_EPISODE, _CAMERA, _LIDAR = range(3)  # separate streams of random numbers
+# Separate streams of random numbers. Camera i, after the first, takes `_LIDAR + i`.
+_EPISODE, _CAMERA, _LIDAR = range(3)
 
 
 class TownSensors:
@@ -23,15 +27,21 @@ class TownSensors:
     """
 
     def __init__(
-        self, network: RoadNetwork, signals: np.ndarray, image_size: int, dt: float
+        self,
+        network: RoadNetwork,
+        signals: np.ndarray,
+        image_size: int,
+        dt: float,
+        rig: Rig | None = None,
     ) -> None:
+        rig = rig or Rig.default(image_size)
+        self._cameras = {key: Camera(camera) for key, camera in rig.cameras_by_key.items()}
+        self._lidar = Lidar(rig.lidar, dt)
         signals = np.asarray(signals, np.float64).reshape(-1, 3)
         layout = Layout(network)
         self._signal_count = len(signals)
         self._scenery = Scenery(layout, signals)
         self._ground = Ground(layout, signals)
-        self._camera = Camera(image_size)
-        self._lidar = Lidar(dt)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -41,28 +51,28 @@ class TownSensors:
         self._lighting = draw_lighting(rng)
         self._looks = int(rng.integers(1 << 27))
 
-    def camera(self, scene: Scene, step: int) -> np.ndarray:
-        """The forward view, (S, S, 3) uint8 RGB."""
-        pose = _pose(scene)
+    def camera(self, scene: Scene, step: int, key: str = "camera") -> np.ndarray:
+        """The picture of the camera whose observation is `key`, (height, width, 3) uint8 RGB."""
+        pose, camera, index = _pose(scene), self._cameras[key], list(self._cameras).index(key)
         # The compiled shader does not check its indices.
         states = np.minimum(scene.signal_states, 2).astype(np.int64).reshape(self._signal_count)
-        solids = self._solids(scene, CAMERA_RANGE_M)
+        solids = self._solids(scene, camera)
         ground = self._ground.around(*pose[:2])
-        rng = self._rng(_CAMERA, step)
-        return self._camera.render(pose, solids, states, ground, self._lighting, rng)
+        rng = self._rng(_LIDAR + index if index else _CAMERA, step)
+        return camera.render(pose, solids, states, ground, self._lighting, rng)
 
     def lidar(self, scene: Scene, step: int) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""
-        solids = self._solids(scene, LIDAR_RANGE_M)
+        solids = self._solids(scene, self._lidar)
         return self._lidar.sweep(_pose(scene), solids, self._rng(_LIDAR, step))
 
     def hits_scenery(self, ego_box: np.ndarray) -> bool:
         """Whether a box (x, y, yaw, half length, half width) is in anything that stands."""
         return self._scenery.touches(np.asarray(ego_box, np.float64))
 
-    def _solids(self, scene: Scene, sensor_range: float) -> np.ndarray:
+    def _solids(self, scene: Scene, sensor: Camera | Lidar) -> np.ndarray:
         x, y, _ = scene.ego_pose
-        reach = sensor_range + 1.0  # a sensor need not be at the ego's centre
+        reach = sensor.fans.reach + max(1.0, math.hypot(sensor.mount.x, sensor.mount.y))
         return with_actors(self._scenery.around(x, y, reach), scene, reach, self._looks)
 
     def _rng(self, stream: int, step: int) -> np.random.Generator:

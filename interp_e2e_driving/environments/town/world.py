@@ -18,7 +18,7 @@ from interp_e2e_driving.environments.driving.world import (
 from interp_e2e_driving.environments.town import bicycle
 from interp_e2e_driving.environments.town.maps import TownMap, load_map
 from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M
-from interp_e2e_driving.environments.town.scene import Scene
+from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
 from interp_e2e_driving.environments.town.sensors import TownSensors
 from interp_e2e_driving.environments.town.traffic import messages
 from interp_e2e_driving.environments.town.traffic.client import TrafficProcess
@@ -36,8 +36,12 @@ class TownWorld:
     """Implements `driving.world.World`."""
 
     def __init__(self, settings: DrivingSettings) -> None:
+        settings.sensor_rig.check_above_ground()
         self.map = load_map(settings.town)
         _check_room(self.map, settings)
+        self._sensors = TownSensors(
+            self.map.network, self.map.signals, settings.image_size, settings.dt, settings.rig
+        )
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
         birdseye_reach = math.hypot(settings.obs_range, settings.obs_range / 2)
         self._setup = messages.Setup(
@@ -45,13 +49,12 @@ class TownWorld:
             step_s=settings.dt / self._substeps,
             vehicles=settings.number_of_vehicles,
             walkers=settings.number_of_walkers,
-            sight_m=max(CAMERA_RANGE_M, birdseye_reach) + _SIGHT_MARGIN_M,
+            sight_m=max(CAMERA_RANGE_M, birdseye_reach, settings.sensor_rig.lidar.range_m)
+            + _SIGHT_MARGIN_M,
             signal_links=self.map.signal_links,
+            cyclists=settings.number_of_cyclists,
         )
         self._traffic = TrafficProcess(self.map.net_path.parent)
-        self._sensors = TownSensors(
-            self.map.network, self.map.signals, settings.image_size, settings.dt
-        )
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
         self._scene: Scene | None = None
         self._steps = 0
@@ -98,8 +101,8 @@ class TownWorld:
                 break
         return snapshot
 
-    def camera(self) -> np.ndarray:
-        return self._sensors.camera(self.scene, self._steps)
+    def camera(self, key: str = "camera") -> np.ndarray:
+        return self._sensors.camera(self.scene, self._steps, key)
 
     def lidar(self) -> np.ndarray:
         return self._sensors.lidar(self.scene, self._steps)
@@ -133,7 +136,9 @@ class TownWorld:
         self.vehicles_in_town = report.vehicles_in_town
         others = np.concatenate([vehicles.boxes, walkers.boxes])
         collided = bool(rotated_iou(box, others).any() or self._sensors.hits_scenery(box))
-        return Snapshot(box, ego.velocity, vehicles, walkers, collided)
+        return Snapshot(
+            box, ego.velocity, vehicles, walkers, collided, vehicles.ids[styles == CYCLIST]
+        )
 
 
 def _actors(rows: np.ndarray) -> Actors:
@@ -144,9 +149,10 @@ def _actors(rows: np.ndarray) -> Actors:
 
 def _check_room(town: TownMap, settings: DrivingSettings) -> None:
     room = max(len(Roads(town.net).slots) - _EGO_SLOTS, 0)
-    if settings.number_of_vehicles > room:
+    wanted = settings.number_of_vehicles + settings.number_of_cyclists
+    if wanted > room:
         raise UserError(
-            f"The map {town.network.name!r} is too small for {settings.number_of_vehicles} "
+            f"The map {town.network.name!r} is too small for {wanted} "
             f"vehicles: its lanes hold {room}, bumper to bumper. Lower number_of_vehicles; "
             f"about {room // 6} keep moving."
         )

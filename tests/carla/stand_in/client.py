@@ -12,8 +12,8 @@ import carla
 
 
 def _pack(transform):
-    at = transform.location
-    return at.x, at.y, at.z, transform.rotation.yaw
+    at, turn = transform.location, transform.rotation
+    return at.x, at.y, at.z, turn.yaw, turn.pitch, turn.roll
 
 
 def _unpack(x, y, z, yaw):
@@ -289,6 +289,8 @@ class ActorBlueprint:
         return id in self._values
 
     def get_attribute(self, id):
+        if id == "base_type":
+            return SimpleNamespace(as_str=lambda: self._values[id])
         assert id == "color" and id in self._values
         return SimpleNamespace(recommended_values=["200,20,20", "20,20,200"])
 

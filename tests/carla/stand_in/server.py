@@ -152,11 +152,10 @@ class Game:
             simulation.scene_around(sensor.parent, self.bodies, np.zeros(0, np.uint8)),
             self.frame,
         )
-        caster = stage.sensors(int(sensor.attributes.get("image_size_x", 64)), dt)
         if sensor.type_id == "sensor.camera.rgb":
-            fields = simulation.camera_bytes(caster, scene, step, sensor, ego)
+            fields = simulation.camera_bytes(stage, scene, step, sensor, ego, dt)
         else:
-            fields = simulation.lidar_bytes(caster, scene, step, sensor, ego, dt)
+            fields = simulation.lidar_bytes(stage, scene, step, sensor, ego, dt)
         return [(sensor_id, self.sensor_delay, {"frame": self.frame, **fields})]
 
 

@@ -1,11 +1,13 @@
 """What the stand-in server simulates, in CARLA's own units: metres, degrees, steer to the right."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
+import carla
 import numpy as np
 
 from interp_e2e_driving.environments.driving.lane_graph import LaneGraph
+from interp_e2e_driving.environments.driving.rig import Camera, Lidar, Mount, Rig, transform
 from interp_e2e_driving.environments.driving.world import Actors
 from interp_e2e_driving.environments.town.scene import VEHICLE_STYLES, Scene
 from interp_e2e_driving.environments.town.sensors import TownSensors
@@ -19,10 +21,13 @@ VEHICLES = {
     "vehicle.mercedes.sprinter": (3, 0.3),
     "vehicle.carlamotors.carlacola": (4, 0.5),
     "vehicle.yamaha.yzf": (5, 0.0),
+    "vehicle.gazelle.omafiets": (6, 0.0),
 }
-TWO_WHEELER = "vehicle.yamaha.yzf"
+TWO_WHEELER, BICYCLE = "vehicle.yamaha.yzf", "vehicle.gazelle.omafiets"
 BLUEPRINTS = {
-    **{name: {} if name == TWO_WHEELER else {"color": "0,0,0"} for name in VEHICLES},
+    **{name: {"color": "0,0,0", "base_type": "car"} for name in VEHICLES},
+    TWO_WHEELER: {"base_type": "motorcycle"},
+    BICYCLE: {"base_type": "bicycle"},
     "walker.pedestrian.0001": {},
     "controller.ai.walker": {},
     "sensor.other.collision": {},
@@ -59,7 +64,7 @@ class Body:
 
     @classmethod
     def spawned(cls, type_id, attributes, pose, parent=None, manager_port=None):
-        x, y, z, yaw = pose
+        x, y, z, yaw = pose[:4]
         halves = (0.25, 0.25)
         if type_id in VEHICLES:
             halves = np.array(VEHICLE_STYLES[VEHICLES[type_id][0]][1:3]) / 2
@@ -106,10 +111,10 @@ class Stage:
         self._lanes = lanes
         self.spawn_points = [(x, y, 0.3, math.degrees(yaw)) for x, y, yaw in self._places.tolist()]
 
-    def sensors(self, size, dt):
-        if (size, dt) not in self._sensors:
-            self._sensors[size, dt] = TownSensors(self.network, self._signals, size, dt)
-        return self._sensors[size, dt]
+    def sensors(self, rig, dt):
+        if (rig, dt) not in self._sensors:
+            self._sensors[rig, dt] = TownSensors(self.network, self._signals, 64, dt, rig)
+        return self._sensors[rig, dt]
 
     def autopilot(self, body, dt):
         """Vehicles that start on a spawn point follow the lanes slowly; others stay parked."""
@@ -136,20 +141,31 @@ def scene_around(ego_id, bodies, signal_states):
     return Scene(pose, actors(vehicles), styles, actors(walkers), signal_states)
 
 
-def camera_bytes(sensors, scene, step, camera, ego):
-    """BGRA. The ray caster has one fixed camera, so any other is refused."""
-    assert float(camera.attributes["fov"]) == 110
-    assert np.allclose(camera.mount, (0.8 + ego.offset, 0, 1.7, 0), atol=1e-5)
-    rgb = sensors.camera(scene, step)
+def mount_of(sensor, ego):
+    """The real client says what the angles mean. Its numbers are float32, hence the rounding."""
+    x, y, z, yaw, pitch, roll = sensor.mount
+    place = carla.Transform(carla.Location(x - ego.offset, y, z), carla.Rotation(pitch, yaw, roll))
+    return Mount(*(round(value, 4) for value in astuple(Mount.from_matrix(place.get_matrix()))))
+
+
+def camera_bytes(stage, scene, step, camera, ego, dt):
+    """BGRA."""
+    size = (int(camera.attributes[f"image_size_{axis}"]) for axis in "xy")
+    lens = Camera.with_fov("c", *size, float(camera.attributes["fov"]), mount=mount_of(camera, ego))
+    rgb = stage.sensors(Rig([lens]), dt).camera(scene, step)
     bgra = np.dstack([rgb[..., ::-1], np.full(rgb.shape[:2], 255, np.uint8)])
-    return {"raw_data": bgra.tobytes(), "height": len(rgb), "width": len(rgb)}
+    return {"raw_data": bgra.tobytes(), "height": lens.height, "width": lens.width}
 
 
-def lidar_bytes(sensors, scene, step, lidar, ego, dt):
+def lidar_bytes(stage, scene, step, lidar, ego, dt):
     """x, y, z and intensity around the sensor, with CARLA's losses and hits on the ego's roof."""
     number = {name: float(value) for name, value in lidar.attributes.items() if name != "role_name"}
-    points = sensors.lidar(scene, step) + np.array([ego.offset, 0, 0]) - lidar.mount[:3]
-    points = np.vstack([points, [[1.1, 0.0, -0.65], [-1.1, 0.2, -0.65]]])
+    beams = int(number["channels"]), number["upper_fov"], number["lower_fov"]
+    mount = mount_of(lidar, ego)
+    rig = Rig([], Lidar(mount, *beams, int(number["points_per_second"]), number["range"]))
+    roof = [[1.1, 0.0, 1.45], [-1.1, 0.2, 1.45]]
+    points = np.vstack([stage.sensors(rig, dt).lidar(scene, step), roof])
+    points = transform(np.linalg.inv(mount.matrix), points)
     turn = np.arctan2(points[:, 1], points[:, 0]) % (2 * np.pi) / (2 * np.pi)
     kept = turn <= number["rotation_frequency"] * dt + 1e-6
     kept &= np.linalg.norm(points, axis=1) <= number["range"] + 0.5

@@ -107,6 +107,14 @@ def _vehicle_model(name: str, height: float) -> list[Solid]:
             _part(-0.13, 0.13, 0.34, (height - 0.26, height), shape=SPHEROID),
             *_wheels((-0.7, 0.7), 0.62, single=True),
         ],
+        "bicycle": [
+            _part(-0.6, 0.55, 0.1, (0.55, 0.68)),
+            _part(-0.3, 0.0, 0.6, (0.3, 1.0), colour=SECOND_COLOUR),
+            _part(-0.35, 0.15, 0.75, (1.0, height - 0.24), rakes=(0.22, 0.0)),
+            _part(0.1, 0.5, 1.0, (1.05, 1.13), colour=SKIN),
+            _part(-0.05, 0.21, 0.4, (height - 0.26, height), colour=SKIN, shape=SPHEROID),
+            *(w._replace(half_width=0.08) for w in _wheels((-0.6, 0.6), 0.68, single=True)),
+        ],
     }
     return models[name]
 

@@ -1,4 +1,4 @@
-"""A level pinhole camera: shades what its rays hit, and adds the sensor's noise."""
+"""A camera: shades what its rays hit, and adds the sensor's noise."""
 
 import math
 from typing import Any
@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from interp_e2e_driving.environments.driving.world import (
-    CAMERA_AHEAD_M,
-    CAMERA_FOV_DEG,
-    CAMERA_HEIGHT_M,
-)
+from interp_e2e_driving.environments.driving import rig
 from interp_e2e_driving.environments.town.rendering.ground import (
     PALETTE,
     TEXEL_M,
@@ -27,6 +23,7 @@ from interp_e2e_driving.environments.town.rendering.materials import (
     surface_colour,
     surface_normal,
 )
+from interp_e2e_driving.environments.town.rendering.optics import Optics
 from interp_e2e_driving.environments.town.rendering.raycast import (
     GROUND,
     NOTHING,
@@ -34,27 +31,22 @@ from interp_e2e_driving.environments.town.rendering.raycast import (
     cast,
     into_frame,
     kernel,
+    sensor_pose,
 )
 from interp_e2e_driving.environments.town.rendering.shadows import ground_shadows
 from interp_e2e_driving.environments.town.rendering.solids import SIGNAL, Colour
 
 CAMERA_RANGE_M = 120.0  # haze hides everything beyond
 NOISE_LEVELS = 1.0  # standard deviation, of 255
-LARGEST_SUPERSAMPLED_SIZE = 128
 
 
 class Camera:
-    """Renders square images. Small ones take four rays a pixel, to keep thin things steady."""
+    """Renders the pictures of one of a rig's cameras."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        rays = 2 * size if size <= LARGEST_SUPERSAMPLED_SIZE else size
-        offsets = ((np.arange(rays) + 0.5) * 2 / rays - 1) * math.tan(
-            math.radians(CAMERA_FOV_DEG / 2)
-        )
-        self.fans = Fans(
-            np.ones(rays), offsets, np.arctan(offsets), offsets, CAMERA_HEIGHT_M, CAMERA_RANGE_M
-        )
+    def __init__(self, camera: rig.Camera) -> None:
+        self.mount, self._size = camera.mount, (camera.width, camera.height)
+        self._optics = Optics(camera, CAMERA_RANGE_M)
+        self.fans = self._optics.fans
 
     def render(
         self,
@@ -65,15 +57,14 @@ class Camera:
         lighting: Lighting,
         rng: np.random.Generator,
     ) -> np.ndarray:
-        """(S, S, 3) uint8 RGB."""
-        x, y, yaw = ego_pose
-        pose = (x + CAMERA_AHEAD_M * math.cos(yaw), y + CAMERA_AHEAD_M * math.sin(yaw), yaw)
+        """(height, width, 3) uint8 RGB."""
+        pose = sensor_pose(ego_pose, self.mount)
         depth, hit = cast(solids, pose, self.fans)
         shaded = ground_shadows(solids, pose, self.fans, lighting.sun)
         colours = np.empty((*hit.shape, 3), np.float32)
         _shade_ground(colours, depth, hit, shaded, pose, self.fans, lighting, ground, PALETTE)
         _shade_rest(colours, depth, hit, solids, pose, self.fans, lighting, signal_states)
-        return _develop(colours, rng.standard_normal((self._size, self._size), np.float32))
+        return _develop(self._optics.picture(colours), rng.standard_normal(self._size, np.float32))
 
 
 @kernel
@@ -119,7 +110,7 @@ def _shade_ground(
     last = len(slots) * TILE_TEXELS - 1.001
     for column in range(hit.shape[0]):
         dx, dy = into_frame(fans.forward[column], fans.right[column], cos, -sin)
-        for row in range(hit.shape[0]):
+        for row in range(hit.shape[1]):
             if hit[column, row] != GROUND:
                 continue
             t = depth[column, row]
@@ -198,11 +189,11 @@ def _shade_rest(
 @kernel
 def _develop(colours: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Averages rays, indexed by column and then upwards, into pixels with noisy brightness."""
-    size = len(noise)
-    rays = len(colours) // size
-    image = np.empty((size, size, 3), np.uint8)
-    for column in range(size):
-        for row in range(size):
+    width, height = noise.shape
+    rays = len(colours) // width
+    image = np.empty((height, width, 3), np.uint8)
+    for column in range(width):
+        for row in range(height):
             red = green = blue = 0.0
             for i in range(column * rays, (column + 1) * rays):
                 for j in range(row * rays, (row + 1) * rays):
@@ -213,5 +204,5 @@ def _develop(colours: np.ndarray, noise: np.ndarray) -> np.ndarray:
             # Whole levels, alike in the three channels, so that equal colours still compress.
             grain = np.floor(NOISE_LEVELS * noise[column, row] + 0.5) + 0.5
             for channel in range(3):
-                image[size - 1 - row, column, channel] = min(max(levels[channel] + grain, 0), 255)
+                image[height - 1 - row, column, channel] = min(max(levels[channel] + grain, 0), 255)
     return image

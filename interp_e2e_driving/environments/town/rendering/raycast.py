@@ -1,6 +1,6 @@
 """Casts rays against solids and the ground.
 
-Both sensors are level, so their rays form upright fans: a column of the image, or one azimuth of
+A level sensor's rays form upright fans: a column of the image, or one azimuth of
 the lidar. A solid is cut once by each fan that can reach it, and only the rays of that fan which
 pass between its bottom and its top are then tested.
 """
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from interp_e2e_driving.environments.driving.rig import Mount
 from interp_e2e_driving.environments.town.rendering.solids import BOX, CYLINDER, SPHEROID, WHEEL
 
 GROUND, NOTHING = -1, -2
@@ -31,6 +32,14 @@ class Fans(NamedTuple):
     slopes: np.ndarray  # (R,) ascending
     height: float  # of the sensor above the ground
     reach: float  # solids further away than this are left out
+
+
+def sensor_pose(ego_pose: tuple[float, float, float], mount: Mount) -> tuple[float, float, float]:
+    """A sensor's x, y and yaw in the world."""
+    x, y, yaw = ego_pose
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    x, y = x + mount.x * cos - mount.y * sin, y + mount.x * sin + mount.y * cos
+    return x, y, yaw + math.radians(mount.yaw_deg)
 
 
 @kernel
@@ -186,3 +195,34 @@ def cast(
                     depth[column, row] = enter
                     hit[column, row] = index
     return depth, hit
+
+
+@kernel
+def cast_singly(solids: np.ndarray, pose: tuple[float, float, float], rays: Fans) -> np.ndarray:
+    """As `cast`, for a tilted sensor: fan i has only the ray of slope i. Returns t, (C,)."""
+    forward, right, azimuths, slopes, height, reach = rays
+    depth = np.where(slopes < 0.0, -height / slopes, FAR)
+    turned = math.cos(pose[2]), math.sin(pose[2])
+    for solid in solids:
+        ahead, beside = into_frame(solid.x - pose[0], solid.y - pose[1], turned[0], turned[1])
+        radius, away = math.hypot(solid.half_length, solid.half_width), math.hypot(ahead, beside)
+        if away > reach + radius:
+            continue
+        near, far = max(away - radius, 1e-9), away + radius
+        below, above = solid.bottom - height, solid.top - height
+        lowest, highest = min(below / near, below / far), max(above / near, above / far)
+        cos, sin = math.cos(solid.yaw - pose[2]), math.sin(solid.yaw - pose[2])
+        x, y = into_frame(-ahead, -beside, cos, sin)
+        first, last = fans_towards(azimuths, ahead, beside, radius)
+        for turn in range(first, last):
+            ray = turn - len(depth) if turn >= len(depth) else turn
+            if depth[ray] <= near or not lowest <= slopes[ray] <= highest:
+                continue
+            dx, dy = into_frame(forward[ray], right[ray], cos, sin)
+            span = _cut_footprint(solid, x, y, dx, dy)
+            enter, leave = _cut_body(
+                solid, span, (x, y, -(below + above) / 2), (dx, dy, slopes[ray])
+            )
+            if 0.0 < enter < min(leave, depth[ray]):
+                depth[ray] = enter
+    return depth

@@ -40,7 +40,7 @@ class Vehicle(Actor):
         self, number: int, size: tuple[float, float], style: int, roads: Roads, step_s: float
     ) -> None:
         super().__init__(number, *size)
-        self._style, self._roads, self._step_s = style, roads, step_s
+        self.style, self._roads, self._step_s = style, roads, step_s
         self._shown_step, self._shown_front, self._shown_yaw = -2, 0j, 0.0  # in the latest row
         self._lead_m = 0.0  # by which SUMO's position is ahead of the one shown
         self._askew = False
@@ -56,7 +56,7 @@ class Vehicle(Actor):
             yaw = self._turn_towards(yaw, driven_m)
             self._absorb_leap(cmath.rect(1, yaw), driven_m)
         self._shown_step, self._shown_front, self._shown_yaw = step, self.front, yaw
-        return self._row(self.front - cmath.rect(self._lead_m, yaw), yaw, speed, self._style)
+        return self._row(self.front - cmath.rect(self._lead_m, yaw), yaw, speed, self.style)
 
     def _turn_towards(self, yaw: float, driven_m: float) -> float:
         """A vehicle turns only as it rolls."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import libsumo
 
-from interp_e2e_driving.environments.town.scene import VEHICLE_SHARES, VEHICLE_STYLES
+from interp_e2e_driving.environments.town.scene import CYCLIST, VEHICLE_SHARES, VEHICLE_STYLES
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
 from interp_e2e_driving.environments.town.traffic.actors import Vehicle, locate
 from interp_e2e_driving.environments.town.traffic.messages import Setup
@@ -19,6 +19,7 @@ _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
 _NEWCOMERS_PER_STEP = 2
+_CYCLING_MPS = 5.5
 # Town driving: any lane will do, and a vehicle at rest does not start to slide sideways.
 _LANE_CHANGING = {
     "lcKeepRight": 0,
@@ -40,7 +41,7 @@ class Fleet:
 
     @property
     def missing(self) -> int:
-        return self._setup.vehicles - len(self.vehicles)
+        return self._setup.vehicles + self._setup.cyclists - len(self.vehicles)
 
     def populate(self, ego: complex, moving: bool) -> None:
         """Asks for all missing vehicles, anywhere. SUMO admits those that are safe to add."""
@@ -103,8 +104,16 @@ class Fleet:
             self._last_lanes[name] = lanes[-1]
         return [lane.edge.id for lane in lanes]
 
+    def _draw_style(self) -> int:
+        if self._setup.cyclists:
+            riding = sum(v.style == CYCLIST for v in (*self.vehicles.values(), *self._waiting))
+            places = self.missing - len(self._waiting)
+            if self._rng.random() * places < self._setup.cyclists - riding:
+                return CYCLIST
+        return self._rng.choices(range(len(VEHICLE_STYLES)), VEHICLE_SHARES)[0]
+
     def _add(self, slot: Slot, moving: bool) -> None:
-        style = self._rng.choices(range(len(VEHICLE_STYLES)), VEHICLE_SHARES)[0]
+        style = self._draw_style()
         style_name, *size, _ = VEHICLE_STYLES[style]
         length, width = (x * (1 + self._rng.uniform(-_SIZE_JITTER, _SIZE_JITTER)) for x in size)
         vehicle = Vehicle(
@@ -148,3 +157,5 @@ def _define_styles(step_s: float) -> None:
         types.setActionStepLength(name, round(_DECIDE_EVERY_S / step_s) * round(step_s, 3))
         types.setSpeedFactor(name, 0.9)
         types.setSpeedDeviation(name, 0.1)
+    types.setMaxSpeed(VEHICLE_STYLES[CYCLIST][0], _CYCLING_MPS)
+    types.setAccel(VEHICLE_STYLES[CYCLIST][0], 1.2)

@@ -21,6 +21,7 @@ class Setup:
     walkers: int
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
+    cyclists: int = 0  # besides `vehicles`
 
 
 @dataclass(frozen=True)
