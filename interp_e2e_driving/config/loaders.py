@@ -118,7 +118,11 @@ def load_gym_env(
 
 def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environments:
     """The run's environments. A driving task makes only `channels`."""
-    name, extra, seen = settings.what.env_name, settings.what.env_kwargs, settings.observations
+    name, extra, seen = (
+        settings.experiment.env_name,
+        settings.experiment.env_kwargs,
+        settings.observations,
+    )
     simulator = find_simulator(name)
     usual = "load_town_env" if simulator.drives else "load_gym_env"
     loader = gin.get_configurable(simulator.loader or usual)
@@ -147,6 +151,11 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
     return loader(**derived)
 
 
+def run_drives(settings: RunSettings) -> bool:
+    """Whether the run is in the driving task. An outside id may be built to find that out."""
+    return drives(settings.experiment.env_name, settings.experiment.env_kwargs)
+
+
 def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     """The settings that make one replay's frames alike. A map counts by its content."""
     recipe, task = environment.recipe, environment.task
@@ -155,9 +164,10 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     identity |= {name: repr(kwargs[name]) for name in sorted(kwargs.keys() & (names or ()))}
     if task is not None:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}
-        identity["town"] = sorted({town.identity for town in towns_of(environment)})
         identity["rig"] = task.rig and task.rig.to_json()
         identity["number_of_cyclists"] = task.number_of_cyclists
+        towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
+        identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")
         kwargs = {k: v for k, v in kwargs.items() if k not in {"reward", *vars(CarlaSettings())}}
     if names is None:

@@ -32,7 +32,7 @@ def load_rig(source: object) -> Rig | None:
         path = found[0]
     value = _read(path)
     if isinstance(value, dict) and "format_version" in value:
-        holders = (value, value.get("task"), value.get("identity"))
+        holders = (value, value.get("task"), value.get("arguments"), value.get("identity"))
         value = next((h["rig"] for h in holders if isinstance(h, dict) and h.get("rig")), None)
         if value is None:
             return None
