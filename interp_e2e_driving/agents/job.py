@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 import tensorflow as tf
 from tf_agents.agents import TFAgent
 
-from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
@@ -151,10 +150,6 @@ class Builder(abc.ABC):
     def channels(self, settings: RunSettings) -> Sequence[str]:
         """The observations to ask of a driving task, which makes no others."""
         return [*settings.observations.input_names, *settings.observations.extra_names]
-
-    def optimizer(self, context: Context, binding: str) -> Any:
-        """Adam, following the rate or schedule in the field of this name."""
-        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
 
     @abc.abstractmethod
     def build(self, context: Context) -> Job:

@@ -11,6 +11,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.inputs import input_specs
 from interp_e2e_driving.agents.job import AGENTS, Builder, Context
+from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.reinforcement import (
     FOR_MODELS,
     ReinforcementJob,
@@ -46,7 +47,7 @@ class PpoBuilder(Builder):
         agent = BootstrappingPPOAgent(
             ts.time_step_spec(specs),
             context.action_spec,
-            self.optimizer(context, "learning_rate"),
+            make_optimizer("adam", context.rates.follow("learning_rate", self.learning_rate), []),
             StochasticActor(specs, context.action_spec, shape, squashed=False),
             ValueNetwork(specs, (), shape),
             importance_ratio_clipping=self.clipping,

@@ -16,6 +16,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.actor import PolicyActor, exported_policy
 from interp_e2e_driving.agents.job import Builder, Context, Evaluation, Job
+from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.reconstructions import observation_videos
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw
 from interp_e2e_driving.agents.time_limits import BoundaryMask
@@ -65,6 +66,10 @@ class OffPolicyBuilder(Builder):
     def channels(self, settings: RunSettings) -> Sequence[str]:
         scripted = self.scripted_start and run_drives(settings)
         return [*super().channels(settings), *(["state"] if scripted else [])]
+
+    def optimizer(self, context: Context, binding: str) -> Any:
+        """Adam, following the rate or schedule in the field of this name."""
+        return make_optimizer("adam", context.rates.follow(binding, getattr(self, binding)), [])
 
     def first_policy(self, context: Context) -> Policy:
         if not self.scripted_start:

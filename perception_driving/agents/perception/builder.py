@@ -31,7 +31,7 @@ from perception_driving.networks.state_based_heuristic_actor_network import (
 @gin.configurable
 @dataclass(frozen=True)
 class PerceptionBuilder(Builder):
-    optimizer: str = "adam"  # type: ignore[assignment]  # or "muon"
+    optimizer: str = "adam"  # or "muon"
     # A model that carries its state (the grid model) trains on this many windows in a row.
     windows_per_stretch: Annotated[int, Within(1, 256)] = 16
     # Each window or stretch is the one with the most vehicles among this many, since many frames
