@@ -25,6 +25,7 @@ BENCHMARKS = {
         "driving runs' returns, beside a scripted and a random driver's",
     ),
     "dataset": ("perception_driving", "training's speed, memory and start-up on a data set"),
+    "ground": ("interp_e2e_driving", "how well and how fast the ground is found in a real drive"),
     "kills": ("perception_driving", "whether runs that are killed end as an unbroken one"),
     "signals": ("perception_driving", "how soon a run has saved and ended after Ctrl-C or SIGTERM"),
     "soak": ("perception_driving", "memory, open files and disk over a long run on two workers"),
