@@ -36,7 +36,7 @@ def test_a_wrong_flag_exits_with_status_2(flag, capsys):
     ("flags", "level"),
     [
         (["--verbosity=1"], logging.DEBUG),
-        (["--verbosity=warning"], logging.WARNING),
+        (["--verbosity=-1"], logging.WARNING),
         ([], logging.INFO),
     ],
 )
