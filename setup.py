@@ -30,6 +30,9 @@ setup(
     extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "wandb")},
     entry_points={
         "interp_e2e_driving.plugins": ["perception = perception_driving.plugin"],
+        "interp_e2e_driving.benchmarks": [
+            "perceiver = perception_driving.tools.perceiver_benchmark"
+        ],
         "console_scripts": [
             "train-eval = train_eval:main",
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",

@@ -88,12 +88,14 @@ def run(args: argparse.Namespace) -> None:
     )
 
 
-def list_bindings(form: str) -> None:
+def list_bindings(args: argparse.Namespace) -> None:
     with console.quiet_imports():
-        from interp_e2e_driving.config import bindings
+        import interp_e2e_driving.training  # noqa: F401  (which registers them all)
+        from interp_e2e_driving.config import bindings, gin_files
 
-        listed = bindings.configurables()
-    print(bindings.as_markdown(listed) if form == "markdown" else bindings.as_text(listed), end="")
+    gin_files.load(args.gin_file, args.gin_param)  # for the plug-ins that they name
+    show = bindings.as_markdown if args.list_bindings == "markdown" else bindings.as_text
+    print(show(bindings.configurables()), end="")
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -102,7 +104,7 @@ def execute(args: argparse.Namespace) -> int:
     level = absl_logging.converter.absl_to_standard(asked.value) if asked.present else logging.INFO
     logging.getLogger().setLevel(level if asked.present else logging.WARNING)  # the libraries' log
     if args.list_bindings:
-        return console.run_command(lambda: list_bindings(args.list_bindings), level)
+        return console.run_command(lambda: list_bindings(args), level)
     return console.run_command(lambda: run(args), level)
 
 

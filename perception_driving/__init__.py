@@ -9,7 +9,7 @@ _MODULES = {
     "benchmarks.perceiver": "perception_driving.tools.perceiver_benchmark",
     "bindings": "interp_e2e_driving.config.bindings perception_driving.experiment",
     "evaluation.files": "interp_e2e_driving.outputs.evaluation_files",
-    "reports": "interp_e2e_driving.outputs.report",
+    "reports": "interp_e2e_driving.outputs.report interp_e2e_driving.training",
     "reports.__main__": "interp_e2e_driving.tools.report",
     "reports.evaluations": "interp_e2e_driving.outputs.report.stored",
     "reports.scalars": "interp_e2e_driving.outputs.report.stored",

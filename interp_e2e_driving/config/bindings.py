@@ -1,9 +1,7 @@
 """Every gin binding with its default and its meaning, read from gin's registry and the source."""
 
 import dataclasses
-import importlib
 import inspect
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +11,8 @@ import gin
 from interp_e2e_driving.utils.field_comments import argument_notes, field_comments
 
 REQUIRED = inspect.Parameter.empty
-_PACKAGES = ("interp_e2e_driving.", "perception_driving.")
+_REGISTRY = gin.config._REGISTRY  # gin has no public view of it
+_LIBRARIES = ("gin", "tf_agents", "tensorflow", "tf_keras", "keras")
 _PAGE_HEAD = """\
 # Bindings
 
@@ -48,16 +47,16 @@ class Configurable:
 
 
 def configurables() -> list[Configurable]:
-    """This project's own, with `train_eval` first."""
-    entries = [entry for _, entry in _registry().items() if entry.selector.startswith(_PACKAGES)]
+    """Those of this project and of the plug-ins that are imported, with `train_eval` first."""
+    entries = [entry for _, entry in _REGISTRY.items() if not _is_a_librarys(entry)]
     entries.sort(key=lambda entry: (entry.name != "train_eval", entry.name.lower()))
     return [Configurable(entry.name, _about(entry.wrapped), _bindings(entry)) for entry in entries]
 
 
 def bindings_of(selector: str) -> dict[str, Binding]:
     """Any configurable's bindings by parameter, a library's too. Empty if gin knows no such."""
-    matches = _registry().matching_selectors(selector)
-    return {b.name: b for b in _bindings(_registry()[matches[0]])} if len(matches) == 1 else {}
+    matches = _REGISTRY.matching_selectors(selector)
+    return {b.name: b for b in _bindings(_REGISTRY[matches[0]])} if len(matches) == 1 else {}
 
 
 def as_text(listed: Sequence[Configurable]) -> str:
@@ -83,11 +82,6 @@ def as_markdown(listed: Sequence[Configurable]) -> str:
     return "\n".join(blocks)
 
 
-def _registry() -> Any:
-    importlib.import_module("perception_driving.experiment")  # which registers them all
-    return gin.config._REGISTRY  # gin has no public view of it
-
-
 def _about(target: Any) -> str:
     text = inspect.cleandoc(target.__doc__ or "")
     # A dataclass without a docstring gets its signature as one, and train_eval's is for callers.
@@ -106,7 +100,8 @@ def _bindings(entry: Any) -> list[Binding]:
     ]
     defaults = {p.name: p.default for p in parameters}
     meanings = argument_notes(entry.wrapped)
-    for group in _declaring_dataclasses(entry, defaults):
+    own = [entry.wrapped] if dataclasses.is_dataclass(entry.wrapped) else []
+    for group in getattr(entry.wrapped, "groups", own):
         meanings |= field_comments(group)
         for field in dataclasses.fields(group):
             if field.default_factory is not dataclasses.MISSING and field.name in defaults:
@@ -114,18 +109,5 @@ def _bindings(entry: Any) -> list[Binding]:
     return [Binding(name, default, meanings.get(name, "")) for name, default in defaults.items()]
 
 
-def _declaring_dataclasses(entry: Any, defaults: dict[str, Any]) -> list[Any]:
-    """The class itself, or those whose fields a function has taken, the largest last."""
-    if not entry.selector.startswith(_PACKAGES):
-        return []
-    if inspect.isclass(entry.wrapped):
-        return [entry.wrapped] if dataclasses.is_dataclass(entry.wrapped) else []
-    taken = [
-        cls
-        for name, module in sorted(sys.modules.items())
-        if name.startswith(_PACKAGES)
-        for cls in vars(module).values()
-        if isinstance(cls, type) and dataclasses.is_dataclass(cls) and cls.__module__ == name
-        if all(defaults.get(f.name, REQUIRED) is f.default for f in dataclasses.fields(cls))
-    ]
-    return sorted(taken, key=lambda cls: len(dataclasses.fields(cls)))
+def _is_a_librarys(entry: Any) -> bool:
+    return entry.wrapped.__module__.partition(".")[0] in _LIBRARIES

@@ -194,15 +194,19 @@ def _parse(text: str) -> list[Any]:
 
 
 def _import_plug_ins(statements: Sequence[Any]) -> None:
-    """Offers gin the arguments of the classes that the last such bindings name."""
-    final = {(s.selector.rpartition(".")[2], s.arg_name): s.value for s in statements}
+    """Offers gin the arguments of the classes that such bindings name, or had named before."""
+    named = [((s.selector.rpartition(".")[2], s.arg_name), s.value) for s in statements]
+    final = dict(named)
     for binding in _CHOOSE_CLASSES:
-        value = final.get(("train_eval", binding))
-        value = final.get((str(value).removeprefix("%"), ""), value)  # a macro's
-        for path in filter(registry.is_path, value if isinstance(value, list | tuple) else [value]):
-            part = registry.load(path, f"train_eval.{binding}")
-            if inspect.isclass(part) and not _entries_of(part):
-                gin.configurable(part)
+        key = ("train_eval", binding)
+        if isinstance(final.get(key), Reference):  # a macro
+            key = (str(final[key]).removeprefix("%"), "")
+        for path in tf.nest.flatten([value for name, value in named if name == key]):
+            in_force = path in tf.nest.flatten(final[key])
+            with contextlib.nullcontext() if in_force else contextlib.suppress(UserError):
+                part = registry.is_path(path) and registry.load(path, f"train_eval.{binding}")
+                if inspect.isclass(part) and not _entries_of(part):
+                    gin.configurable(part)
 
 
 def _entries_of(part: Any) -> list[Any]:

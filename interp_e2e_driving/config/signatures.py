@@ -39,6 +39,7 @@ def takes_fields_of(*groups: Any) -> Callable[[Callable[..., Result]], Callable[
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         added = [inspect.Parameter(field.name, kind, default=field.default) for field in fields]
         wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        wrapper.groups = groups  # type: ignore[attr-defined]  # for the list of bindings
         del wrapper.__wrapped__  # or gin would look through it, and accept any name
         return wrapper
 

@@ -4,13 +4,13 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from interp_e2e_driving.outputs.report import write_report
 from interp_e2e_driving.utils import console
 
 
 def _write(folder: str) -> None:
     with console.quiet_imports():
-        import perception_driving.experiment  # noqa: F401  (the defaults come from its bindings)
+        import interp_e2e_driving.training  # noqa: F401  (the defaults come from its bindings)
+        from interp_e2e_driving.outputs.report import write_report
     print(write_report(folder))
 
 

@@ -1,6 +1,7 @@
 """What the commands show on the terminal, and what they keep off it."""
 
 import contextlib
+import importlib
 import logging
 import os
 import signal
@@ -63,6 +64,11 @@ def quiet_imports() -> Iterator[None]:
             os.close(terminal)
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def import_quietly(module: str) -> Any:
+    with quiet_imports():
+        return importlib.import_module(module)
 
 
 @contextlib.contextmanager

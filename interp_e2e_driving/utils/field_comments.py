@@ -36,9 +36,10 @@ def _own_comments(cls: type) -> dict[str, str]:
     beside: dict[int, str] = {}
     alone: dict[int, str] = {}
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
-        if token.type == tokenize.COMMENT and not token.string.startswith(("# noqa", "# type:")):
+        text = re.sub(r"# (noqa|type:)[^#]*", "", token.string).strip("# ")
+        if token.type == tokenize.COMMENT and text:
             lines = alone if token.line.lstrip().startswith("#") else beside
-            lines[token.start[0]] = token.string.lstrip("# ")
+            lines[token.start[0]] = text
     comments = {}
     definition = ast.parse(source).body[0]
     for node in definition.body if isinstance(definition, ast.ClassDef) else ():

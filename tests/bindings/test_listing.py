@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest import mock
 
 import gin
 import pytest
@@ -13,7 +14,10 @@ PAGE = Path(__file__).parents[2] / "docs" / "bindings.md"
 
 
 def listing(capsys, flag):
-    assert train_eval.main([flag]) == 0
+    """Without the plug-ins that other tests have imported."""
+    ours = ("interp_e2e_driving.", "perception_driving.")
+    with mock.patch.object(bindings, "_is_a_librarys", lambda e: not e.selector.startswith(ours)):
+        assert train_eval.main([flag]) == 0
     return capsys.readouterr().out
 
 
@@ -59,11 +63,12 @@ def test_comments_are_found_beside_above_and_in_a_base():
 
 
 def test_a_new_configurable_appears_by_itself():
-    gin.external_configurable(Newcomer, module="perception_driving.new", denylist=["mark"])
+    gin.external_configurable(Newcomer, module="mylab.new", denylist=["mark"])
     try:
         page = bindings.as_markdown(bindings.configurables())
     finally:
-        gin.config._REGISTRY.pop("perception_driving.new.Newcomer")
+        gin.config._REGISTRY.pop("mylab.new.Newcomer")
+    assert "`ActorPolicy`" not in page
     section = page.partition("## `Newcomer`\n")[2].partition("\n##")[0]
     assert section.splitlines()[3:] == [
         "| `depth` | `3` | layers |",

@@ -1,5 +1,6 @@
 import pytest
 
+import interp_e2e_driving.training  # noqa: F401  (a page shows the defaults of its bindings)
 from tests.reports.runs import MARKUP, write_evaluation, write_pictures, write_run
 
 CONFIG = f"""

@@ -1,18 +1,23 @@
 """The whole command, with trials that write known scores in place of training on Ray."""
 
 import csv
+import os
 import shutil
+import sys
 
+import gin
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
+import train_eval
 from interp_e2e_driving.outputs.run_folder import claim
-from interp_e2e_driving.tools.sweeps import checking, sweep
+from interp_e2e_driving.tools.sweeps import checking, scheduler, sweep
 from interp_e2e_driving.tools.sweeps.__main__ import main
 from interp_e2e_driving.tools.sweeps.results import mean_curve
+from interp_e2e_driving.tools.sweeps.shares import Settled
 from interp_e2e_driving.tools.sweeps.trials import FAILED, FINISHED
 from tests.reports.runs import MARKUP, Page, write_evaluation, write_pictures, write_run
 
@@ -164,6 +169,43 @@ def test_a_dry_run_builds_once_for_fractions_and_warns_of_what_is_not_read(
         "Warning: PpoBuilder.gamma is swept, but these runs do not read it."
     ]
     assert (len(built), sweeper.ran, sweeper.folder.exists()) == (1, [], False)
+
+
+PLUG_IN = """
+from dataclasses import dataclass
+from interp_e2e_driving.agents import SacBuilder
+
+@dataclass(frozen=True)
+class SweptBuilder(SacBuilder):
+    boldness: float = 1.0  # in units of courage
+"""
+
+
+def test_a_swept_plug_in_and_its_bindings_reach_every_trial(sweeper, tmp_path, monkeypatch, capsys):
+    (tmp_path / "swept_lab.py").write_text(PLUG_IN)
+    monkeypatch.syspath_prepend(tmp_path)
+    agents = "--sweep=train_eval.agent_name=['sac', 'swept_lab:SweptBuilder']"
+    trials = []
+    monkeypatch.setattr(sweep, "run_trials", lambda left, *_: trials.extend(left))
+    try:
+        assert sweeper(agents, "--gin_param=SweptBuilder.boldness=2.0") == 1  # none has run
+        for trial, name in zip(trials, ("sac", "swept_lab:SweptBuilder"), strict=True):
+            trial.begin()
+            order = scheduler._order(trial, Settled(1, 0, None), tmp_path / "stop", None)
+            assert str(tmp_path) in order.variables["PYTHONPATH"].split(os.pathsep)
+            forget("swept_lab")  # as in the trial's own process
+            assert train_eval.main([*order.flags, "--list_bindings"]) == 0
+            assert "SweptBuilder.boldness = 1.0  # in units of courage" in capsys.readouterr().out
+            assert gin.query_parameter("train_eval.agent_name") == name
+            assert gin.query_parameter("SweptBuilder.boldness") == 2
+    finally:
+        forget("swept_lab")
+
+
+def forget(module):
+    gin.clear_config()
+    del sys.modules[module]
+    gin.config._REGISTRY.pop(f"{module}.SweptBuilder")
 
 
 def test_a_folder_that_is_in_use_or_not_a_sweep_is_refused(sweeper, capsys):

@@ -1,52 +1,59 @@
 """Measures one part of the product, prints the figures and saves them as JSON."""
 
 import argparse
-import importlib
+import ast
+import importlib.util
 import json
 import os
+import pkgutil
 import platform
 import sys
 from collections.abc import Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.registry import Registry
 
-BENCHMARKS = {
-    "town": ("interp_e2e_driving", "the embedded town's steps a second and reset time"),
-    "driver": ("interp_e2e_driving", "how well the scripted driver keeps its lane"),
-    "replay": ("interp_e2e_driving", "the replay's size on disk, sampling time and memory"),
-    "collect": ("interp_e2e_driving", "how collection scales over workers and GPUs"),
-    "maniskill": ("interp_e2e_driving", "what maniskill-v0 costs, and what cached resets save"),
-    "step": ("perception_driving", "each model's training step, beside a matrix product's floor"),
-    "perceiver": ("perception_driving", "the time of Perceiver.step on one core"),
-    "returns": (
-        "perception_driving",
-        "driving runs' returns, beside a scripted and a random driver's",
-    ),
-    "dataset": ("perception_driving", "training's speed, memory and start-up on a data set"),
-    "kills": ("perception_driving", "whether runs that are killed end as an unbroken one"),
-    "signals": ("perception_driving", "how soon a run has saved and ended after Ctrl-C or SIGTERM"),
-    "soak": ("perception_driving", "memory, open files and disk over a long run on two workers"),
-}
+# A benchmark is a module with a docstring, `add_arguments(parser)` and `run(args)`. Other packages
+# offer theirs in this group, so that listing them imports none.
+ENTRY_POINTS = "interp_e2e_driving.benchmarks"
+
+
+def benchmarks() -> Registry:
+    """Their modules' names, by their own."""
+    found = Registry("benchmark")
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if module.name not in ("__main__", "watching"):
+            found[module.name] = f"{__package__}.{module.name}"
+    found |= {each.name: each.module for each in entry_points(group=ENTRY_POINTS)}
+    return found
+
+
+def _about(module: str) -> str:
+    spec: Any = importlib.util.find_spec(module)
+    source = spec.loader.get_source(module) if spec else '"Its module is missing."'
+    return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    modules = benchmarks()
     parser = argparse.ArgumentParser(
         "train-eval-benchmark",
         description=__doc__,
-        epilog="\n".join(f"  {name:<10} {about}" for name, (_, about) in BENCHMARKS.items()),
+        epilog="\n".join(f"  {name:<10} {_about(module)}" for name, module in modules.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("benchmark", choices=BENCHMARKS)
+    parser.add_argument("benchmark", choices=modules)
     parser.add_argument("flags", nargs=argparse.REMAINDER, help="see BENCHMARK --help")
     chosen = parser.parse_args(argv)
-    return console.run_command(lambda: _run(chosen.benchmark, chosen.flags))
+    return console.run_command(lambda: _run(chosen.benchmark, modules, chosen.flags))
 
 
-def _run(name: str, flags: Sequence[str]) -> None:
-    with console.quiet_imports():  # only the chosen one, since some load TensorFlow
-        module = importlib.import_module(f"interp_e2e_driving.tools.benchmarks.{name}")
+def _run(name: str, modules: Registry, flags: Sequence[str]) -> None:
+    module = console.import_quietly(modules[name])  # only this one, since some load TensorFlow
     parser = argparse.ArgumentParser(f"train-eval-benchmark {name}", description=module.__doc__)
     module.add_arguments(parser)
     parser.add_argument("--json", type=Path, default=Path("logs", "benchmarks", f"{name}.json"))

@@ -21,9 +21,9 @@ from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import load_environments
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
+from interp_e2e_driving.training import train_eval
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_steps
-from perception_driving import experiment
 
 _RETURN = "AverageReturnEvalPolicy"
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     evaluations = {folder: _evaluations(folder) for folder in args.runs}
     gin_files.load([str(args.runs[0] / "operative_config.gin")])
-    settings = RunSettings.from_bindings(gin.get_bindings(experiment.train_eval))
+    settings = RunSettings.from_bindings(gin.get_bindings(train_eval))
     gin.bind_parameter("load_town_env.obs_channels", ["state"])
     gin.bind_parameter("load_carla_env.obs_channels", ["state"])
     task = load_environments(settings, ["state"])[1].recipe

@@ -1,37 +1,34 @@
 """Times a gin file's training step, input pipeline included, beside a matrix product's floor."""
 
 import argparse
-import json
+import contextlib
 import math
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import gin
 import tensorflow as tf
-from tf_agents.specs import tensor_spec
-from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.job import Context, Rates
+from interp_e2e_driving.agents import Context, Job, make_builder
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.collection import Collector, PoolSettings, open_pool
 from interp_e2e_driving.config import gin_files
-from interp_e2e_driving.config.loaders import driving_task, load_environments
-from interp_e2e_driving.config.py_environment import spec_of
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.networks.layers import Conv, Dense, UpConv
+from interp_e2e_driving.networks.precision import compute_dtype
 from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training import devices
-from perception_driving import experiment
-from perception_driving.agents.perception.builder import PerceptionBuilder
-from perception_driving.agents.perception.perception_agent import PerceptionAgent
+from interp_e2e_driving.training import train_eval
+from interp_e2e_driving.utils import console
+from interp_e2e_driving.utils.errors import UserError
 
-_FRAMES = 600
+_ONLY_COLLECTING = [
+    f"train_eval.{binding}"
+    for binding in ("initial_collect_steps=600", "num_iterations=0", "num_eval_episodes=0")
+]
 _MATRIX_SIZE = 2048
 
 
@@ -44,44 +41,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
     files = args.gin_file or ["paper_perception.gin", "quickstart.gin"]
-    if len(files) == 1:
-        return {files[0]: _measure(files[0], args.gin_param, args.seconds)}
     # TensorFlow takes its thread settings once, so each file gets a process of its own.
-    figures = {}
-    for name in files:
-        flags = [f"--gin_file={name}", f"--seconds={args.seconds}", f"--json={os.devnull}"]
-        flags += [f"--gin_param={binding}" for binding in args.gin_param]
-        command = [sys.executable, "-m", "interp_e2e_driving.tools.benchmarks", "step", *flags]
-        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-        if done.returncode:
-            raise SystemExit(done.returncode)  # it has said why
-        figures[name] = json.loads(done.stdout)[name]
-    return figures
+    with ProcessPoolExecutor(
+        1, None, console.import_quietly, (__name__,), max_tasks_per_child=1
+    ) as pool:
+        return {f: pool.submit(_measure, f, args.gin_param, args.seconds).result() for f in files}
+
+
+def _collect(settings: RunSettings, folder: str) -> tuple[Job, float]:
+    """An ordinary run that takes no step. Returns its job, and the seconds of building that."""
+    kind, built = type(make_builder(settings.experiment.agent_name)), []
+    original = kind.build
+
+    def build(builder: Any, context: Context) -> Job:
+        started = time.perf_counter()
+        built.append((original(builder, context), time.perf_counter() - started))
+        return built[0][0]
+
+    with mock.patch.object(kind, "build", build), contextlib.redirect_stdout(None):
+        train_eval(folder)
+    return built[0]
 
 
 def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, Any]:
-    gin_files.load([gin_file], bindings)
-    settings = RunSettings.from_bindings(gin.get_bindings(experiment.train_eval))
-    devices.configure(settings.device)
-    builder = PerceptionBuilder()
-    environment, _ = load_environments(settings, builder.channels(settings))
+    gin_files.load([gin_file], [*bindings, *_ONLY_COLLECTING])
+    settings = RunSettings.from_bindings(gin.get_bindings(train_eval))
     with tempfile.TemporaryDirectory() as folder:
-        store = ReplayStore(folder, None)
-        with open_pool(environment.recipe, PoolSettings()) as pool:
-            started = time.perf_counter()
-            specs = [
-                spec_of(space, "space") for space in (pool.observation_space, pool.action_space)
-            ]
-            observations, actions = tensor_spec.from_spec(specs)
-            task = driving_task(environment)
-            job = builder.build(
-                Context(settings, 0, observations, actions, task, 1.0, Rates(), lambda *_: [])
-            )
-            building_s = time.perf_counter() - started
-            Collector(pool, store, seed=0).collect(_FRAMES, job.initial_policy)
+        job, building_s = _collect(settings, folder)
+        if not hasattr(job.agent, "learner"):
+            raise UserError(f"This times an agent that only learns a model. {gin_file}'s does not.")
+        store = ReplayStore(next(Path(folder).rglob("replay_buffer")), None, read_only=True)
         job.start(store)
         first_s = building_s + _timed(job.train)
-        dtype = devices.compute_dtype(settings.device.precision)
+        dtype = compute_dtype(settings.device.precision)
         steps: list[float] = []
         rates = []
         while sum(steps) < seconds:  # in turns, so that both meet the same machine
@@ -92,7 +84,6 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
         batch = ChunkReplayBuffer(store, job.agent.collect_data_spec).get_next(*shape)[0]
         flops = _count_flops(job.agent, batch)
         job.stop()
-        store.close()
     step_s, floor_s = statistics.median(steps), flops / statistics.median(rates)
     return {
         "model": settings.experiment.model_network_ctor_type,
@@ -133,7 +124,7 @@ def _squares(matrices: list[tf.Tensor]) -> list[tf.Tensor]:
     return [(matrix @ matrix)[0, 0] for matrix in matrices]
 
 
-def _count_flops(agent: PerceptionAgent, batch: Trajectory) -> float:
+def _count_flops(agent: Any, batch: Any) -> float:
     """Three times the forward pass's products: once forward, and twice for the gradients.
 
     Each layer counts by its own weights, so a rearrangement that pads them raises no floor.

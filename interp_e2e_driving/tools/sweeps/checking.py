@@ -11,15 +11,17 @@ from typing import Any
 import gin
 import tensorflow as tf
 
+from interp_e2e_driving import training
+from interp_e2e_driving.agents import make_builder
 from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import load_environments
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.config.signatures import takes_fields_of
 from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.tools.sweeps.space import Axis, Variant
-from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils import registry
+from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.gin_text import read_bindings
-from perception_driving import experiment
 
 _LOG = logging.getLogger(__name__)
 
@@ -34,26 +36,33 @@ class Checked:
     fewest_workers: int  # as many as its lists of towns or hosts need
 
 
-def check(files: Sequence[str], bindings: Sequence[str], variant: Variant) -> Checked:
+def check(
+    files: Sequence[str], bindings: Sequence[str], axes: Sequence[Axis], variant: Variant
+) -> Checked:
     """Reads the variant's bindings and checks their values, which takes milliseconds."""
+    # Every variant names all swept plug-ins first, so that the bindings of any of them are known.
+    plug_ins = [
+        f"{axis.binding}={value!r}"
+        for axis in axes
+        for value in axis.values
+        if any(map(registry.is_path, tf.nest.flatten(value)))
+    ]
     with _blaming(variant):
-        gin_files.load(files, [*bindings, *variant.bindings])
-        config = gin.config_str()
+        gin_files.load(files, [*bindings, *plug_ins, *variant.bindings])
+        config = "\n".join([*plug_ins, gin.config_str()])
         for macro in (name for name in variant.values if "." not in name):
             if not re.search(rf"%{macro}\b", config):
                 raise UserError(
                     f"{macro} is not a binding, and no binding uses a macro %{macro}. Give the "
                     "whole name, as train_eval.py --list_bindings prints it."
                 )
-        settings = train_eval(**gin.get_bindings(experiment.train_eval))
-        if settings.experiment.agent_name not in experiment.BUILDERS:
-            raise unknown_name("agent_name", settings.experiment.agent_name, experiment.BUILDERS)
+        settings = train_eval(**gin.get_bindings(training.train_eval))
         if settings.workers.ray_address is not None:
             raise UserError(
                 "train_eval.ray_address would put a trial's workers outside its share. Remove it, "
                 "and give the sweep --ray_address."
             )
-        builder = experiment.BUILDERS[settings.experiment.agent_name]()
+        builder = make_builder(settings.experiment.agent_name)
         environments = load_environments(settings, builder.channels(settings))
         fewest = max(1, *(len(environment.recipe.per_worker) for environment in environments))
         return Checked(variant, settings, config, fewest)
@@ -105,7 +114,7 @@ def _build(checked: Checked) -> set[str]:
             gin.bind_parameter(f"train_eval.{name}", value)
         logging.disable(logging.WARNING)  # each trial's log will have them
         try:
-            experiment.train_eval(scratch, on_built=stop)
+            training.train_eval(scratch, on_built=stop)
         except _BuiltError:
             pass
         finally:

@@ -60,7 +60,7 @@ def _plan(flags: argparse.Namespace, axes: Sequence[space.Axis], folder: Path) -
         variants = space.sample(varied, flags.samples, flags.search_seed)
         if len(variants) < flags.samples:
             _LOG.info("There are only %d different variants to draw.", len(variants))
-    checked = [checking.check(flags.gin_file, flags.gin_param, variant) for variant in variants]
+    checked = [checking.check(flags.gin_file, flags.gin_param, axes, each) for each in variants]
     seeds = _seeds(flags.seeds, axes, checked[0].settings.experiment.seed or 0)
     space.require_few(len(seeds) * len(variants))
     return [Trial(folder, variant, seed) for seed in seeds for variant in checked]
