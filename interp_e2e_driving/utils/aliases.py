@@ -11,24 +11,41 @@ from typing import Any
 
 
 class _Alias(ModuleType):
-    """Reads and sets each name in the first of its new modules that has it."""
+    """Reads, sets and deletes each name in the first of its new modules that has it."""
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__all__":  # what a star import takes
+            return [name for name in dir(self) if not name.startswith("_")]
+        if name.startswith("__") or not hasattr(*self._home(name)):
+            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         return getattr(*self._home(name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("__") or isinstance(value, ModuleType):
+        if name.startswith("__") or isinstance(value, _Alias):
             super().__setattr__(name, value)
         else:
             setattr(*self._home(name), value)
 
-    def _home(self, name: str) -> tuple[ModuleType, str]:
+    def __delattr__(self, name: str) -> None:
+        module, new_name = self._home(name)
+        delattr(module, new_name)
+        self.__dict__.setdefault("_deleted", {})[name] = module, new_name  # for mock.patch
+
+    def __dir__(self) -> list[str]:
+        modules, renamed = self._state()
+        names = {name for module in modules for name in dir(module)}
+        return [*names | {old for old, new in renamed.items() if new in names}]
+
+    def _state(self) -> tuple[list[ModuleType], Mapping[str, str]]:
         assert self.__spec__ is not None
         homes, renamed = self.__spec__.loader_state
-        for home in () if name.startswith("__") and name != "__all__" else homes:
-            if hasattr(module := importlib.import_module(home), renamed.get(name, name)):
-                return module, renamed.get(name, name)
-        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+        return [importlib.import_module(home) for home in homes], renamed
+
+    def _home(self, name: str) -> tuple[ModuleType, str]:
+        modules, renamed = self._state()
+        places = [(module, key) for key in (renamed.get(name, name), name) for module in modules]
+        otherwise = self.__dict__.get("_deleted", {}).get(name, places[0])
+        return next((place for place in places if hasattr(*place)), otherwise)
 
 
 class Aliases(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -47,8 +64,10 @@ class Aliases(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not (homes := self._homes(name)):
             return None
-        is_package = not name.endswith(".__main__")  # so that what was inside it is looked up too
-        return ModuleSpec(name, self, loader_state=(homes, self._renamed), is_package=is_package)
+        holds_others = any(old.startswith(f"{name}.") for old in self._moved)
+        is_package = holds_others or any(map(_is_package, homes))
+        state = homes, self._renamed
+        return ModuleSpec(name, self, origin=name, loader_state=state, is_package=is_package)
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return _Alias(spec.name)
@@ -59,15 +78,20 @@ class Aliases(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def get_code(self, name: str) -> CodeType:
         """What `python -m` runs."""
-        run = f"import runpy; runpy.run_module({self._homes(name)[0]!r}, run_name='__main__')"
+        home = self._homes(name)[0]
+        run = f"import runpy; runpy.run_module({home!r}, run_name='__main__', alter_sys=True)"
         return compile(run, name, "exec")
 
     def _homes(self, name: str) -> list[str]:
         if name in self._moved:
             return self._moved[name].split()
         package, _, last = name.rpartition(".")
-        for home in self._moved.get(package, "").split():
-            is_package = hasattr(importlib.import_module(home), "__path__")
-            if is_package and importlib.util.find_spec(f"{home}.{last}"):
+        for home in self._homes(package) if package else ():
+            if _is_package(home) and importlib.util.find_spec(f"{home}.{last}"):
                 return [f"{home}.{last}"]
         return []
+
+
+def _is_package(name: str) -> bool:
+    spec = importlib.util.find_spec(name)
+    return spec is not None and spec.submodule_search_locations is not None
