@@ -211,7 +211,8 @@ def _driving_environment(
         obs_range = checks.real("obs_range", values.get("obs_range", kind.obs_range))
         values["lidar_bin"] = obs_range / checks.whole("obs_size", obs_size, 8, 1024)
     if (given["wrappers"] or preset) and values.get("obs_channels"):  # a wrapper may add the rest
-        values["obs_channels"] = [n for n in values["obs_channels"] if n in keys.CHANNELS] or None
+        own = {*keys.CHANNELS, *DrivingSettings(rig=values.get("rig")).possible_channels}
+        values["obs_channels"] = [n for n in values["obs_channels"] if n in own] or None
     lists = {
         name: checks.items(name, values[name])
         for name in _PER_WORKER

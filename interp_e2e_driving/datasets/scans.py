@@ -201,8 +201,8 @@ class _ScanFrame:
         halves = np.array([label.size[:2] for label in every]).reshape(-1, 2) / 2
         placed = transform(self._to_ego, centres)[:, :2]
         boxes = np.column_stack([placed, np.arctan2(ahead[:, 1], ahead[:, 0]), halves])
-        numbered = Actors(np.arange(len(every)), boxes, self._velocities(centres))
-        truth = labels.scoring_truth(numbered, _ORIGIN, self._cells)
+        near = np.flatnonzero(objects.in_window(boxes, self._cells))
+        truth = Actors(near, boxes[near], self._velocities(centres)[near])
         table = objects.object_table(
             truth, 0, _NO_POINTS, objects.object_rows(self._task.obs_range)
         )

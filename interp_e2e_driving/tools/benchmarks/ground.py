@@ -86,7 +86,9 @@ class _Tally:
         self._points: collections.Counter[str] = collections.Counter()
         self._seconds: list[float] = []
 
-    def add(self, method: Method, xyz: np.ndarray, mount: Mount, groups: dict[str, np.ndarray]) -> None:
+    def add(
+        self, method: Method, xyz: np.ndarray, mount: Mount, groups: dict[str, np.ndarray]
+    ) -> None:
         started = time.process_time()
         heights = method(xyz, mount)
         self._seconds.append(time.process_time() - started)
@@ -105,7 +107,9 @@ class _Tally:
         return {**shares, **timing, "points": dict(self._points)}
 
 
-def _groups(scan: recordings.Scan, xyz: np.ndarray, poses: list[np.ndarray]) -> dict[str, np.ndarray]:
+def _groups(
+    scan: recordings.Scan, xyz: np.ndarray, poses: list[np.ndarray]
+) -> dict[str, np.ndarray]:
     """Which points are the road's and which are vehicles'. `poses` start with the scan's own."""
     path = transform(np.linalg.inv(poses[0]), [pose[:3, 3] for pose in poses])[:, :2]
     strip = shapely.LineString([*path, path[-1]]).buffer(_PATH_HALF_WIDTH_M)
@@ -120,7 +124,12 @@ def _groups(scan: recordings.Scan, xyz: np.ndarray, poses: list[np.ndarray]) -> 
             centre, size = (x, y, z + _BOX_MARGIN_M / 2), (length, width, height - _BOX_MARGIN_M)
             vehicles |= near & dataclasses.replace(label, centre=centre, size=size).holds(xyz)
     far = distance > _FAR_M
-    return {"road": road, "far_road": road & far, "vehicles": vehicles, "far_vehicles": vehicles & far}
+    return {
+        "road": road,
+        "far_road": road & far,
+        "vehicles": vehicles,
+        "far_vehicles": vehicles & far,
+    }
 
 
 def _ours(xyz: np.ndarray, mount: Mount) -> np.ndarray:
