@@ -1,5 +1,6 @@
 """Runs a perception model as it is deployed: a frame at a time, for evaluation and `Perceiver`."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from interp_e2e_driving.environments.driving import keys
-from interp_e2e_driving.networks.latent_model import Tensors
+from interp_e2e_driving.environments.driving import keys, objects
+from interp_e2e_driving.networks.latent_model import Tensors, where_rows
 from interp_e2e_driving.utils.boxes import wrap_angle
 from perception_driving.networks.perception_model import PerceptionModel
 from perception_driving.utils import pixor
@@ -17,6 +18,9 @@ from perception_driving.utils.tracker import UNTRACKED, Tracker
 Arrays = Mapping[str, np.ndarray]
 _EXTRA = "extra/"
 _CANDIDATE_SHARE = 0.25  # of a model's cells; vehicles never cover more of the view
+_LEAST_HALF_SIZE_M = 0.4  # smaller boxes are suppressed as if this large, or doubles would stay
+_LONGEST_GAP_S = 2.0  # after a longer one, a memory starts anew
+_MOST_STEPS = 20  # into which one interval is divided
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Perception:
     speed: float | None
     relative: bool = False  # the ego's motion is unknown, so `velocities` are relative to it
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # of `train_eval.heads`
+    classes: np.ndarray = field(default_factory=lambda: np.zeros(0, str))  # (N,) of `keys.CLASSES`
+
+    def __post_init__(self) -> None:
+        if len(self.classes) != len(self.boxes):
+            object.__setattr__(self, "classes", np.full(len(self.boxes), keys.CLASSES[0]))
 
     @property
     def tracked(self) -> np.ndarray:
@@ -57,6 +66,8 @@ class SceneFilter:
             )
             for name in model.input_names
         }
+        if keys.RECORDED in model.optional_names:
+            sensors[keys.RECORDED] = tf.TensorSpec([rows, len(keys.RECORDED_FLAGS)], tf.uint8)
         action, first = tf.TensorSpec([rows, model.action_size]), tf.TensorSpec([rows], tf.bool)
 
         def graph(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
@@ -77,16 +88,56 @@ class SceneFilter:
             action,
             tf.TensorSpec([rows, 3]),
         )
+        # A model that reads `interval` takes a step of any length. Others take their own, as often
+        # as fits.
+        self._paced = keys.INTERVAL in model.input_names and _takes_interval(model)
+        self._timed_step = tf.function(model.imagine, autograph=False, reduce_retracing=True)
 
     def observe(
         self, state: Tensors, sensors: Arrays, action: np.ndarray, first: bool
     ) -> tuple[Tensors, list[dict[str, np.ndarray]]]:
-        """The next state, and each row's outputs."""
+        """The next state, and each row's outputs.
+
+        Besides the model's inputs, `sensors` may hold `interval` and `recorded`.
+        """
         inputs = {name: sensors[name] for name in self.model.input_names}
-        state, outputs = self._observe(state, inputs, action, np.full(len(action), first))
-        if "motion" not in outputs and "odometry" in inputs:
-            outputs["motion"] = inputs["odometry"]
+        flags = sensors.get(keys.RECORDED, np.tile(objects.recorded(), (len(action), 1)))
+        if keys.RECORDED in self.model.optional_names:
+            inputs[keys.RECORDED] = flags
+        measured = flags[:, keys.RECORDED_FLAGS.index("odometry"), None] > 0
+        restart, interval = np.full(len(action), first), sensors.get(keys.INTERVAL)
+        steps = np.ones(len(action), int)
+        if interval is not None and not first:
+            restart = interval[:, 0] > max(_LONGEST_GAP_S, 2 * self.model.view.step_seconds)
+            steps = np.where(restart, 1, self._steps(interval))
+        if steps.max() > 1:
+            if (odometry := inputs.get("odometry")) is not None:
+                odometry = inputs["odometry"] = _divided(odometry, steps)
+                odometry = np.where(measured, odometry, state.get("motion", odometry))
+            state = self._repeat(state, action, odometry, steps - 1)
+        state, outputs = self._observe(state, inputs, action, restart)
+        outputs = {name: np.array(x) for name, x in outputs.items()}
+        if "motion" in outputs:
+            outputs["motion"] *= steps[:, None]
+            if "speed" in outputs and interval is not None and not self._paced:
+                outputs["speed"] = np.hypot(*outputs["motion"][:, :2].T) / interval[:, 0]
+        if "odometry" in inputs:
+            outputs["motion"] = np.where(measured, sensors["odometry"], outputs.get("motion", 0))
+            outputs["unmeasured"] = ~measured[:, 0]
+        if interval is not None:
+            outputs["interval"] = interval[:, 0]
         return state, _rows(outputs)
+
+    def predict(
+        self, state: Tensors, action: np.ndarray, odometry: np.ndarray | None, interval: np.ndarray
+    ) -> Tensors:
+        """The state `interval` (B, 1) seconds on, with no sensor but perhaps the odometry."""
+        if self._paced:
+            return self._timed_step(state, action, odometry=odometry, interval=interval)
+        steps = self._steps(interval)
+        return self._repeat(
+            state, action, None if odometry is None else _divided(odometry, steps), steps
+        )
 
     def read(self, state: Tensors) -> list[dict[str, np.ndarray]]:
         """Each row's outputs, for a state from `imagine` or `coast`."""
@@ -96,19 +147,19 @@ class SceneFilter:
         """Suppresses one row's candidates, and advances `tracker` with what is left."""
         likely = (outputs["scores"] >= pixor.SCORE_FLOOR) & np.isfinite(outputs["boxes"]).all(-1)
         boxes, scores = (outputs[name][likely].astype(np.float64) for name in ("boxes", "scores"))
-        kept = pixor.suppress(boxes, scores)
-        if self.model.merges_boxes:
-            found, weights = pixor.merge(kept, boxes, scores)
-        else:
-            found, weights = boxes[kept], np.equal.outer(kept, np.arange(len(boxes)))
+        classes = outputs.get("classes", np.zeros(len(likely), int))[likely]
+        kept, found, weights = self._suppress(boxes, scores, classes)
         found[:, 2] = wrap_angle(found[:, 2])
         velocities = weights @ outputs["velocities"][likely] if "velocities" in outputs else None
         tracker = tracker or Tracker(self.model.view.step_seconds)
+        motion, interval = outputs.get("motion", np.zeros(3)), None
+        if "interval" in outputs:
+            interval = float(outputs["interval"])
         ids, velocities = tracker.update(
-            found, scores[kept], outputs.get("motion", np.zeros(3)), velocities
+            found, scores[kept], motion, velocities, classes[kept], interval
         )
         pose = outputs["pose"] if np.isfinite(outputs.get("pose", np.nan)).all() else None
-        relative = not {"motion", "velocities"} & outputs.keys()
+        relative = not {"motion", "velocities"} & outputs.keys() or bool(outputs.get("unmeasured"))
         speed = float(outputs["speed"]) if "speed" in outputs else None
         extras = {n.removeprefix(_EXTRA): x for n, x in outputs.items() if n.startswith(_EXTRA)}
         return Perception(
@@ -121,7 +172,49 @@ class SceneFilter:
             speed,
             relative,
             extras,
+            classes=np.array(keys.CLASSES)[classes[kept]],
         )
+
+    def _suppress(
+        self, boxes: np.ndarray, scores: np.ndarray, classes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of each class by itself: the kept indices (K,), their boxes, and weights (K, N)."""
+        kept, found, weights = [np.zeros(0, int)], [np.zeros((0, 5))], [np.zeros((0, len(boxes)))]
+        for index in np.unique(classes):
+            rows = np.flatnonzero(classes == index)
+            outlines = boxes[rows]
+            if keys.CLASSES[index] != "vehicle":
+                outlines[:, 3:] = np.maximum(outlines[:, 3:], _LEAST_HALF_SIZE_M)
+            best = pixor.suppress(outlines, scores[rows])
+            merged, shares = boxes[rows[best]], np.equal.outer(best, np.arange(len(rows)))
+            if self.model.merges_boxes:
+                merged, shares = pixor.merge(best, boxes[rows], scores[rows])
+            kept.append(rows[best])
+            found.append(merged)
+            weights.append(np.zeros((len(best), len(boxes))))
+            weights[-1][:, rows] = shares
+        order = np.argsort(-scores[np.concatenate(kept)], kind="stable")
+        return np.concatenate(kept)[order], np.vstack(found)[order], np.vstack(weights)[order]
+
+    def _steps(self, interval: np.ndarray) -> np.ndarray:
+        """(B,): how many of the model's steps make up each interval."""
+        most = 1 if self._paced or not self.model.has_dynamics else _MOST_STEPS
+        return np.clip(np.rint(interval[:, 0] / self.model.view.step_seconds), 1, most).astype(int)
+
+    def _repeat(
+        self, state: Tensors, action: np.ndarray, odometry: np.ndarray | None, steps: np.ndarray
+    ) -> Tensors:
+        """Each row's state after its number of `steps` without camera and lidar."""
+        for done in range(steps.max()):
+            new = (
+                self.imagine(state, action)
+                if odometry is None
+                else self.coast(state, action, odometry)
+            )
+            if (resting := steps <= done).any():
+                new = {name: where_rows(resting, state[name], x) for name, x in new.items()}
+            state = new
+        return state
 
     def _draw(self, state: Tensors, rows: tf.Tensor) -> tf.Tensor:
         decoded = self.model.decode({name: tf.gather(x, rows) for name, x in state.items()})
@@ -131,11 +224,24 @@ class SceneFilter:
         seen = self.model.perceive(state)
         count = int(_CANDIDATE_SHARE * seen["scores"].shape[1])
         seen["scores"], best = tf.math.top_k(seen["scores"], count)
-        for name in {"boxes", "velocities"} & seen.keys():
+        for name in {"boxes", "velocities", "classes"} & seen.keys():
             seen[name] = tf.gather(seen[name], best, batch_dims=1)
         if "roadmap" in seen:
             seen["roadmap"] = _pixels(seen["roadmap"])
         return seen | {_EXTRA + name: x for name, x in self.model.head_outputs(state).items()}
+
+
+def _takes_interval(model: PerceptionModel) -> bool:
+    return "interval" in inspect.signature(model.imagine).parameters
+
+
+def _divided(motion: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The (B, 3) motion that, made `steps` (B,) times, adds up to `motion`."""
+    turn = motion[:, 2] / steps
+    count = np.arange(steps.max())
+    reach = np.sum(np.exp(1j * turn[:, None] * count) * (count < steps[:, None]), 1)
+    shift = (motion[:, 0] + 1j * motion[:, 1]) / reach
+    return np.column_stack([shift.real, shift.imag, turn]).astype(np.float32)
 
 
 def _pixels(images: tf.Tensor) -> tf.Tensor:

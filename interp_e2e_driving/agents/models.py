@@ -31,7 +31,14 @@ MODELS = registry.Registry("train_eval.model_network_ctor_type")
 # For a name in MODELS: the same model with the heads that detect, map and localize.
 WITH_DRIVING_HEADS = registry.Registry(MODELS.binding)
 HEADS = registry.Registry("train_eval.heads")
-_NOT_OF_THE_SHAPE = ("perception_weight", "kl_weight", "blackout_rate", "shapes")
+_NOT_OF_THE_SHAPE = (
+    "perception_weight",
+    "kl_weight",
+    "blackout_rate",
+    "reads_action",
+    "shapes",
+    "rig",
+)
 _OPTIONS: dict[type, Callable[..., dict[str, Any]]] = {}  # each reads one class's gin bindings
 
 
@@ -43,6 +50,8 @@ def bindable(model: type, *names: str) -> type:
         for name, value in given.items():
             if type(defaults[name]) is bool:
                 checks.flag(f"{model.__name__}.{name}", value)
+            elif type(defaults[name]) is tuple:
+                checks.items(f"{model.__name__}.{name}", value)
             else:
                 check, low = (checks.whole, 1) if type(defaults[name]) is int else (checks.real, 0)
                 check(f"{model.__name__}.{name}", value, low, 100_000)
@@ -158,7 +167,14 @@ class ModelChoice:
         """The observations that it learns from, besides those that it reads and decodes."""
         parts = [self.model_class, *(HEADS.find_subclass(name, Head) for name in self.head_names)]
         labels = [name for part in parts for name in part.label_names]
-        decoded = read_spec(self.from_run).arguments["reconstruct_names"] if self.from_run else []
+        arguments = (
+            read_spec(self.from_run).arguments
+            if self.from_run
+            else _bound_arguments(self.model_class)
+        )
+        if has_driving_heads(self.model_class) and len(arguments.get("classes", ())) > 1:
+            labels.append(keys.OBJECTS)
+        decoded = arguments["reconstruct_names"] if self.from_run else []
         return [*labels, *(["pixor_state"] if self.localizes else []), *decoded]
 
     def build(self, context: Context, inputs: Sequence[str], decoded: Sequence[str]) -> StoredModel:
@@ -180,6 +196,7 @@ class ModelChoice:
                 "pixor_size": settings.observations.pixor_size,
                 "reconstruct_pixor_state": self.localizes,
                 "perception_weight": settings.learning.perception_weight,
+                "rig": _rig(context),
             }
         parts = {name: HEADS.find(name) for name in self.head_names}
         heads = {name: _bound_arguments(head) for name, head in parts.items()}
@@ -250,7 +267,8 @@ def _bound_arguments(cls: type) -> dict[str, Any]:
     """From gin: what is bound on the nearest built-in class, and then on the class itself."""
     if cls in _OPTIONS:
         declared = inspect.signature(_OPTIONS[cls]).parameters
-        return {name: p.default for name, p in declared.items()} | _OPTIONS[cls]()
+        bound = {name: p.default for name, p in declared.items()} | _OPTIONS[cls]()
+        return {name: list(x) if isinstance(x, tuple) else x for name, x in bound.items()}
     inherited: Mapping[str, Any] = next((_OPTIONS[c]() for c in cls.__mro__ if c in _OPTIONS), {})
     own, valid = gin_files.bindings_in_use(cls), _parameters(cls)
     for name in own.keys() - valid.keys():
@@ -274,6 +292,12 @@ def _fitting(context: Context, inputs: Sequence[str], decoded: Sequence[str]) ->
     }
 
 
+def _rig(context: Context) -> dict[str, Any] | None:
+    """As `model.json` holds it. None is the default rig."""
+    rig = context.task.rig if context.task else None
+    return None if rig is None else json.loads(json.dumps(rig.to_json()))
+
+
 def _loaded(context: Context, inputs: Sequence[str], run_dir: str) -> StoredModel:
     stored = StoredModel.load(run_dir)
     spec = stored.spec
@@ -281,8 +305,8 @@ def _loaded(context: Context, inputs: Sequence[str], run_dir: str) -> StoredMode
     wanted = _fitting(context, inputs, decoded)
     if spec.view is not None and context.task is not None:
         wanted |= dataclasses.asdict(View.of(context.task))
-        wanted["pixor_size"] = context.task.pixor_size
-    held = spec.arguments | (spec.view or {})
+        wanted |= {"pixor_size": context.task.pixor_size, "rig": _rig(context)}
+    held = {"rig": None} | spec.arguments | (spec.view or {})
     for name, value in wanted.items():
         if held[name] != value:
             raise UserError(

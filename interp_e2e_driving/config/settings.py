@@ -83,8 +83,8 @@ class Observations(_Group):
     pixor_names: tuple[str, ...] = ("vh_clas", "vh_regr", "pixor_state")  # labels for the heads
     extra_names: tuple[str, ...] = ("state",)  # stored in the replay besides
     reconstruct_pixor_state: bool = True  # whether the model localizes
-    obs_size: ImageSize = 64  # px a side; with the driving heads, a power of two from 16 to 512
-    pixor_size: ImageSize = 64  # label cells a side; likewise
+    obs_size: ImageSize = 64  # px a side: 2ⁿ, or for 'grid' any multiple of pixor_size / 4
+    pixor_size: ImageSize = 64  # label cells a side: 2ⁿ, or for 'grid' any multiple of 8
     # Simulator steps for each action, in training and evaluation alike.
     action_repeat: Annotated[int, Within(1, 1000)] = 1
 

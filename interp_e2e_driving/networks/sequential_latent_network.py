@@ -175,10 +175,13 @@ class SequentialLatentModel(LatentModel):
         """The decoders' negative log-likelihoods, each summed over all frames."""
         totals = {}
         for name, mean in self.reconstruct(latents).items():
-            error = tf.cast(mean, tf.float32) - to_float(frames[name])
+            error = self._decoding_error(name, mean, frames)
             constant = tf.cast(tf.size(error), tf.float32) * math.log(2 * math.pi * self._variance)
             totals[f"{name}_nll"] = tf.nn.l2_loss(error) / self._variance + constant / 2
         return totals
+
+    def _decoding_error(self, name: str, mean: tf.Tensor, frames: Tensors) -> tf.Tensor:
+        return tf.cast(mean, tf.float32) - to_float(frames[name])
 
     def _infer(
         self, features: tf.Tensor, window: Window, noise: Noise

@@ -17,6 +17,7 @@ from interp_e2e_driving.config.loaders import NO_PLUG_INS
 from interp_e2e_driving.config.py_environment import spec_of
 from interp_e2e_driving.config.settings import MAX_SEED, RunSettings
 from interp_e2e_driving.datasets import Description
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.outputs import export, run_folder
 from interp_e2e_driving.outputs.metrics import MetricsWriter
 from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
@@ -83,7 +84,9 @@ class Runner:
         run_folder.check_same(folder, trained, identity)
         description = experience.open()
         identity["towns of the workers"] = [town.identity for town in description.towns]
-        identity["observations"] = sorted(description.observations)
+        # Every data set offers some, which the runs of earlier releases did not ask for.
+        implied = keys.OF_ANY_RECORDING if settings.data.dataset_dir is not None else ()
+        identity["observations"] = sorted(set(description.observations) - set(implied))
         job = self._build(seed, description, trained.get("town"))
         run_folder.check_same(folder, trained, identity | job.identity)
         experience.check_windows(job.window_frames)

@@ -1,5 +1,6 @@
 """Evaluation episodes, and what a model perceives and foresees in them."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,20 +8,15 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import Tensors
+from perception_driving.evaluation.objects import VEHICLE, Truth
 from perception_driving.filtering import Perception, SceneFilter
+from perception_driving.utils.labels import as_objects, is_labelled
 from perception_driving.utils.tracker import Tracker
 
 BLACKOUT_FRAMES = 5
 FORECAST_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Truth:
-    boxes: np.ndarray
-    ids: np.ndarray
-    velocities: np.ndarray
-    hidden: np.ndarray  # no lidar point is on the vehicle
 
 
 @dataclass
@@ -35,23 +31,63 @@ class Drive:
     reconstructed: list[np.ndarray] = field(default_factory=list)  # images side by side
     blacked_out: dict[int, Perception] = field(default_factory=dict)
     forecast: dict[int, Perception] = field(default_factory=dict)
+    forecast_with_odometry: dict[int, Perception] = field(default_factory=dict)
+    cells: BirdsEye = field(default_factory=lambda: BirdsEye(64))  # the window of the labels
+    step_seconds: float = 0.1  # between frames, unless `interval` says otherwise
+    classes: Sequence[str] = (VEHICLE,)  # those that the model detects
 
     def __len__(self) -> int:
         return len(self.action)
 
+    @functools.cached_property
+    def intervals(self) -> np.ndarray:
+        """(T,): the seconds before each frame."""
+        if keys.INTERVAL in self.observation:
+            return self.observation[keys.INTERVAL][:, 0].astype(np.float64)
+        return np.full(len(self), self.step_seconds)
+
+    @functools.cached_property
+    def horizon(self) -> int:
+        """The frames that a forecast spans, and that lie between the starts of two."""
+        return forecast_frames(float(np.median(self.intervals)))
+
+    def has(self, flag: str, frames: int | slice) -> bool:
+        """Whether those frames all have one of `keys.RECORDED_FLAGS`."""
+        flags = self.observation.get(keys.RECORDED)
+        return flags is None or bool(flags[frames, keys.RECORDED_FLAGS.index(flag)].all())
+
     def truth(self, frame: int) -> Truth:
-        rows = self.observation[keys.VEHICLES][frame].astype(np.float64)
-        rows = rows[rows[:, keys.VEHICLE_PRESENT] > 0]
+        """The labels of the model's classes."""
+        rows = self._objects[frame]
+        rows = rows[rows[:, keys.VEHICLE_PRESENT] > 0].astype(np.float64)
+        names = np.array(keys.CLASSES)[rows[:, keys.OBJECT_CLASS].astype(int)]
+        ignored = rows[:, keys.OBJECT_IGNORE] > 0
+        counts = ~ignored & np.isin(names, self.classes)
+        counted, labelled = rows[counts], None
+        if keys.LABELLED in self.observation:
+            region = self.observation[keys.LABELLED][frame]
+            labelled = functools.partial(is_labelled, labelled=region, cells=self.cells)
+        unknown = counted[:, keys.OBJECT_VELOCITY_UNKNOWN, None] > 0
         return Truth(
-            rows[:, keys.VEHICLE_BOX],
-            rows[:, keys.VEHICLE_ID].astype(np.int64),
-            rows[:, keys.VEHICLE_VELOCITY],
-            rows[:, keys.VEHICLE_LIDAR_HITS] == 0,
+            counted[:, keys.VEHICLE_BOX],
+            counted[:, keys.VEHICLE_ID].astype(np.int64),
+            np.where(unknown, np.nan, counted[:, keys.VEHICLE_VELOCITY]),
+            counted[:, keys.VEHICLE_LIDAR_HITS] == 0,
+            names[counts],
+            rows[ignored, keys.VEHICLE_BOX],
+            labelled,
         )
 
     def pose(self, frame: int) -> np.ndarray:
         x, y, cos, sin, _ = self.observation["pixor_state"][frame].astype(np.float64)
         return np.array([x, y, np.arctan2(sin, cos)])
+
+    @functools.cached_property
+    def _objects(self) -> np.ndarray:
+        table = self.observation[
+            keys.OBJECTS if keys.OBJECTS in self.observation else keys.VEHICLES
+        ]
+        return as_objects(table, self.observation.get(keys.LABELLED), self.cells)
 
 
 def forecast_frames(step_seconds: float) -> int:
@@ -59,28 +95,42 @@ def forecast_frames(step_seconds: float) -> int:
 
 
 def perceive(
-    scene_filter: SceneFilter, drives: Sequence[Drive], check: Callable[[], None] = lambda: None
+    scene_filter: SceneFilter,
+    drives: Sequence[Drive],
+    check: Callable[[], None] = lambda: None,
+    with_action: bool = False,
 ) -> None:
     """Filters the drives side by side, each from its first frame, and fills in their results.
 
-    Once a second, a copy of the state goes on without camera and lidar: with odometry for the
-    blackout, and with the actions alone for the forecast.
+    Once a second, copies of the state go on without camera and lidar: one with odometry, and one
+    with the actions alone for the forecast. A driver's actions give away what it saw, so nothing
+    but that forecast is shown them, unless `with_action` asks what they would be worth.
     """
+    for horizon in sorted({drive.horizon for drive in drives}):
+        alike = [drive for drive in drives if drive.horizon == horizon]
+        alike.sort(key=len, reverse=True)  # so that finished ones fall off the end
+        _filter(scene_filter, alike, check, with_action)
+
+
+def _filter(
+    scene_filter: SceneFilter, drives: list[Drive], check: Callable[[], None], with_action: bool
+) -> None:
     model = scene_filter.model
-    drives = sorted(drives, key=len, reverse=True)  # so that finished ones fall off the end
     trackers = [Tracker(model.view.step_seconds) for _ in drives]
-    state, horizon = model.initial_state(len(drives)), forecast_frames(model.view.step_seconds)
+    state = model.initial_state(len(drives))
+    given = [name for name in (keys.INTERVAL, keys.RECORDED) if name in drives[0].observation]
     for t in range(len(drives[0])):
         check()
         state, running = _still_running(state, drives, t)
-        sensors = {name: _at(running, name, t) for name in model.input_names}
-        state, outputs = scene_filter.observe(state, sensors, _actions(running, t), t == 0)
+        sensors = {name: _at(running, name, t) for name in (*model.input_names, *given)}
+        action = _actions(running, t, with_action)
+        state, outputs = scene_filter.observe(state, sensors, action, t == 0)
         for drive, row, tracker in zip(running, outputs, trackers, strict=False):
             drive.seen.append(scene_filter.perception(row, tracker))
         _reconstruct(scene_filter, state, running)
-        if t and t % horizon == 0 and model.has_dynamics:
-            _black_out(scene_filter, state, drives, t)
-            _forecast(scene_filter, state, drives, t, horizon)
+        if t and t % drives[0].horizon == 0 and model.has_dynamics:
+            _black_out(scene_filter, state, drives, t, with_action)
+            _forecast(scene_filter, state, drives, t)
 
 
 def _reconstruct(scene_filter: SceneFilter, state: Tensors, drives: Sequence[Drive]) -> None:
@@ -91,25 +141,37 @@ def _reconstruct(scene_filter: SceneFilter, state: Tensors, drives: Sequence[Dri
 
 
 def _black_out(
-    scene_filter: SceneFilter, state: Tensors, drives: Sequence[Drive], start: int
+    scene_filter: SceneFilter,
+    state: Tensors,
+    drives: Sequence[Drive],
+    start: int,
+    with_action: bool,
 ) -> None:
-    end = start + BLACKOUT_FRAMES
-    state, running = _still_running(state, drives, end)
-    if not running:
-        return
-    for t in range(start + 1, end + 1):
-        state = scene_filter.coast(state, _actions(running, t), _at(running, "odometry", t))
-    for drive, row in zip(running, scene_filter.read(state), strict=True):
-        drive.blacked_out[end] = scene_filter.perception(row)
+    """A model that reads odometry goes on to the forecast's horizon, as the baselines do."""
+    measures = "odometry" in scene_filter.model.input_names
+    ends = start + BLACKOUT_FRAMES, start + drives[0].horizon if measures else start
+    for t in range(start + 1, max(ends) + 1):
+        state, running = _still_running(state, drives, t)
+        if not running:
+            return
+        action, odometry = _actions(running, t, with_action), _at(running, "odometry", t)
+        state = scene_filter.predict(state, action, odometry, _intervals(running, t))
+        for drive, row in zip(running, scene_filter.read(state) if t in ends else (), strict=False):
+            if not measures or drive.has("odometry", slice(start + 1, t + 1)):
+                seen = scene_filter.perception(row)
+                if t == ends[0]:
+                    drive.blacked_out[t] = seen
+                if t == ends[1]:
+                    drive.forecast_with_odometry[t] = seen
 
 
 def _forecast(
-    scene_filter: SceneFilter, state: Tensors, drives: Sequence[Drive], start: int, horizon: int
+    scene_filter: SceneFilter, state: Tensors, drives: Sequence[Drive], start: int
 ) -> None:
-    end = start + horizon
+    end = start + drives[0].horizon
     state, running = _still_running(state, drives, end)
     for t in range(start + 1, end + 1) if running else ():
-        state = scene_filter.imagine(state, _actions(running, t))
+        state = scene_filter.predict(state, _actions(running, t), None, _intervals(running, t))
         rows = [row for row, drive in enumerate(running) if t == end or drive.drawn]
         if rows:
             outputs = scene_filter.read({name: tf.gather(x, rows) for name, x in state.items()})
@@ -129,5 +191,10 @@ def _at(drives: Sequence[Drive], name: str, frame: int) -> np.ndarray:
     return np.stack([drive.observation[name][frame] for drive in drives])
 
 
-def _actions(drives: Sequence[Drive], frame: int) -> np.ndarray:
-    return np.stack([drive.action[frame] for drive in drives])
+def _intervals(drives: Sequence[Drive], frame: int) -> np.ndarray:
+    return np.array([[drive.intervals[frame]] for drive in drives], np.float32)
+
+
+def _actions(drives: Sequence[Drive], frame: int, shown: bool = True) -> np.ndarray:
+    actions = np.stack([drive.action[frame] for drive in drives])
+    return actions if shown else np.zeros_like(actions)

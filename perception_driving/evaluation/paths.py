@@ -40,7 +40,8 @@ class Paths:
             return
         poses = np.array([drive.pose(t) for t in range(len(drive))])
         estimated = np.array(estimates, np.float64)
-        known = np.flatnonzero(np.isfinite(poses).all(1) & np.isfinite(estimated).all(1))
+        posed = [drive.has("pose", t) for t in range(len(drive))]
+        known = np.flatnonzero(np.isfinite(poses).all(1) & np.isfinite(estimated).all(1) & posed)
         self._episodes.append(
             {
                 "episode": drive.number,

@@ -9,29 +9,36 @@ import numpy as np
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.utils.boxes import corners
 from perception_driving.evaluation.drives import Drive
+from perception_driving.evaluation.objects import Truth
 from perception_driving.filtering import Perception
 from perception_driving.networks.perception_model import View
 from perception_driving.utils.pixor import DetectionScore
 
 _PANEL = 192  # px
+_PANEL_M = 32.0  # a wider window gets a larger panel
 _TRUTH_COLOUR = (255, 255, 255)
+_IGNORED_COLOUR = (130, 130, 130)
 _TRACK_COLOURS = ((0, 200, 255), (255, 200, 0), (255, 110, 255), (120, 150, 255), (0, 255, 190))
 _ARROW_SECONDS = 0.5
 _SUBPIXEL_BITS = 4
 
 
 class Painter:
-    """Draws true boxes in white, and each track in its own colour with half a second's travel."""
+    """Draws true boxes in white, and each track in its own colour with half a second's travel.
+
+    Objects that do not count are grey.
+    """
 
     def __init__(self, view: View) -> None:
-        self._window = BirdsEye(_PANEL, view.obs_range, view.d_behind)
+        self._side = _PANEL * min(3, max(1, round(view.obs_range / _PANEL_M)))
+        self._window = BirdsEye(self._side, view.obs_range, view.d_behind)
 
     def boxes_video(self, drive: Drive) -> np.ndarray:
         """True and predicted boxes over the lidar."""
         frames = []
         for t, seen in enumerate(drive.seen):
             panel = self._panel(drive.observation["lidar"][t] // 3 * 2)
-            self._boxes(panel, drive.truth(t).boxes, _TRUTH_COLOUR)
+            self._truth(panel, drive.truth(t))
             frames.append(self._tracks(panel, seen))
         return np.stack(frames)
 
@@ -40,7 +47,7 @@ class Painter:
         frames = []
         for t, foreseen in sorted(drive.forecast.items()):
             real = self._panel(drive.observation["roadmap"][t], "real")
-            self._boxes(real, drive.truth(t).boxes, _TRUTH_COLOUR)
+            self._truth(real, drive.truth(t))
             road = np.zeros_like(real) if foreseen.roadmap is None else foreseen.roadmap
             imagined = self._panel(road, f"imagined, {(t - 1) % horizon + 1} ahead")
             self._boxes(imagined, foreseen.boxes[foreseen.tracked], _TRACK_COLOURS[0])
@@ -53,18 +60,21 @@ class Painter:
 
     def overview(self, drive: Drive, t: int, compared: bool = False) -> np.ndarray:
         """One frame of that video. If `compared`, the model's panel has the true boxes too."""
-        seen, truth = drive.seen[t], drive.truth(t).boxes
-        panels = [self._panel(drive.observation[name][t], name) for name in ("camera", "lidar")]
-        road = np.zeros_like(panels[0]) if seen.roadmap is None else seen.roadmap
+        seen, truth = drive.seen[t], drive.truth(t)
+        sensors = [name for name in ("camera", "lidar") if name in drive.observation]
+        panels = [self._panel(drive.observation[name][t], name) for name in sensors]
+        road = drive.observation["lidar"][t] // 3 if seen.roadmap is None else seen.roadmap
         model = self._panel(road, "model")
         if compared:
-            self._boxes(model, truth, _TRUTH_COLOUR)
+            self._truth(model, truth)
         real = self._panel(drive.observation["roadmap"][t], "truth")
-        self._boxes(real, truth, _TRUTH_COLOUR)
+        self._truth(real, truth)
         return np.hstack([*panels, self._tracks(model, seen), real])
 
     def _panel(self, image: np.ndarray, label: str = "") -> np.ndarray:
-        panel = cv2.resize(image, (_PANEL, _PANEL), interpolation=cv2.INTER_NEAREST)
+        """An image at the panels' height. A wide camera's gives a wide panel."""
+        size = max(1, round(self._side * image.shape[1] / image.shape[0])), self._side
+        panel = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
         if label:
             font = (cv2.FONT_HERSHEY_SIMPLEX, 0.4)
             panel[:16, : cv2.getTextSize(label, *font, 1)[0][0] + 8] = 0
@@ -80,6 +90,11 @@ class Painter:
             arrow = np.array([box[:2], box[:2] + _ARROW_SECONDS * seen.velocities[index]])
             self._outlines(panel, [corners(box)[0], arrow], colour)
         return panel
+
+    def _truth(self, panel: np.ndarray, truth: Truth) -> None:
+        if truth.ignored is not None:
+            self._boxes(panel, truth.ignored, _IGNORED_COLOUR)
+        self._boxes(panel, truth.boxes, _TRUTH_COLOUR)
 
     def _boxes(self, panel: np.ndarray, boxes: np.ndarray, colour: Sequence[int]) -> None:
         self._outlines(panel, corners(boxes), colour)

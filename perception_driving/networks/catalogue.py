@@ -20,16 +20,22 @@ from perception_driving.networks.sequential_latent_pixor_network import (
 
 __all__ = ["ModelSpec", "StoredModel", "load_model", "read_spec"]
 
-_BIRDS_EYE = ("width", "blocks", "place_count", "place_spacing")
+_BIRDS_EYE = ("width", "blocks", "place_count", "place_spacing", "classes")
 MODELS["grid"] = bindable(
-    GridModel, *_BIRDS_EYE, "latent_size", "kl_weight", "blackout_rate", "route_weight"
+    GridModel,
+    *_BIRDS_EYE,
+    "latent_size",
+    "kl_weight",
+    "blackout_rate",
+    "route_weight",
+    "reads_action",
 )
 MODELS["single-frame"] = bindable(SingleFrameModel, *_BIRDS_EYE)
 WITH_DRIVING_HEADS["hierarchical"] = bindable(
-    PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size"
+    PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size", "reads_action"
 )
 WITH_DRIVING_HEADS["non-hierarchical"] = bindable(
-    PixorSLMNonHierarchical, "base_depth", "latent_size"
+    PixorSLMNonHierarchical, "base_depth", "latent_size", "reads_action"
 )
 READOUTS["route"] = route_features
 

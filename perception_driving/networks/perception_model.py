@@ -11,6 +11,8 @@ BACKGROUND_LOGIT = -5.3
 
 class PerceptionModel(LatentModel):
     view: View
+    optional_names: tuple[str, ...] = ()  # what `observe` heeds besides its inputs, if it is given
+    classes: tuple[str, ...] = ("vehicle",)  # what it detects
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
 
     def shortcoming(self) -> str | None:
@@ -23,5 +25,6 @@ class PerceptionModel(LatentModel):
 
         Always: `scores` (B, N) and `boxes` (B, N, 5), one candidate a cell.
         Where the model has them: `velocities` (B, N, 2) over the ground; `roadmap` (B, S, S, 3) in
-        0..1; `pose` (B, 3) in the world frame; `speed` (B,); `motion` (B, 3), the ego's last step.
+        0..1; `pose` (B, 3) in the world frame; `speed` (B,); `motion` (B, 3), the ego's last step;
+        `classes` (B, N) int32 into `keys.CLASSES`, unless all are vehicles.
         """

@@ -5,11 +5,13 @@ from typing import Any
 
 import tensorflow as tf
 
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.coders import ImageDecoder, check_image_size
-from interp_e2e_driving.networks.latent_model import Tensors
+from interp_e2e_driving.networks.latent_model import Observation, Tensors, Window, split_time
 from interp_e2e_driving.networks.layers import Mlp
 from interp_e2e_driving.networks.sequential_latent_network import SequentialLatentModel
+from perception_driving.networks.frames import object_labels, only_where, recorded
 from perception_driving.networks.perception_model import BACKGROUND_LOGIT, PerceptionModel, View
 
 # The published code sums the heads' loss over its batch of 32, and averages the ELBO.
@@ -32,9 +34,15 @@ def smooth_l1(error: tf.Tensor) -> tf.Tensor:
 
 
 class PixorSLMHierarchical(SequentialLatentModel, PerceptionModel):
-    """`options` are those of `SequentialLatentModel`, such as `base_depth`."""
+    """`options` are those of `SequentialLatentModel`, such as `base_depth`.
+
+    Args:
+        reads_action: whether the latent is told the action, as published. A driver who brakes for
+            a vehicle gives that label away, so perception turns this off.
+    """
 
     label_names = ("vh_clas", "vh_regr")
+    optional_names = (keys.RECORDED,)
 
     def __init__(
         self,
@@ -45,12 +53,15 @@ class PixorSLMHierarchical(SequentialLatentModel, PerceptionModel):
         reconstruct_pixor_state: bool = True,
         perception_weight: float = 1.0,
         view: View | None = None,
+        *,
+        reads_action: bool = True,
         **options: Any,
     ) -> None:
         check_image_size("obs_size", obs_size)
         check_image_size("pixor_size", pixor_size)
         super().__init__(input_names, reconstruct_names, obs_size, concatenate=True, **options)
         self.view, self._weight = view or View(), perception_weight
+        self.reads_action = reads_action
         self._cells = BirdsEye(pixor_size, self.view.obs_range, self.view.d_behind)
         shape, bias = (pixor_size, pixor_size, 7), [BACKGROUND_LOGIT] + [0.0] * 6
         self._pixor = ImageDecoder(self.latent_size, shape, self.base_depth, bias)
@@ -82,19 +93,45 @@ class PixorSLMHierarchical(SequentialLatentModel, PerceptionModel):
             seen["pose"] = tf.stack([x, y, tf.atan2(sin, cos)], -1)
         return seen
 
+    def prepare(self, window: Window, learning: bool = True) -> Window:
+        labels = window.observation
+        if keys.OBJECTS not in labels:
+            return window
+        taught = split_time(object_labels(labels, self._cells)[1], window.first.shape[1])
+        return window._replace(observation=labels | {"taught": taught})
+
+    def _past(self, latent: tf.Tensor, action: tf.Tensor) -> tf.Tensor:
+        return super()._past(latent, action if self.reads_action else tf.zeros_like(action))
+
+    def _encode(self, observation: Observation, dtype: tf.DType) -> tf.Tensor:
+        """A missing input gives no features, and not those of a dark picture."""
+        features = super()._encode(observation, dtype)
+        if keys.RECORDED not in observation:
+            return features
+        parts = zip(self.input_names, tf.split(features, len(self.input_names), -1), strict=True)
+        return tf.concat([only_where(recorded(observation, name), x) for name, x in parts], -1)
+
+    def _decoding_error(self, name: str, mean: tf.Tensor, frames: Tensors) -> tf.Tensor:
+        return only_where(recorded(frames, name), super()._decoding_error(name, mean, frames))
+
     def _frame_losses(self, latents: tf.Tensor, frames: Tensors) -> Tensors:
         outputs = tf.reshape(self._pixor(latents), [-1, 7])
         labels = tf.reshape(frames["vh_clas"], [-1])
         logits, regression = (tf.cast(x, tf.float32) for x in tf.split(outputs, [1, 6], -1))
         error = (regression - tf.reshape(frames["vh_regr"], [-1, 6])) * labels[:, None]
+        focal = focal_loss(tf.reshape(logits, [-1]), labels)
+        if "taught" in frames:
+            taught = tf.reshape(frames["taught"], [-1])
+            focal, error = focal * taught, error * taught[:, None]
         heads = {
-            "focal": tf.reduce_sum(focal_loss(tf.reshape(logits, [-1]), labels)),
+            "focal": tf.reduce_sum(focal),
             "box": _REGRESSION_WEIGHT * tf.reduce_sum(smooth_l1(error)),
         }
         if self._pose is not None:
             # Always in float32: bfloat16 cannot tell 200 m from 201 m.
             pose = self._pose(tf.cast(latents, tf.float32))
-            heads["pose"] = tf.reduce_sum(smooth_l1(pose - frames["pixor_state"]))
+            error = only_where(recorded(frames, "pixor_state"), pose - frames["pixor_state"])
+            heads["pose"] = tf.reduce_sum(smooth_l1(error))
         weighted = {name: self._weight * _HEAD_SCALE * total for name, total in heads.items()}
         return super()._frame_losses(latents, frames) | weighted
 

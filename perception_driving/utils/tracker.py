@@ -8,7 +8,7 @@ from interp_e2e_driving.utils.boxes import points_to_ego_frame, rotate
 UNTRACKED = -1
 _START_SCORE = 0.45  # a detection this sure starts a track
 _KEEP_SCORE = 0.25  # and one this sure may continue it
-_GATE_M = 3.0
+_GATES_M = np.array([3.0, 1.5, 2.0])  # how far from its track each of `keys.CLASSES` may be found
 _PATIENCE_S = 1.5  # how long a track waits to be seen again
 _VELOCITY_GAIN = 0.3
 
@@ -18,7 +18,11 @@ class Tracker:
 
     def __init__(self, step_seconds: float) -> None:
         self._dt, self._next_id = step_seconds, 0
-        self._ids = np.zeros(0, np.int64)
+        self.forget()
+
+    def forget(self) -> None:
+        """Ends every track. Later ones get ids that were not used before."""
+        self._ids, self._classes = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._centres, self._velocities = np.zeros((0, 2)), np.zeros((0, 2))
         self._unseen_s = np.zeros(0)
 
@@ -28,15 +32,20 @@ class Tracker:
         scores: np.ndarray,
         motion: np.ndarray,
         velocities: np.ndarray | None = None,
+        classes: np.ndarray | None = None,
+        interval: float | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each detection's id, or UNTRACKED, and its velocity.
 
         `motion` is the ego's last step. Without `velocities` they are estimated from the tracks.
+        `classes` are indices, and a track keeps its own. `interval` is the step's real seconds.
         """
-        self._centres = points_to_ego_frame(self._centres + self._dt * self._velocities, motion)
+        dt = self._dt if interval is None else interval
+        classes = np.zeros(len(boxes), np.int64) if classes is None else classes
+        self._centres = points_to_ego_frame(self._centres + dt * self._velocities, motion)
         self._velocities = rotate(self._velocities, -motion[2])
-        self._unseen_s += self._dt
-        tracks = self._pair(boxes[:, :2], scores)
+        self._unseen_s += dt
+        tracks = self._pair(boxes[:, :2], scores, classes, dt)
         seen = np.flatnonzero(tracks >= 0)
         if velocities is None:
             velocities = np.zeros((len(boxes), 2))
@@ -54,24 +63,27 @@ class Tracker:
         waiting[tracks[seen]] = False
         live = ids != UNTRACKED
         self._ids = np.concatenate([self._ids[waiting], ids[live]])
+        self._classes = np.concatenate([self._classes[waiting], classes[live]])
         self._centres = np.concatenate([self._centres[waiting], boxes[live, :2]])
         self._velocities = np.concatenate([self._velocities[waiting], velocities[live]])
         self._unseen_s = np.concatenate([self._unseen_s[waiting], np.zeros(live.sum())])
         return ids, velocities
 
-    def _pair(self, centres: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def _pair(
+        self, centres: np.ndarray, scores: np.ndarray, classes: np.ndarray, dt: float
+    ) -> np.ndarray:
         """The index of each detection's track, or -1. Sure detections choose first."""
         tracks = np.full(len(centres), -1)
         free = np.ones(len(self._ids), bool)
         distances = np.linalg.norm(centres[:, None] - self._centres, axis=-1)
-        costs = np.where(
-            distances < _GATE_M, distances + self._unseen_s, _GATE_M + _PATIENCE_S + self._dt
-        )
+        gates = _GATES_M * np.sqrt(max(1.0, dt / self._dt))  # a longer step leaves more in doubt
+        allowed = (distances < gates[classes, None]) & (classes[:, None] == self._classes)
+        costs = np.where(allowed, distances + self._unseen_s, gates.max() + _PATIENCE_S + dt)
         sure = scores >= _START_SCORE
         for group in (sure, ~sure & (scores >= _KEEP_SCORE)):
             rows, columns = np.flatnonzero(group), np.flatnonzero(free)
             i, j = linear_sum_assignment(costs[np.ix_(rows, columns)])
-            near = distances[rows[i], columns[j]] < _GATE_M
+            near = allowed[rows[i], columns[j]]
             tracks[rows[i][near]] = columns[j][near]
             free[columns[j][near]] = False
         return tracks

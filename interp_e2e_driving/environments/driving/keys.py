@@ -15,6 +15,8 @@ DEFAULT_CHANNELS = (*IMAGES, "state", *PIXOR_LABELS, "odometry")
 # The others are made only when `obs_channels` names them.
 CHANNELS = (*DEFAULT_CHANNELS, VEHICLES, HEIGHTS, INTERVAL, OBJECTS, LABELLED, RECORDED)
 FROM_LIDAR = ("lidar", HEIGHTS, VEHICLES, OBJECTS)  # the last two count its hits
+# What a data set always says besides: its pace, and which of its labels and sensors count.
+OF_ANY_RECORDING = (OBJECTS, LABELLED, RECORDED, INTERVAL)
 
 CLASSES = ("vehicle", "pedestrian", "cyclist")
 RECORDED_FLAGS = ("camera", "roadmap", "pose", "odometry", "action")

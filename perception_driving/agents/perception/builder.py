@@ -19,7 +19,8 @@ from interp_e2e_driving.config.loaders import run_drives
 from interp_e2e_driving.config.scripted import scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 from perception_driving.agents.perception.jobs import DrivingJob, ModelJob
 from perception_driving.evaluation import evaluator
 from perception_driving.networks import PerceptionModel
@@ -43,6 +44,12 @@ class PerceptionBuilder(Builder):
     # What acts: "random", a finished RL run's folder, or "module:factory". None is the scripted
     # driver when driving, and otherwise random.
     policy: str | None = None
+    # Evaluation shows the model zeros for these inputs, such as ['odometry'], to measure what they
+    # are worth. 'action' takes the actions from the forecast, which alone is shown them.
+    eval_zeroed: Sequence[str] = ()
+    # Evaluation also shows the model the actions for detection and blackouts. They give away what
+    # the driver saw, so this only measures how much that flatters a model that reads them.
+    eval_with_action: bool = False
 
     collect_steps_per_iteration: ClassVar[int] = 0
     ignores: ClassVar[Sequence[str]] = ("mask_names", "batch_size", "initial_model_train_steps")
@@ -61,7 +68,17 @@ class PerceptionBuilder(Builder):
             raise UserError(
                 f"This model's heads learn from {missing[0]!r}. Add it to train_eval.pixor_names."
             )
-        return [*learned, *seen.extra_names, "state", *evaluator.CHANNELS]
+        for name in checks.items("PerceptionBuilder.eval_zeroed", self.eval_zeroed or ["action"]):
+            if name not in (
+                valid := [n for n in (*seen.input_names, "action") if n != keys.INTERVAL]
+            ):
+                raise unknown_name("input in PerceptionBuilder.eval_zeroed:", name, valid)
+        scored = list(evaluator.CHANNELS)
+        if keys.HEIGHTS in seen.input_names:  # a lidar-only run need not render pictures for videos
+            scored.remove("camera")
+        if settings.data.dataset_dir is not None:
+            scored += keys.OF_ANY_RECORDING
+        return [*learned, *seen.extra_names, "state", *scored]
 
     def build(self, context: Context) -> ModelJob:
         choice, inputs = choose_model(context.settings, perceives=True), list(input_specs(context))
@@ -81,12 +98,16 @@ class PerceptionBuilder(Builder):
                 state_spec, context.action_spec, **driver.kwargs
             )
             labels.append("state")
+            labels += [n for n in keys.OF_ANY_RECORDING if n in context.observation_spec]
         best_of = self.busiest_of if keys.VEHICLES in labels else 1
         trainer = WorldModelTrainer(
             context, stored, labels, self.optimizer, self.windows_per_stretch, (best_of, _traffic)
         )
-        job = DrivingJob if perceives else ModelJob
-        return job(context, trainer, self._policy(context, driver), actor)
+        if not perceives:
+            return ModelJob(context, trainer, self._policy(context, driver), actor)
+        job = DrivingJob(context, trainer, self._policy(context, driver), actor)
+        job.ablation = evaluator.Ablation(tuple(self.eval_zeroed), self.eval_with_action)
+        return job
 
     def _policy(self, context: Context, default: Policy) -> Policy:
         if self.policy is None:
@@ -100,4 +121,7 @@ class PerceptionBuilder(Builder):
 
 
 def _traffic(windows: Trajectory) -> np.ndarray:
-    return windows.observation[keys.VEHICLES][..., keys.VEHICLE_PRESENT].sum((1, 2))
+    if keys.OBJECTS not in windows.observation:
+        return windows.observation[keys.VEHICLES][..., keys.VEHICLE_PRESENT].sum((1, 2))
+    rows = windows.observation[keys.OBJECTS]
+    return (rows[..., keys.VEHICLE_PRESENT] * (1 - rows[..., keys.OBJECT_IGNORE])).sum((1, 2))

@@ -18,7 +18,7 @@ from interp_e2e_driving.outputs.export import Exported
 from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
 from interp_e2e_driving.replay import Windows
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
-from perception_driving.evaluation.evaluator import Evaluator
+from perception_driving.evaluation.evaluator import Ablation, Evaluator
 from perception_driving.networks import PerceptionModel
 
 _LOG = logging.getLogger(__name__)
@@ -89,6 +89,7 @@ class DrivingJob(ModelJob):
     """For a model with driving heads: scores the five tasks."""
 
     _model: PerceptionModel
+    ablation = Ablation()
 
     def score(self, scalars: Mapping[str, float]) -> float:
         return scalars.get("eval/ap_0.5", math.nan)
@@ -104,10 +105,19 @@ class DrivingJob(ModelJob):
         shapes = {name: spec.shape.as_list() for name, spec in context.observation_spec.items()}
         drawn = context.settings.output.num_images_per_summary
         return Evaluator(
-            self._model, shapes, context.action_spec, drawn, context.check, context.one_town
+            self._model,
+            shapes,
+            context.action_spec,
+            drawn,
+            context.check,
+            context.one_town,
+            context.settings.observations.pixor_size,
+            self.ablation,
         )
 
     def _assess(self, folder: Path) -> Evaluation:
         if shortcoming := self._model.shortcoming():
             _LOG.warning(shortcoming)
+        if self.ablation != Ablation():
+            _LOG.warning("These are not the model's usual scores, but those of %s.", self.ablation)
         return self._evaluator(self._episodes, folder)

@@ -1,16 +1,20 @@
 """What the grid model and the single-frame detector share: the encoder, heads and losses."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.environments.driving import keys, palette
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
-from interp_e2e_driving.networks.coders import check_image_size, to_float
+from interp_e2e_driving.environments.driving.rig import Rig
+from interp_e2e_driving.networks.coders import to_float
 from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, split_time
 from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks, to_blocks
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils import checks
+from interp_e2e_driving.utils.errors import UserError, unknown_name
+from perception_driving.networks.frames import object_labels, only_where, recorded
 from perception_driving.networks.grid.box_head import BoxHead
 from perception_driving.networks.grid.encoder import SUMMARY_SIZE, Encoder
 from perception_driving.networks.grid.places import Places
@@ -32,9 +36,12 @@ class BirdsEyeModel(PerceptionModel):
         place_spacing: the metres between them.
         route_weight: of a loss on the decoded route alone. The route covers so few pixels that the
             images' own loss leaves it vague in turns, where an agent needs it most.
+        rig: the cameras' calibration. None is the default rig.
+        classes: what is detected: 'vehicle', and any of 'pedestrian' and 'cyclist'.
     """
 
     label_names: tuple[str, ...] = (keys.VEHICLES,)
+    optional_names = (keys.RECORDED,)
     merges_boxes = True
 
     def __init__(
@@ -54,19 +61,23 @@ class BirdsEyeModel(PerceptionModel):
         place_count: int = 4096,
         place_spacing: float = 4.0,
         route_weight: float = 0.0,
+        classes: Sequence[str] = ("vehicle",),
+        rig: Rig | Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
         _check(input_names, reconstruct_names, obs_size, pixor_size)
         self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
         self.view, self.action_size, self._weight = view or View(), action_size, perception_weight
-        self._route_weight = route_weight
+        self._route_weight, self.classes = route_weight, _checked_classes(classes)
+        self.rig = None if rig is None else Rig.from_json(rig)
         # The first of the decoded images, in the order of how plainly they show the route.
         self._route_image = next((n for n in BIRDS_EYE_IMAGES if n in reconstruct_names), None)
         self._grid = BirdsEye(pixor_size // 4, self.view.obs_range, self.view.d_behind)
+        self._cells = BirdsEye(pixor_size, self.view.obs_range, self.view.d_behind)
         self._image = BirdsEye(obs_size, self.view.obs_range, self.view.d_behind)
         self._width, self._patch = width, obs_size // self._grid.size
         self.activations = 16 * width * self._grid.size**2
-        self._encoder = Encoder(input_names, obs_size, self._grid, width, blocks)
+        self._encoder = Encoder(input_names, obs_size, self._grid, width, blocks, self.rig)
         self._trunk = Conv(width, width, gain=1.4)
         self._boxes = BoxHead(width, self._grid)
         self._images = {name: Dense(width, 3 * self._patch**2, 0.1) for name in reconstruct_names}
@@ -78,6 +89,8 @@ class BirdsEyeModel(PerceptionModel):
         self._places = (
             Places(SUMMARY_SIZE, place_count, place_spacing) if reconstruct_pixor_state else None
         )
+        if small := self.classes[1:]:  # heads of their own, so that adding one reshapes no weight
+            self._small_boxes = {name: BoxHead(width, self._grid, name) for name in small}
 
     @classmethod
     def decodable(cls, names: Sequence[str]) -> list[str]:
@@ -109,7 +122,7 @@ class BirdsEyeModel(PerceptionModel):
     @property
     def box_points(self) -> np.ndarray:
         """(N, 2): where in the ego's frame each of `perceive`'s boxes is seen from."""
-        return self._boxes.points
+        return np.tile(self._boxes.points, (len(self.classes), 1))
 
     def route(self, state: Tensors) -> tf.Tensor:
         """(B, S, S): 1 on the decoded route, and 0 or less elsewhere. It needs `shows_route`."""
@@ -120,6 +133,12 @@ class BirdsEyeModel(PerceptionModel):
     def perceive(self, state: Tensors) -> Tensors:
         features = self._head_features(state["grid"])
         seen = self._boxes(features)
+        if len(self.classes) > 1:
+            heads = self._box_heads.values()
+            found = [head(features) for head in heads]
+            seen = {name: tf.concat([one[name] for one in found], 1) for name in seen}
+            indices = np.repeat([head.class_index for head in heads], len(self._boxes.points))
+            seen["classes"] = tf.zeros_like(seen["scores"], tf.int32) + indices.astype(np.int32)
         if "roadmap" in self.reconstruct_names:
             seen["roadmap"] = self._decode(features, state["road"])["roadmap"]
         if self._places is not None:
@@ -128,17 +147,24 @@ class BirdsEyeModel(PerceptionModel):
 
     def prepare(self, window: Window, learning: bool = True) -> Window:
         labels, length = window.observation, window.first.shape[1]
-        indices, values = self._boxes.targets(merge_time(labels[keys.VEHICLES]))
-        targets = {
-            "box_points": split_time(indices, length),
-            "box_values": split_time(values, length),
-        }
+        if len(self.classes) > 1 and keys.OBJECTS not in labels:
+            raise UserError(
+                "Pedestrians and cyclists are learned from 'objects'. Add it to extra_names."
+            )
+        table, taught = object_labels(labels, self._cells)
+        targets = {} if taught is None else {"taught": self._boxes.taught_points(taught)}
+        for prefix, head in self._box_heads.items():
+            targets[f"{prefix}box_points"], targets[f"{prefix}box_values"] = head.targets(table)
+        targets = {name: split_time(x, length) for name, x in targets.items()}
         if "roadmap" in self.reconstruct_names:
             road = tf.numpy_function(palette.road_mask, [labels["roadmap"]], tf.bool, False)
             targets["road"] = tf.ensure_shape(road, labels["roadmap"].shape[:-1])
         if self._places is not None:
             if learning:
-                self._places.visit(merge_time(labels["pixor_state"]))
+                poses = {
+                    k: merge_time(labels[k]) for k in ("pixor_state", keys.RECORDED) if k in labels
+                }
+                self._places.visit(poses["pixor_state"], recorded(poses, "pixor_state"))
             targets["place"] = self._places.points_of(labels["pixor_state"])
         return window._replace(observation=labels | targets)
 
@@ -147,6 +173,17 @@ class BirdsEyeModel(PerceptionModel):
             binding = f"{type(self).__name__}.place_count"
             return f"All places are in use, so some streets stay unknown. Raise {binding}."
         return None
+
+    @property
+    def _box_heads(self) -> dict[str, BoxHead]:
+        """By what starts the names of their targets and terms."""
+        small = {f"{name}_": self._small_boxes[name] for name in self.classes[1:]}
+        return {"": self._boxes, **small}
+
+    def _encode(self, window: Window, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
+        """The encoder's results for all (B·T) frames. It is shown no label."""
+        names = [n for n in (*self.input_names, *self.optional_names) if n in window.observation]
+        return self._encoder({name: merge_time(window.observation[name]) for name in names}, dtype)
 
     def _initial_belief(self, batch_size: int) -> Tensors:
         return {} if self._places is None else self._places.initial_belief(batch_size)
@@ -173,22 +210,30 @@ class BirdsEyeModel(PerceptionModel):
         length = window.first.shape[1]
         frames = {name: merge_time(x) for name, x in window.observation.items()}
         features = self._head_features(grids)
-        sums = self._boxes.loss(features, frames["box_points"], frames["box_values"])
+        sums = {}
+        for prefix, head in self._box_heads.items():
+            targets = frames[f"{prefix}box_points"], frames[f"{prefix}box_values"]
+            for name, total in head.loss(features, *targets, frames.get("taught")).items():
+                sums[prefix + name] = total
         if self._places is not None:
-            sums["place"] = _PLACE_WEIGHT * self._places.loss(summaries, frames["place"])
+            known = recorded(frames, "pixor_state")
+            sums["place"] = _PLACE_WEIGHT * self._places.loss(summaries, frames["place"], known)
         count = tf.cast(tf.size(window.first), tf.float32)
         terms = {name: self._weight * total / count for name, total in sums.items()}
         if "road" in frames:
             entropy = tf.nn.softplus(roads) - roads * tf.cast(frames["road"], tf.float32)
+            entropy = only_where(recorded(frames, "roadmap"), entropy)
             terms["road"] = _ROAD_WEIGHT * tf.reduce_mean(entropy)
         if self._route_weight and (name := self._route_image):
             error = _route(name, self._paint(name, features) - to_float(frames[name]))
+            error = only_where(recorded(frames, name), error)
             terms["route"] = self._route_weight * tf.reduce_mean(tf.square(error))
         # Colours are learned from each window's last frame alone, at a fraction of the cost.
         last = split_time(features, length)[:, -1]
+        truth = {name: x[:, -1] for name, x in window.observation.items()}
         for name in self.reconstruct_names:
-            truth = to_float(window.observation[name][:, -1])
-            error = self._paint(name, last) - truth
+            error = self._paint(name, last) - to_float(truth[name])
+            error = only_where(recorded(truth, name), error)
             terms[f"{name}_error"] = _IMAGE_WEIGHT * tf.reduce_mean(tf.square(error))
         return terms
 
@@ -207,15 +252,28 @@ def _snap_to_palette(image: tf.Tensor, road: tf.Tensor) -> tf.Tensor:
     return tf.gather(colours, tf.argmax(allowed, -1))
 
 
+def _checked_classes(classes: Sequence[str]) -> tuple[str, ...]:
+    """In the order of `keys.CLASSES`."""
+    for name in checks.items("classes", classes):
+        if name not in keys.CLASSES:
+            raise unknown_name("class", name, keys.CLASSES)
+    if "vehicle" not in classes:
+        raise UserError(f"A model's classes must include 'vehicle'. Add it to {list(classes)}.")
+    return tuple(name for name in keys.CLASSES if name in classes)
+
+
 def _check(inputs: Sequence[str], decoded: Sequence[str], obs_size: int, pixor_size: int) -> None:
-    check_image_size("obs_size", obs_size)
-    if pixor_size not in (64, 128) or obs_size < pixor_size // 2:
+    if pixor_size % 8 or obs_size % (pixor_size // 4):
+        cells = max(8, pixor_size - pixor_size % 8)
         raise UserError(
-            "The bird's-eye models take a pixor_size of 64 or 128, and an obs_size of at least "
-            f"half that, not {pixor_size} and {obs_size}."
+            "The bird's-eye models need a pixor_size that is a multiple of 8, and an obs_size that "
+            f"is a multiple of a quarter of it, not {pixor_size} and {obs_size}. For example, set "
+            f"both to {cells}."
         )
-    if not {"camera", "lidar"} & set(inputs):
-        raise UserError("The bird's-eye models need 'camera' or 'lidar' among input_names.")
+    if not any(name in ("lidar", keys.HEIGHTS) or keys.is_camera(name) for name in inputs):
+        raise UserError(
+            "The bird's-eye models need 'camera', 'lidar' or 'heights' among input_names."
+        )
     if others := [name for name in decoded if name not in BIRDS_EYE_IMAGES]:
         raise UserError(
             f"The bird's-eye models reconstruct only {', '.join(BIRDS_EYE_IMAGES)}. "

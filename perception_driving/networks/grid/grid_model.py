@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.networks.latent_model import (
     Loss,
     Observation,
@@ -16,6 +17,7 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
+from perception_driving.networks.frames import only_where, recorded
 from perception_driving.networks.grid.base import BirdsEyeModel
 from perception_driving.networks.grid.cell import StochasticCell
 from perception_driving.networks.grid.encoder import SUMMARY_SIZE
@@ -27,17 +29,23 @@ _ROAD_LIMIT = 6.0  # on remembered logits, so that new evidence can still overtu
 _TYPICAL_RATES = np.array([5.0, 0.5, 0.4], np.float32)  # forward and right in m/s, yaw in rad/s
 _LONGEST_BLACKOUT = 10  # frames
 _MOTION_WEIGHT = 3.0  # of the error in the predicted ego motion
+_PACE_LIMIT = 20.0  # on how many times longer or shorter than the usual one a step counts as
 relu = tf.nn.relu
 
 
 class GridModel(BirdsEyeModel):
     """Beside `grid` and `road`, a state has `global` (B, 32) and the last step's `motion` (B, 3).
 
+    With `interval` among the inputs it also has `pace` (B, 1): how many usual steps the last took.
+
     Args:
         latent_size: stochastic numbers in each cell.
         kl_weight: the loss for each nat that a frame adds to the state.
         blackout_rate: the chance, at each training frame, that camera and lidar are withheld for
             up to 10 frames. The heads are still trained there, which teaches the prior to predict.
+        reads_action: whether the action reaches the scene. A driver who brakes for a vehicle gives
+            that label away, so perception turns this off. The action then only predicts the ego's
+            motion in a forecast, and without `odometry` among the inputs it is never read.
     """
 
     label_names = (*BirdsEyeModel.label_names, "odometry")
@@ -48,10 +56,13 @@ class GridModel(BirdsEyeModel):
         latent_size: int = 32,
         kl_weight: float = 1e-5,
         blackout_rate: float = 0.025,
+        reads_action: bool = True,
         **options: Any,
     ) -> None:
         super().__init__(*args, **options)
         self._kl_weight, self._blackout_rate = kl_weight, blackout_rate
+        self.reads_action = reads_action
+        self._measured, self._paced = (n in self.input_names for n in ("odometry", keys.INTERVAL))
         self._motion_scale = _TYPICAL_RATES * np.float32(self.view.step_seconds)
         width, pixels = self._width, self._patch**2
         known = _GLOBAL_SIZE + 3 + self.action_size
@@ -68,6 +79,8 @@ class GridModel(BirdsEyeModel):
         self._cell = StochasticCell(width, width, latent_size, width)
         self._road_news = Dense(width, pixels, gain=0.5)
         self._road_kept = Dense(width, 1, gain=0.1, bias=[1.0])
+        if self._paced:  # a gain and a shift on the prediction; at zero, every step is alike
+            self._pace = tf.Variable(tf.zeros([2, width]), name="pace")
 
     def initial_state(self, batch_size: int) -> Tensors:
         return self._blank(batch_size) | self._initial_belief(batch_size)
@@ -86,9 +99,12 @@ class GridModel(BirdsEyeModel):
         state = {name: where_rows(first, 0.0, x) for name, x in state.items()}
         action = where_rows(first, 0.0, action)
         features, summary = self._encoder(observation, tf.float32)
-        measured = "odometry" in self.input_names
-        motion = observation["odometry"] if measured else self._predict_motion(state, action)
-        new, _ = self._step(state, action, motion, noise, features, summary)
+        pace = self._pace_of(observation.get(keys.INTERVAL))
+        if self._measured:
+            motion = self._measured_motion(state, observation, pace)
+        else:
+            motion = self._predict_motion(state, action, pace)
+        new, _ = self._step(state, action, motion, pace, noise, features, summary)
         if self._places is None:
             return new
         return new | self._places.correct(self._places.move(state, motion), summary, motion)
@@ -99,20 +115,23 @@ class GridModel(BirdsEyeModel):
         action: tf.Tensor,
         noise: Noise | None = None,
         odometry: tf.Tensor | None = None,
+        interval: tf.Tensor | None = None,
     ) -> Tensors:
-        measured = odometry is not None and "odometry" in self.input_names
-        motion = odometry if measured else self._predict_motion(state, action)
-        new, _ = self._step(state, action, motion, noise)
+        """The step takes `interval` (B, 1) seconds, or else as long as the last one."""
+        pace = self._last_pace(state) if interval is None else self._pace_of(interval)
+        measured = odometry is not None and self._measured
+        motion = odometry if measured else self._predict_motion(state, action, pace)
+        new, _ = self._step(state, action, motion, pace, noise)
         return new if self._places is None else new | self._places.move(state, motion)
 
     def features(self, state: Tensors) -> tf.Tensor:
-        motion = state["motion"] / self._motion_scale
-        return tf.concat([super().features(state), state["global"], motion], -1)
+        return tf.concat([super().features(state), state["global"], self._rates(state)], -1)
 
     def perceive(self, state: Tensors) -> Tensors:
         seen = super().perceive(state) | {"motion": state["motion"]}
         if self._places is not None:
-            seen["speed"] = tf.norm(state["motion"][:, :2], axis=-1) / self.view.step_seconds
+            usual = state["motion"] / self._last_pace(state)
+            seen["speed"] = tf.norm(usual[:, :2], axis=-1) / self.view.step_seconds
         return seen
 
     def loss(
@@ -120,8 +139,7 @@ class GridModel(BirdsEyeModel):
     ) -> Loss:
         """Means over the frames. The window goes on from `carry`, unless its frame is a first."""
         length = window.first.shape[1]
-        frames = {name: merge_time(window.observation[name]) for name in self.input_names}
-        features, summaries = self._encoder(frames, dtype)
+        features, summaries = self._encode(window, dtype)
         seen = zip(
             *(tf.unstack(split_time(x, length), axis=1) for x in (features, summaries)), strict=True
         )
@@ -132,16 +150,16 @@ class GridModel(BirdsEyeModel):
             first, action = window.first[:, t], window.action[:, t]
             state = {name: where_rows(first, tf.zeros([], x.dtype), x) for name, x in state.items()}
             blind_for = tf.where(first, 0.0, self._next_blackout(blind_for, noise))
-            true_motion, guess = (
-                window.observation["odometry"][:, t],
-                self._predict_motion(state, action),
-            )
-            motion = true_motion if "odometry" in self.input_names else guess
+            frame = {name: x[:, t] for name, x in window.observation.items()}
+            pace = self._pace_of(frame.get(keys.INTERVAL))
+            guess = self._predict_motion(state, action, pace)
+            motion = self._measured_motion(state, frame, pace) if self._measured else guess
             state, divergence = self._step(
-                state, action, motion, noise, feature, summary, blind_for <= 0
+                state, action, motion, pace, noise, feature, summary, blind_for <= 0
             )
             # A stretch may start at speed, which nothing before its first frame could foretell.
-            motion_errors.append(where_rows(first, 0.0, (guess - true_motion) / self._motion_scale))
+            error = where_rows(first, 0.0, guess - frame["odometry"]) / (pace * self._motion_scale)
+            motion_errors.append(only_where(recorded(frame, "odometry"), error))
             steps.append(state)
             divergences.append(divergence)
         states = {name: tf.stack([step[name] for step in steps], 1) for name in state}
@@ -160,7 +178,7 @@ class GridModel(BirdsEyeModel):
             "road": tf.zeros([batch_size, self._image.size, self._image.size]),
             "global": tf.zeros([batch_size, _GLOBAL_SIZE]),
             "motion": tf.zeros([batch_size, 3]),
-        }
+        } | ({"pace": tf.zeros([batch_size, 1])} if self._paced else {})
 
     def _next_blackout(self, blind_for: tf.Tensor, noise: Noise) -> tf.Tensor:
         """How many frames, this one included, each row still goes without sensors."""
@@ -169,18 +187,40 @@ class GridModel(BirdsEyeModel):
         starts = (draw < self._blackout_rate) & (blind_for <= 0)
         return tf.where(starts, fresh, relu(blind_for - 1))
 
-    def _predict_motion(self, state: Tensors, action: tf.Tensor) -> tf.Tensor:
+    def _pace_of(self, interval: tf.Tensor | None) -> tf.Tensor:
+        """(B, 1): how many usual steps fit into `interval`; or just 1, if that is no input."""
+        if not self._paced:
+            return tf.ones([])
+        return tf.clip_by_value(interval / self.view.step_seconds, 1 / _PACE_LIMIT, _PACE_LIMIT)
+
+    def _last_pace(self, state: Tensors) -> tf.Tensor:
+        return tf.where(state["pace"] > 0, state["pace"], 1.0) if self._paced else tf.ones([])
+
+    def _rates(self, state: Tensors) -> tf.Tensor:
+        """(B, 3): the ego's last speed, slip and turn, as shares of the typical ones."""
+        return state["motion"] / (self._last_pace(state) * self._motion_scale)
+
+    def _measured_motion(self, state: Tensors, frame: Observation, pace: tf.Tensor) -> tf.Tensor:
+        """The odometry. Where a frame has none, the ego goes on as it did."""
+        if (known := recorded(frame, "odometry")) is None:
+            return frame["odometry"]
+        return where_rows(known, frame["odometry"], state["motion"] * pace / self._last_pace(state))
+
+    def _predict_motion(self, state: Tensors, action: tf.Tensor, pace: tf.Tensor) -> tf.Tensor:
         """The speed changes from the last step's; slip and turn grow with the distance driven."""
-        last = state["motion"] / self._motion_scale
+        if not (self.reads_action or self._measured):  # this motion then moves the scene
+            action = tf.zeros_like(action)
+        last = self._rates(state)
         change, gain, slip, turn = tf.split(self._motion(state["global"], last, action), 4, -1)
-        forward = last[:, :1] * (1 + 0.1 * gain) + 0.2 * change
-        return tf.concat([forward, forward * slip, forward * turn], -1) * self._motion_scale
+        forward = last[:, :1] * (1 + 0.1 * pace * gain) + 0.2 * pace * change
+        return tf.concat([forward, forward * slip, forward * turn], -1) * pace * self._motion_scale
 
     def _step(
         self,
         state: Tensors,
         action: tf.Tensor,
         motion: tf.Tensor,
+        pace: tf.Tensor,
         noise: Noise | None,
         features: tf.Tensor | None = None,
         summary: tf.Tensor | None = None,
@@ -188,7 +228,8 @@ class GridModel(BirdsEyeModel):
     ) -> tuple[Tensors, tf.Tensor]:
         """The next state and its KL term: the posterior's with `features`, else the prior's."""
         dtype = state["grid"].dtype
-        known = tf.concat([state["global"], motion / self._motion_scale, action], -1)
+        action = action if self.reads_action else tf.zeros_like(action)
+        known = tf.concat([state["global"], motion / (pace * self._motion_scale), action], -1)
         expected, evidence = relu(self._predict_global(known)), None
         if summary is not None:
             both = tf.concat([expected, tf.cast(summary, tf.float32)], -1)
@@ -202,7 +243,11 @@ class GridModel(BirdsEyeModel):
         road = to_blocks(road[..., None], self._patch)
         remembered = tf.concat([grid, tf.cast(road / _ROAD_LIMIT, dtype)], -1)
         context = tf.cast(self._broadcast(overall), dtype)[:, None, None]
-        expected = relu(self._predict(remembered) + context)
+        expected = self._predict(remembered)
+        if self._paced:
+            change = tf.cast(tf.math.log(pace)[..., None] * self._pace, dtype)[:, None, None]
+            expected += expected * change[..., 0, :] + change[..., 1, :]
+        expected = relu(expected + context)
         if features is not None:
             evidence = relu(self._compare(tf.concat([expected, features], -1)))
             evidence = relu(evidence + self._refine(evidence))
@@ -215,5 +260,5 @@ class GridModel(BirdsEyeModel):
             "road": self._to_image(road)[..., 0],
             "global": overall,
             "motion": motion,
-        }
+        } | ({"pace": pace} if self._paced else {})
         return new, divergence + grid_divergence

@@ -12,6 +12,7 @@ import tensorflow as tf
 from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.networks.layers import Dense
 from interp_e2e_driving.utils import checks
+from perception_driving.networks.frames import only_where
 
 _HYPOTHESES = 48
 _PROPOSALS = 8  # of those, how many each frame's likeliest places may add
@@ -54,26 +55,29 @@ class Places(tf.Module):
             pixor_state[..., :4] * [1.0, 1.0, _METRES_PER_RADIAN, _METRES_PER_RADIAN] - self._origin
         )
 
-    def visit(self, pixor_state: tf.Tensor) -> None:
-        """Makes a place of each (N, 5) true pose that is near none."""
-        first = pixor_state[0, :4] * [1.0, 1.0, 0.0, 0.0]
+    def visit(self, pixor_state: tf.Tensor, known: tf.Tensor | None = None) -> None:
+        """Makes a place of each (N, 5) true pose that is near none, among the `known` (N,)."""
+        known = tf.ones_like(pixor_state[:, 0], tf.bool) if known is None else known
+        first = pixor_state[tf.argmax(known), :4] * [1.0, 1.0, 0.0, 0.0]
         self._origin.assign(tf.where(self._count > 0, self._origin, first))
         points = self.points_of(pixor_state)
-        unknown = tf.reduce_min(self._squared_distances(points), -1) > self._spacing**2
+        far = known & (tf.reduce_min(self._squared_distances(points), -1) > self._spacing**2)
         close = tf.reduce_sum(tf.square(points[:, None] - points), -1) <= self._spacing**2
         earlier = np.tri(points.shape[0], k=-1, dtype=bool)
-        repeated = tf.reduce_any(close & earlier & unknown[None], -1)
-        new = tf.boolean_mask(points, unknown & ~repeated)[: self._capacity - self._count]
+        repeated = tf.reduce_any(close & earlier & far[None], -1)
+        new = tf.boolean_mask(points, far & ~repeated)[: self._capacity - self._count]
         slots = self._count + tf.range(tf.shape(new, tf.int64)[0])
         self._points.scatter_nd_update(slots[:, None], new)
         self._count.assign_add(tf.size(slots, tf.int64))
 
-    def loss(self, summary: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
-        """Cross-entropy against the places near each true pose, summed over the frames."""
+    def loss(
+        self, summary: tf.Tensor, points: tf.Tensor, known: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """Cross-entropy against the places near each `known` true pose, summed over the frames."""
         spread = _TARGET_SPREAD * self._spacing
         near = tf.nn.softmax(-self._squared_distances(points) / (2 * spread**2))
         log_likelihood = tf.nn.log_softmax(self._logits(summary))
-        return -tf.reduce_sum(tf.stop_gradient(near) * log_likelihood)
+        return -tf.reduce_sum(tf.stop_gradient(only_where(known, near)) * log_likelihood)
 
     def initial_belief(self, batch_size: int) -> Tensors:
         return {

@@ -9,7 +9,6 @@ from interp_e2e_driving.networks.latent_model import (
     Observation,
     Tensors,
     Window,
-    merge_time,
     split_time,
 )
 from interp_e2e_driving.networks.layers import Dense
@@ -65,10 +64,10 @@ class SingleFrameModel(BirdsEyeModel):
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
     ) -> Loss:
-        frames = {name: merge_time(window.observation[name]) for name in self.input_names}
-        grids, summaries = self._encoder(frames, dtype)
+        grids, summaries = self._encode(window, dtype)
         roads = self._to_image(self._road(grids))[..., 0]
         terms = self._head_losses(grids, roads, summaries, window)
-        del terms["velocity"]  # one frame does not show it
+        for prefix in self._box_heads:
+            del terms[f"{prefix}velocity"]  # one frame does not show it
         states, length = {"grid": tf.cast(grids, tf.float32), "road": roads}, window.first.shape[1]
         return Loss(terms, carry, {name: split_time(x, length) for name, x in states.items()})
