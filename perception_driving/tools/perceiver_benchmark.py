@@ -27,16 +27,10 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     tf.config.set_visible_devices([], "GPU")
     spec, model = load_model(args.run_dir)
-    perceiver, driver, view = Perceiver(spec, model), ScriptedDriver(), model.view
-    env = gymnasium.make(
-        "interp_e2e_driving.environments:town-v0",
-        town=args.town,
-        obs_range=view.obs_range,
-        d_behind=view.d_behind,
-        lidar_bin=view.obs_range / spec.arguments["obs_size"],
-        discrete=spec.discrete_actions,
-        display_route=False,
-    )
+    perceiver, driver = Perceiver(spec, model), ScriptedDriver()
+    task = vars(perceiver.task) | {"town": args.town, "discrete": spec.discrete_actions}
+    task["obs_channels"] = [*perceiver.input_names, "state"]
+    env = gymnasium.make("interp_e2e_driving.environments:town-v0", **task)
     times: list[float] = []
     with env:
         while len(times) < _WARM_UP_STEPS + max(args.steps, 1):
