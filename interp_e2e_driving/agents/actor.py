@@ -16,19 +16,23 @@ from interp_e2e_driving.utils.errors import UserError
 
 def exported_policy(policy: TFPolicy) -> export.Exported:
     """The policy as one signature, `act`. It resets its state in the rows that are `first`."""
-    start = tf.nest.flatten(policy.get_initial_state(1))
+    start = _numbered(tf.nest.flatten(policy.get_initial_state(1)))
     observed = policy.time_step_spec.observation
+    names = export.input_names(observed, start, ["first"])
 
     def act(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
         step_type = tf.where(inputs["first"], ts.StepType.FIRST, ts.StepType.MID)
         ones = tf.ones_like(step_type, tf.float32)
-        seen = ts.TimeStep(step_type, 0 * ones, ones, {name: inputs[name] for name in observed})
+        seen = ts.TimeStep(
+            step_type, 0 * ones, ones, {name: inputs[names[name]] for name in observed}
+        )
         kept = [state[str(i)] for i in range(len(start))]
         step = policy.action(seen, tf.nest.pack_sequence_as(policy.policy_state_spec, kept))
         return _numbered(tf.nest.flatten(step.state)), {"action": step.action}
 
-    inputs = {**observed, "first": tf.TensorSpec([], tf.bool)}
-    return export.Exported("policy", _numbered(start), {"act": export.Signature(act, inputs)})
+    inputs = {names[name]: tf.TensorSpec(s.shape, s.dtype) for name, s in observed.items()}
+    signature = export.Signature(act, inputs | {"first": tf.TensorSpec([], tf.bool)})
+    return export.Exported("policy", start, {"act": signature}, {"observations": names})
 
 
 def _numbered(parts: list[tf.Tensor]) -> Tensors:
@@ -38,8 +42,10 @@ def _numbered(parts: list[tf.Tensor]) -> Tensors:
 class PolicyActor:
     """Keeps a policy state for each worker."""
 
-    def __init__(self, act: Callable[..., Tensors], start: Tensors, names: list[str]) -> None:
-        """`act` is called as an export's is, with `start` and the observations `names`."""
+    def __init__(
+        self, act: Callable[..., Tensors], start: Tensors, names: Mapping[str, str]
+    ) -> None:
+        """`act` is called as an export's is, with `start`, and each observation under its name."""
         self._act, self._names = act, names
         self._start = {name: x.numpy()[0] for name, x in start.items()}
         self._states: dict[int, Frames] = {}
@@ -49,7 +55,7 @@ class PolicyActor:
         exported = exported_policy(policy)
         start = {export.STATE + name: x for name, x in exported.initial_state.items()}
         act = export.graph(exported.signatures["act"], exported.initial_state)
-        return cls(act, start, list(policy.time_step_spec.observation))
+        return cls(act, start, exported.about["observations"])
 
     @classmethod
     def load(
@@ -59,10 +65,11 @@ class PolicyActor:
         if specs["kind"] != "policy":
             raise UserError(f"{run_dir} holds no policy. Give the folder of an RL agent's run.")
         about = specs["signatures"]["act"]
-        names = [n for n in about["inputs"] if n != "first" and not n.startswith(export.STATE)]
-        wanted = {n: about["inputs"][n] for n in names} | {"action": about["outputs"]["action"]}
-        for name, tensor in wanted.items():
-            spec = {**offered, "action": action_spec}.get(name)
+        state = specs["signatures"].get("initial_state", {}).get("outputs", ())
+        own = {name: name for name in about["inputs"] if name not in ("first", *state)}
+        names = specs.get("observations", own)  # an export without that entry renamed none
+        wanted = [(name, offered.get(name), about["inputs"][names[name]]) for name in names]
+        for name, spec, tensor in [*wanted, ("action", action_spec, about["outputs"]["action"])]:
             if spec is None or spec.shape.as_list() != tensor["shape"][1:]:
                 raise UserError(
                     f"The policy in {run_dir} needs {name!r} of shape {tensor['shape'][1:]}. "
@@ -75,7 +82,7 @@ class PolicyActor:
     def act(self, workers: np.ndarray, frames: Frames) -> np.ndarray:
         kept = [self._states.get(worker, self._start) for worker in workers]
         inputs = {name: np.stack([state[name] for state in kept]) for name in self._start}
-        inputs |= {name: frames[OBSERVATION + name] for name in self._names}
+        inputs |= {known: frames[OBSERVATION + name] for name, known in self._names.items()}
         inputs["first"] = frames["step_type"] == FIRST
         outputs = self._act(**{name: tf.constant(x) for name, x in inputs.items()})
         arrays = {name: x.numpy() for name, x in outputs.items()}

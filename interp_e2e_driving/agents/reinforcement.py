@@ -23,6 +23,7 @@ from interp_e2e_driving.collection import RANDOM, Episode, Policy
 from interp_e2e_driving.config.loaders import FIXED_SETTINGS, run_drives
 from interp_e2e_driving.config.scripted import scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.environments.wrappers import MAX_ACTION
 from interp_e2e_driving.networks.actor_critic import Critic, NetworkSize, Specs, Standardizer
 from interp_e2e_driving.networks.coders import to_float
 from interp_e2e_driving.outputs.export import Exported
@@ -113,8 +114,11 @@ def require_actions(context: Context, discrete: bool | None) -> None:
         fix += f", or set the loader's discrete = {discrete}" if context.task else ""
         kind = "discrete" if discrete else "continuous"
         raise UserError(f"{agent} needs {kind} actions, and this environment's are not. Use {fix}.")
-    if not np.isfinite([*np.ravel(spec.minimum), *np.ravel(spec.maximum)]).all():
-        raise UserError(f"{agent} needs bounded actions. Give the environment's Box finite bounds.")
+    if np.abs([*np.ravel(spec.minimum), *np.ravel(spec.maximum)]).max() > MAX_ACTION:
+        raise UserError(
+            f"{agent} needs bounded actions, and those of {context.settings.experiment.env_name} "
+            "are unbounded. Give its action_space a finite range, there or in a wrapper."
+        )
 
 
 def _meaning_of_steps(context: Context) -> dict[str, Any]:

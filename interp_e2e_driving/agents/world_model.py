@@ -18,7 +18,7 @@ from interp_e2e_driving.agents.stretches import StretchSampler
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors, Window
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.networks.precision import compute_dtype
-from interp_e2e_driving.outputs.export import Exported, Signature
+from interp_e2e_driving.outputs.export import Exported, Signature, input_names
 from interp_e2e_driving.outputs.metrics import Videos
 from interp_e2e_driving.outputs.model_videos import model_videos
 from interp_e2e_driving.policies.latent_filter_policy import action_vector
@@ -255,11 +255,13 @@ class WorldModelTrainer:
     def exported(self, read: Callable[[Tensors], Tensors] = lambda state: {}) -> Exported:
         """The signatures `observe` and `imagine`, which both give `read(state)`, and `decode`."""
         model, specs = self.model, self._context.observation_spec
-        sensors = {name: specs[name] for name in model.input_names}
+        start = model.initial_state(1)
+        names = input_names(model.input_names, start, ["action", "first"])
+        sensors = {names[name]: specs[name] for name in model.input_names}
         action, first = tf.TensorSpec([model.action_size]), tf.TensorSpec([], tf.bool)
 
         def observe(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-            seen = {name: inputs[name] for name in sensors}
+            seen = {name: inputs[names[name]] for name in model.input_names}
             state = model.observe(state, seen, inputs["action"], inputs["first"])
             return state, model.head_outputs(state) | read(state)
 
@@ -272,7 +274,7 @@ class WorldModelTrainer:
             signatures["imagine"] = Signature(imagine, {"action": action})
         if model.reconstruct_names:
             signatures["decode"] = Signature(lambda state, _: ({}, model.decode(state)), {})
-        return Exported("model", model.initial_state(1), signatures)
+        return Exported("model", start, signatures, {"observations": names})
 
     def _sample(self, rows: int, length: int, *number: int) -> Trajectory:
         tries, merit = self._preferring

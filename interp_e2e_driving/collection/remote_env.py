@@ -9,6 +9,7 @@ from interp_e2e_driving.collection.messages import Message, Piece, reset_request
 from interp_e2e_driving.collection.pool import open_pool
 from interp_e2e_driving.collection.settings import PoolSettings
 from interp_e2e_driving.environments.recipe import EnvRecipe
+from interp_e2e_driving.environments.wrappers import refuse_options
 from interp_e2e_driving.replay import OBSERVATION, Frames
 from interp_e2e_driving.utils.errors import RunError
 
@@ -24,6 +25,7 @@ class RemoteEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Frames, dict[str, Any]]:
+        refuse_options(options)
         super().reset(seed=seed)
         chosen = int(self.np_random.integers(2**30)) if seed is None else seed
         return _observation(self._ask(reset_request(chosen))[0]), {}

@@ -30,6 +30,7 @@ _DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "displ
 FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
 # The identity of a run whose record says nothing of plug-ins.
 NO_PLUG_INS: dict[str, Any] = {"reward function": None, "wrappers": []}
+PLAIN_SHAPES = "plain shapes"  # absent from a run that took images and actions as they came
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
     **{name: name for name in ("pixor_size", "action_repeat", "env_kwargs")},
@@ -155,7 +156,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     """The settings that make one replay's frames alike. A map counts by its content."""
     recipe, task = environment.recipe, environment.task
     kwargs, names = recipe.kwargs, find_simulator(recipe.env_id).data_settings
-    identity = NO_PLUG_INS | {"wrappers": list(recipe.wrappers)}
+    identity = NO_PLUG_INS | {"wrappers": list(recipe.wrappers), PLAIN_SHAPES: True}
     identity |= {name: repr(kwargs[name]) for name in sorted(kwargs.keys() & (names or ()))}
     if task is not None:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}

@@ -39,7 +39,8 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
     try:
         env = wrap(env, recipe.wrappers)
         repeated = ActionRepeat(env, recipe.action_repeat) if recipe.action_repeat > 1 else env
-        return DictObservation(with_plain_actions(repeated))
+        plain = with_plain_actions(repeated, recipe.plain_shapes)
+        return DictObservation(plain, recipe.plain_shapes)
     except UserError:
         env.close()
         raise

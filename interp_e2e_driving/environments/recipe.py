@@ -26,6 +26,7 @@ class EnvRecipe:
     batch_size: int = 1  # environments in each simulator; above 1, `gymnasium.make_vec` builds it
     overridable: bool = False  # whether a built one has `overridden(**kwargs)`
     wrappers: tuple[Any, ...] = ()  # each ['package.module:Name', its keyword arguments]
+    plain_shapes: bool = True  # images get their channels last, and actions become vectors
 
     @property
     def needs_child_process(self) -> bool:

@@ -11,41 +11,71 @@ from interp_e2e_driving.utils.errors import UserError
 
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
+# No actuator has such a range. A bound beyond it, such as float32's largest, stands for none.
+MAX_ACTION = 1e15
+_MAX_CHANNELS_LAST = 4  # a last axis up to this long holds colours, whatever the others are
+
+
+def refuse_options(options: dict[str, Any] | None) -> None:
+    """For the `reset` of an environment that has none."""
+    if options:
+        raise UserError(
+            f"This environment's reset() takes no options, and was given {list(options)}. Pass "
+            "settings to gymnasium.make, and choose the episode by its seed."
+        )
+
 
 class DictObservation(gymnasium.ObservationWrapper):
     """Gives a flat Dict of Boxes. What has no array form, such as text, is left out.
 
     A bare image becomes `camera`, and any other bare observation `state`. Nested keys are joined
     with underscores. Discrete values become one-hot vectors, and float64 becomes float32.
+    An image whose channels come first has them moved last, unless `plain_shapes` is off.
     """
 
-    def __init__(self, env: gymnasium.Env) -> None:
+    def __init__(self, env: gymnasium.Env, plain_shapes: bool = True) -> None:
         super().__init__(env)
-        self._sources = {
-            "_".join(path) or ("camera" if _is_image(space) else "state"): (path, space)
-            for path, space in _leaves(env.observation_space, ())
-            if space.is_np_flattenable and not isinstance(space, spaces.Text)
-        }
+        self._sources: dict[str, tuple[tuple[Any, ...], gymnasium.Space]] = {}
+        for path, space in _leaves(env.observation_space, ()):
+            if space.is_np_flattenable and not isinstance(space, spaces.Text):
+                name = "_".join(map(str, path)) or ("camera" if _is_image(space) else "state")
+                while plain_shapes and name in self._sources:  # as "a_b" beside "b" inside "a"
+                    name += "_"
+                self._sources[name] = path, space
         if not self._sources:
             raise UserError("No observation has an array form. Wrap one as a Box or a Discrete.")
         self._boxes = {name: _as_box(space) for name, (_, space) in self._sources.items()}
-        self.observation_space = spaces.Dict(dict(self._boxes))
+        self._turned = {
+            name: spaces.Box(
+                _channels_last(box.low), _channels_last(box.high), None, box.dtype.type
+            )
+            for name, box in self._boxes.items()
+            if plain_shapes and _has_channels_first(box)
+        }
+        self.observation_space = spaces.Dict({**self._boxes, **self._turned})
 
     def observation(self, observation: Any) -> dict[str, np.ndarray]:
         result = {}
         for name, (path, space) in self._sources.items():
             value, box = observation, self._boxes[name]
-            for key in path:
-                value = value[key]
-            if not isinstance(space, spaces.Box):
-                value = spaces.flatten(space, value)
-            result[name] = np.asarray(value, box.dtype)
-            if result[name].shape != box.shape:
-                raise UserError(
-                    f"The environment declares {name!r} with shape {box.shape} but gives "
-                    f"{result[name].shape}. Correct its observation_space."
-                )
+            try:
+                for key in path:
+                    value = value[key]
+                if not isinstance(space, spaces.Box):
+                    value = spaces.flatten(space, value)
+                array = np.asarray(value, box.dtype)
+            except (LookupError, TypeError, ValueError) as error:
+                raise self._misdeclared(name, f"nothing of that form ({error!r})") from error
+            if array.shape != box.shape:
+                raise self._misdeclared(name, array.shape)
+            result[name] = _channels_last(array) if name in self._turned else array
         return result
+
+    def _misdeclared(self, name: str, found: object) -> UserError:
+        return UserError(
+            f"The environment {self.env} declares {name!r} with shape {self._boxes[name].shape} "
+            f"but gives {found}. Correct its observation_space."
+        )
 
 
 def _leaves(
@@ -62,6 +92,16 @@ def _is_image(space: gymnasium.Space) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 3
 
 
+def _has_channels_first(box: spaces.Box) -> bool:
+    """Whether its first axis is its shortest, as in a stack of grey frames, (4, 128, 64)."""
+    shape = box.shape
+    return _is_image(box) and shape[0] < min(shape[1:]) and shape[2] > _MAX_CHANNELS_LAST
+
+
+def _channels_last(image: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(np.moveaxis(image, 0, -1))
+
+
 def _as_box(space: gymnasium.Space) -> spaces.Box:
     if isinstance(space, spaces.Box) and space.dtype != np.float64:
         return space
@@ -70,14 +110,27 @@ def _as_box(space: gymnasium.Space) -> spaces.Box:
         return spaces.Box(box.low.astype(np.float32), box.high.astype(np.float32), box.shape)
 
 
-def with_plain_actions(env: gymnasium.Env) -> gymnasium.Env:
-    """Presents float64 actions as float32, and counts discrete ones from 0."""
+def with_plain_actions(env: gymnasium.Env, plain_shapes: bool = True) -> gymnasium.Env:
+    """Presents a Box of floats as a float32 vector, and counts discrete actions from 0."""
     own, transformed = env.action_space, gymnasium.wrappers.TransformAction
     if isinstance(own, spaces.Discrete) and own.start:
         return transformed(env, lambda action: action + own.start, spaces.Discrete(own.n))
-    if isinstance(own, spaces.Box) and own.dtype == np.float64:
-        return transformed(env, lambda action: np.clip(action, own.low, own.high), _as_box(own))
-    return env
+    if not isinstance(own, spaces.Box) or own.dtype.kind != "f":
+        return env
+    box = _as_box(own)
+    low, high = box.low, box.high
+    if plain_shapes:
+        # An infinite range is sampled as a normal distribution, and a huge one evenly.
+        low = np.where(low < -MAX_ACTION, -np.inf, low).ravel()
+        high = np.where(high > MAX_ACTION, np.inf, high).ravel()
+    shown = spaces.Box(low, high, low.shape, box.dtype.type)
+    if shown == own:
+        return env
+
+    def restore(action: Any) -> np.ndarray:
+        return np.asarray(np.clip(np.reshape(action, own.shape), own.low, own.high), own.dtype)
+
+    return transformed(env, restore, shown)
 
 
 class ActionRepeat(gymnasium.Wrapper):
@@ -108,6 +161,7 @@ class FromOldGym(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        refuse_options(options)
         super().reset(seed=seed)
         if seed is not None:
             self._env.seed(seed)

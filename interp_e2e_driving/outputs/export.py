@@ -1,7 +1,9 @@
 """Writes `export/`: a SavedModel that needs only TensorFlow, and its specs."""
 
+import keyword
+import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,28 @@ class Exported:
     initial_state: Tensors  # a batch of one
     signatures: Mapping[str, Signature]
     about: Mapping[str, Any] = field(default_factory=dict)  # JSON, for specs.json
+
+
+def input_names(
+    observations: Collection[str], start: Tensors, others: Iterable[str]
+) -> dict[str, str]:
+    """Each observation's name in a signature that also takes the state `start` and `others`.
+
+    It is the observation's own wherever TensorFlow allows that.
+    """
+    taken = {name.lower() for name in (*others, *(STATE + name for name in start), "self")}
+    names = {}
+    for name in sorted(observations):
+        is_word = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not keyword.iskeyword(name)
+        if is_word and name.lower() not in taken:  # TensorFlow ignores the case of an input's name
+            names[name] = name
+            taken.add(name.lower())
+    for name in sorted(set(observations) - set(names)):
+        names[name] = "obs_" + "_".join(re.findall(r"[a-z0-9]+", name.lower()))
+        while names[name] in taken:
+            names[name] += "_"
+        taken.add(names[name])
+    return names
 
 
 def write(run_dir: Path, exported: Exported, step: int) -> Path:

@@ -31,6 +31,9 @@ class Experience(abc.ABC):
     def check_windows(self, frames: int) -> None:
         """Refuses windows that it cannot supply."""
 
+    def follow(self, identity: Mapping[str, Any]) -> None:
+        """Before `open`, takes the identity of the stored run that goes on or is evaluated."""
+
     def begin(self, folder: Path, seed: int, job: Job) -> None:
         """Gets ready to supply this job, in this run's folder."""
 

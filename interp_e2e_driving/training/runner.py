@@ -81,6 +81,7 @@ class Runner:
         identity |= {"from_run": None, "data set and split": None, **experience.identity}
         trained = NO_PLUG_INS | stored["identity"] if stored else identity
         run_folder.check_same(folder, trained, identity)
+        experience.follow(trained)
         description = experience.open()
         identity["towns of the workers"] = [town.identity for town in description.towns]
         identity["observations"] = sorted(description.observations)
@@ -131,6 +132,7 @@ class Runner:
             run_folder.check_same(folder, earlier["identity"], own)
         trained, seed = stored["identity"], _choose_seed(experiment.seed, stored)
         run_folder.check_same(origin, trained, {"agent_name": experiment.agent_name})
+        self._experience.follow(trained)
         # Exporting alone needs no simulator.
         description = self._experience.open() if episodes else Description(**stored["data"])
         _require_same_route(origin, Description(**stored["data"]), description)

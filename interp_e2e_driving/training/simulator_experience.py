@@ -1,6 +1,7 @@
 """Experience that simulators collect into a replay, as the run goes."""
 
 import contextlib
+import dataclasses
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +18,12 @@ from interp_e2e_driving.collection import (
     open_pool,
     run_episodes,
 )
-from interp_e2e_driving.config.loaders import data_identity, load_environments, towns_of
+from interp_e2e_driving.config.loaders import (
+    PLAIN_SHAPES,
+    data_identity,
+    load_environments,
+    towns_of,
+)
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.datasets import Description
 from interp_e2e_driving.outputs.metrics import episode_scalars
@@ -55,6 +61,10 @@ class SimulatorExperience(Experience):
         self._since: tuple[int, float] | None = None  # steps and time at the last report
         self._missing = 0  # frames that the restored checkpoint had, and the disk has not
         self._stack = contextlib.ExitStack()
+
+    def follow(self, identity: Mapping[str, Any]) -> None:
+        for each in (self._training, self._evaluation):
+            each.recipe = dataclasses.replace(each.recipe, plain_shapes=PLAIN_SHAPES in identity)
 
     def open(self) -> Description:
         training, workers = self._training, self._settings.workers

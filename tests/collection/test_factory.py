@@ -47,6 +47,15 @@ class Fixed(Env):
         (spaces.Discrete(5), {"state": ((5,), np.float32)}),
         (spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1)]), {"state": ((3,), np.float32)}),
         (spaces.Dict(arm=spaces.Dict(angle=spaces.Box(0, 1))), {"arm_angle": ((1,), np.float32)}),
+        (spaces.Dict({0: spaces.Box(0, 1)}), {"0": ((1,), np.float32)}),
+        (
+            spaces.Dict(a=spaces.Dict(b=spaces.Discrete(2)), a_b=spaces.Discrete(3)),
+            {"a_b": ((2,), np.float32), "a_b_": ((3,), np.float32)},
+        ),
+        (spaces.Box(0, 255, (4, 128, 64), np.uint8), {"camera": ((128, 64, 4), np.uint8)}),
+        (spaces.Box(0, 1, (12, 84, 84), np.float64), {"camera": ((84, 84, 12), np.float32)}),
+        (spaces.Box(0, 255, (2, 100, 3), np.uint8), {"camera": ((2, 100, 3), np.uint8)}),
+        (spaces.Box(0, 1, (8, 8, 17)), {"camera": ((8, 8, 17), np.float32)}),
     ],
 )
 def test_any_observation_becomes_a_flat_dict_of_boxes(space, expected):
@@ -54,6 +63,35 @@ def test_any_observation_becomes_a_flat_dict_of_boxes(space, expected):
     observation = env.observation(space.sample())
     assert {key: (value.shape, value.dtype) for key, value in observation.items()} == expected
     assert observation in env.observation_space
+
+
+def test_moving_the_channels_keeps_each_picture():
+    space = spaces.Box(0, 255, (3, 16, 8), np.uint8)
+    image = space.sample()
+    assert (DictObservation(Fixed(space)).observation(image)["camera"][..., 2] == image[2]).all()
+
+
+def test_an_observation_that_is_not_as_declared_is_named():
+    env = DictObservation(Fixed(spaces.Dict(goal=spaces.Box(0, 1))))
+    for wrong in ({}, None, {"goal": "near"}, {"goal": [1, 2]}):
+        with pytest.raises(UserError, match=r"Fixed.* declares 'goal'"):
+            env.observation(wrong)
+
+
+@pytest.mark.parametrize("shape", [(), (2, 3)])
+def test_actions_are_vectors_and_arrive_in_their_own_shape(shape):
+    env = Fixed(spaces.Discrete(1))
+    env.action_space, env.step = spaces.Box(0, 9, shape), lambda given: given
+    plain, action = with_plain_actions(env), np.arange(np.prod(shape), dtype=np.float32)
+    assert plain.action_space == spaces.Box(0, 9, action.shape)
+    assert plain.step(action) in env.action_space
+    assert (plain.step(action) == action.reshape(shape)).all()
+
+
+def test_the_largest_float_as_a_bound_means_none():
+    env, largest = Fixed(spaces.Discrete(1)), np.finfo(np.float32).max
+    env.action_space = spaces.Box(-largest, largest, (2,))
+    assert with_plain_actions(env).action_space == spaces.Box(-np.inf, np.inf, (2,))
 
 
 def test_text_is_left_out():

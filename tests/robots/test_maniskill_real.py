@@ -133,3 +133,16 @@ def test_pixels_show_the_cube_and_cached_resets_keep_the_final_frame(tmp_path):
     assert (info["final_obs"]["camera"] != observation["camera"]).any()
     assert (info["final_obs"]["state"] != observation["state"]).any()
     assert (tmp_path / "seed_0" / "0.mp4").stat().st_size > 1000
+
+
+def test_each_of_two_robots_obeys_its_half_of_the_action():
+    with make(task="TwoRobotPickCube-v1", rgb=False, num_resets=2) as env:
+        assert env.action_space.shape == (8,)
+        for lifted in (0, 1):
+            env.reset(seed=0)
+            robots = env.batch.simulator.task.agent.agents
+            before = [robot.tcp.pose.p[0, 2].item() for robot in robots]
+            for _ in range(5):
+                env.step(np.eye(8, dtype=np.float32)[4 * lifted + 2])
+            rise = np.array([robot.tcp.pose.p[0, 2].item() for robot in robots]) - before
+            assert rise[lifted] > 0.1 and abs(rise[1 - lifted]) < 0.01

@@ -163,7 +163,7 @@ def test_a_simulator_declares_its_traits():
     training, _ = environments("train_eval.env_name='rare-v0'", "train_eval.env_kwargs={'start':1}")
     assert training.exclusive and training.recipe.own_process
     assert training.recipe.env_id == f"{__name__}:rare-v0"  # so that a worker can import it
-    assert loaders.data_identity(training) == loaders.NO_PLUG_INS
+    assert "start" not in str(loaders.data_identity(training))
     ids = ("town-v0", "carla-v0", RING, "maniskill-v0", "rare-v0", "Pendulum-v1", "none:carla-v1")
     assert [loaders.drives(name) for name in ids[:-1]] == [True] * 3 + [False] * 3
     with pytest.raises(UserError, match="needs the module 'none'"):

@@ -16,6 +16,7 @@ from interp_e2e_driving.environments.driving.random_routes import RandomRoutes
 from interp_e2e_driving.environments.driving.roundabouts import RoundaboutRoutes
 from interp_e2e_driving.environments.driving.route import Route, RouteTracker
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.vector import allow_ragged_boxes
 from interp_e2e_driving.environments.driving.world import (
     Control,
     Snapshot,
@@ -23,10 +24,13 @@ from interp_e2e_driving.environments.driving.world import (
     World,
     WorldLostError,
 )
+from interp_e2e_driving.environments.wrappers import refuse_options
 from interp_e2e_driving.utils import registry
 from interp_e2e_driving.utils.errors import RunError, unknown_name
 
 Observation = dict[str, np.ndarray]
+
+allow_ragged_boxes()
 
 
 @dataclass
@@ -93,6 +97,7 @@ class DrivingEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Starts an episode, with the ego at rest on a new route."""
+        refuse_options(options)
         super().reset(seed=seed)
         self._episode = self._frame = None
         # One draw an episode, so that a blocked spawn does not shift the episodes after it.

@@ -14,12 +14,14 @@ _WIDOWX_SIZE = 7  # translation, rotation, gripper
 
 class Actions:
     def __init__(self, settings: ManiSkillSettings, own: spaces.Space) -> None:
-        """`own` is the task's action space, for one environment."""
-        if not isinstance(own, spaces.Box):
-            raise UserError(f"{settings.task} has no single robot to act with. Use another task.")
-        low, high = own.low.astype(np.float32), own.high.astype(np.float32)
+        """`own` is the task's action space, for one environment. Several robots' are joined."""
+        boxes = list(own.values()) if isinstance(own, spaces.Dict) else [own]
+        if not all(isinstance(box, spaces.Box) for box in boxes):
+            raise UserError(f"{settings.task} has no robot to act with. Use another task.")
+        joined: Any = spaces.flatten_space(own)
+        low, high = joined.low.astype(np.float32), joined.high.astype(np.float32)
         self._widowx = settings.action_form == "widowx"
-        if self._widowx and own.shape != (_WIDOWX_SIZE,):
+        if self._widowx and joined.shape != (_WIDOWX_SIZE,):
             raise UserError(
                 f"action_form='widowx' makes {_WIDOWX_SIZE} values, but this robot takes "
                 f"{len(low)}. Set control_mode='pd_ee_delta_pose'."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from interp_e2e_driving.environments.maniskill import attributes, library, trees
 from interp_e2e_driving.environments.maniskill.observations import ObservationReader, scaled
@@ -44,7 +45,7 @@ class Simulator:
 
     def step(self, commands: np.ndarray) -> tuple[Arrays, np.ndarray, np.ndarray, Arrays]:
         """The observation, reward, termination and info."""
-        raw, reward, terminated, _, info = self.task.step(self.tensor(commands))
+        raw, reward, terminated, _, info = self.task.step(self._by_robot(self.tensor(commands)))
         rewards = view(reward).astype(np.float32)
         return self.reader.read(raw), rewards, view(terminated).copy(), self._info(info)
 
@@ -93,7 +94,7 @@ class Simulator:
         if self._is_bridge:  # every reset here clears its counters
             return []
         # After a step, a counter differs from the value that it starts at.
-        self.step(np.zeros((self.size, *self.task.single_action_space.shape), np.float32))
+        self.step(np.zeros((self.size, spaces.flatdim(self.task.single_action_space)), np.float32))
         everyone = self.tensor(np.arange(self.size))
         return attributes.written_by(lambda: self.task._initialize_episode(everyone, {}), self.task)
 
@@ -134,6 +135,14 @@ class Simulator:
         self.task = None
         if self._torch.cuda.is_available():
             self._torch.cuda.empty_cache()
+
+    def _by_robot(self, commands: Any) -> Any:
+        """A task with several robots takes a dict, with each one's columns."""
+        robots = self.task.single_action_space
+        if not isinstance(robots, spaces.Dict):
+            return commands
+        sizes = [spaces.flatdim(box) for box in robots.values()]
+        return dict(zip(robots, commands.split(sizes, dim=1), strict=True))
 
     def _reset_task(
         self, rows: np.ndarray, options: dict[str, Any], seeds: list[int] | None = None

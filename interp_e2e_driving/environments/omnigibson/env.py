@@ -16,6 +16,7 @@ from interp_e2e_driving.environments.omnigibson.config import make_config
 from interp_e2e_driving.environments.omnigibson.observations import ObservationReader
 from interp_e2e_driving.environments.omnigibson.settings import OmniGibsonSettings
 from interp_e2e_driving.environments.recipe import worker_index
+from interp_e2e_driving.environments.wrappers import refuse_options
 from interp_e2e_driving.utils.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -56,6 +57,7 @@ class OmniGibsonEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        refuse_options(options)
         super().reset(seed=seed)
         if seed is not None:  # OmniGibson ignores it, and draws from the global generators
             random.seed(seed)

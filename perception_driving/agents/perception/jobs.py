@@ -95,7 +95,7 @@ class DrivingJob(ModelJob):
 
     def exported(self) -> Exported:
         exported = self._trainer.exported(self._model.perceive)
-        about = {"view": dataclasses.asdict(self._model.view)}
+        about = {**exported.about, "view": dataclasses.asdict(self._model.view)}
         return dataclasses.replace(exported, kind="perception", about=about)
 
     @functools.cached_property
