@@ -154,7 +154,10 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
 
 def run_drives(settings: RunSettings) -> bool:
     """Whether the run is in the driving task. An outside id may be built to find that out."""
-    return drives(settings.experiment.env_name, settings.experiment.env_kwargs)
+    name, workers = settings.experiment.env_name, settings.workers
+    if workers.ray_address or workers.envs_per_gpu or gin.get_bindings(load_gym_env).get("python"):
+        return find_simulator(name).drives  # this process may be unable to build it
+    return drives(name, settings.experiment.env_kwargs)
 
 
 def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:

@@ -136,7 +136,7 @@ def test_pixels_show_the_cube_and_cached_resets_keep_the_final_frame(tmp_path):
 
 
 def test_each_of_two_robots_obeys_its_half_of_the_action():
-    with make(task="TwoRobotPickCube-v1", rgb=False, num_resets=2) as env:
+    with make(task="TwoRobotStackCube-v1", rgb=False, num_resets=2) as env:
         assert env.action_space.shape == (8,)
         for lifted in (0, 1):
             env.reset(seed=0)

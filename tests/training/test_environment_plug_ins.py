@@ -170,6 +170,11 @@ def test_a_simulator_declares_its_traits():
         loaders.drives(ids[-1])
 
 
+def test_an_id_for_another_interpreter_is_not_needed_in_this_one():
+    gin_files.load([], ["load_gym_env.python = 'python3'", "train_eval.env_name = 'none:Far-v0'"])
+    assert not loaders.run_drives(RunSettings.from_bindings(gin.get_bindings("train_eval")))
+
+
 def test_an_id_that_wraps_a_world_drives_and_keeps_what_it_sets_itself():
     name = f"{__name__}:wrapped-ring-v0"
     assert loaders.drives(name)
