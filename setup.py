@@ -31,12 +31,14 @@ setup(
     entry_points={
         "interp_e2e_driving.plugins": ["perception = perception_driving.plugin"],
         "interp_e2e_driving.benchmarks": [
-            "perceiver = perception_driving.tools.perceiver_benchmark"
+            "perceiver = perception_driving.tools.perceiver_benchmark",
+            "perceive = perception_driving.tools.perceive_benchmark",
         ],
         "console_scripts": [
             "train-eval = train_eval:main",
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
             "train-eval-import-log = interp_e2e_driving.tools.import_log:main",
+            "train-eval-perceive = perception_driving.tools.perceive.__main__:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
             "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",

@@ -1,0 +1,53 @@
+"""Runs a model over a log or a data set, and writes its detections and a video of them.
+
+Where the log has labels, the detections are scored too.
+
+Example:
+  scripts/perceive.py logs/town-v0/quickstart 2011_09_26/2011_09_26_drive_0005_sync --out=seen
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from interp_e2e_driving.recordings import add_log_flags, log_choices
+from interp_e2e_driving.utils import console
+from interp_e2e_driving.utils.errors import UserError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        "train-eval-perceive",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("model", help="a perception run's folder")
+    parser.add_argument(
+        "log",
+        type=Path,
+        help="KITTI, nuScenes or Argoverse 2 data, a bag, a folder of scans, or a data set",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    parser.add_argument("--rerun", action="store_true", help="also writes a Rerun recording")
+    parser.add_argument("--no_video", action="store_true", help="leaves out the video")
+    add_log_flags(parser)
+    flags = parser.parse_args(argv)
+    return console.run_command(lambda: _run(flags))
+
+
+def _run(flags: argparse.Namespace) -> None:
+    if flags.model == "street" and not Path(flags.model).exists():
+        raise UserError(
+            "This version has no bundled `street` model yet. Give a perception run's folder, such "
+            "as logs/town-v0/quickstart, which scripts/quickstart.sh trains."
+        )
+    with console.quiet_imports():
+        from perception_driving.tools.perceive.frames import open_source
+        from perception_driving.tools.perceive.running import perceive
+    source = open_source(flags.log.expanduser(), log_choices(flags))
+    print(perceive(flags.model, source, flags.out.expanduser(), not flags.no_video, flags.rerun))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
