@@ -33,9 +33,9 @@ class Dataset:
     """Each path is a run's folder, its `replay_buffer`, or what an import or `DriveWriter` wrote.
 
     Args:
-        task: the window, sizes and rig in which imported drives are seen, and in `obs_channels`
-            the observations that are made of them (None: all). Beside a folder of finished
-            frames, they are seen as those are.
+        task: the window, sizes and rig in which imported drives are seen. Beside a folder of
+            finished frames, they are seen as those are.
+        channels: the observations that are made of imported drives. None is all.
         weights: for each path, how often training draws from it. None goes by their sizes.
         mixed_routes: lets folders with and without the drawn route combine, with a warning.
     """
@@ -44,6 +44,7 @@ class Dataset:
         self,
         paths: str | os.PathLike | Sequence[str | os.PathLike],
         task: DrivingSettings | None = None,
+        channels: Sequence[str] | None = None,
         weights: Sequence[float] | None = None,
         mixed_routes: bool = False,
     ) -> None:
@@ -52,7 +53,7 @@ class Dataset:
         self.folders = list(dict.fromkeys(found))
         self._weights = None if weights is None else _folder_weights(found, weights)
         self._stored = {f: Description.read(f) for f in self.folders if not is_imported(f)}
-        view = _view(task or DrivingSettings(), list(self._stored.values()))
+        view = _view(task or DrivingSettings(), channels, list(self._stored.values()))
         self._stores = [
             self._open(folder)
             if folder in self._stored
@@ -180,11 +181,11 @@ def _folder_weights(folders: Sequence[Path], weights: Sequence[float]) -> list[f
     return [sum(w for f, w in pairs if f == folder) for folder in dict.fromkeys(folders)]
 
 
-def _view(asked: DrivingSettings, stored: Sequence[Description]) -> DrivingSettings:
+def _view(asked: DrivingSettings, channels: Sequence[str] | None, stored: Sequence[Description]) -> DrivingSettings:
     """The task in which imported drives are seen."""
     task = next(filter(None, (about.driving_task() for about in stored)), asked)
     offered = dict.fromkeys([*keys.CHANNELS, *task.sensor_rig.cameras_by_key])
-    names = tuple(name for name in offered if name in (asked.obs_channels or offered))
+    names = tuple(name for name in offered if name in (channels or offered))
     return dataclasses.replace(task, pixor=True, obs_channels=names, display_route=False)
 
 

@@ -49,7 +49,8 @@ def travel(before: Scan, scan: Scan) -> float:
 def points_inside(scan: Scan, chosen: Sequence[Label]) -> np.ndarray:
     """(N,): how many of the scan's points each label's box holds."""
     solids = np.array([(*label.centre, *label.size, label.yaw) for label in chosen], np.float64)
-    return _count_inside(scan.xyz, solids) if len(chosen) else np.zeros(0, np.int64)
+    rows = np.ascontiguousarray(scan.points, np.float32)
+    return _count_inside(rows, np.array(scan.axes, np.float64), solids.reshape(-1, 7))
 
 
 @dataclass(frozen=True, eq=False)
@@ -294,14 +295,19 @@ def _yaw(matrix: np.ndarray) -> float:
 
 
 @numba.njit(cache=True)
-def _count_inside(xyz: np.ndarray, solids: np.ndarray) -> np.ndarray:
+def _count_inside(rows: np.ndarray, axes: np.ndarray, solids: np.ndarray) -> np.ndarray:
     """As `Label.holds`, which is too slow for a hundred boxes a scan."""
-    counts = np.zeros(len(solids), np.int64)
-    for n in range(len(solids)):
-        x, y, z, length, width, height, yaw = solids[n]
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        for k in range(len(xyz)):
-            dx, dy = xyz[k, 0] - x, xyz[k, 1] - y
-            if abs(dy * cos - dx * sin) <= width / 2 and abs(dx * cos + dy * sin) <= length / 2:
-                counts[n] += abs(xyz[k, 2] - z) <= height / 2
+    counts, cos, sin = np.zeros(len(solids), np.int64), np.cos(solids[:, 6]), np.sin(solids[:, 6])
+    for k in range(len(rows) if len(solids) else 0):
+        x = axes[0, 0] * rows[k, 0] + axes[0, 1] * rows[k, 1] + axes[0, 2] * rows[k, 2]
+        y = axes[1, 0] * rows[k, 0] + axes[1, 1] * rows[k, 1] + axes[1, 2] * rows[k, 2]
+        z = axes[2, 0] * rows[k, 0] + axes[2, 1] * rows[k, 1] + axes[2, 2] * rows[k, 2]
+        for n in range(len(solids)):
+            dx, dy = x - solids[n, 0], y - solids[n, 1]
+            if (
+                abs(dy * cos[n] - dx * sin[n]) <= solids[n, 4] / 2
+                and abs(dx * cos[n] + dy * sin[n]) <= solids[n, 3] / 2
+                and abs(z - solids[n, 2]) <= solids[n, 5] / 2
+            ):
+                counts[n] += 1
     return counts
