@@ -105,10 +105,14 @@ class Data(_Group):
     replay_buffer_capacity: Interval = 50_001  # frames
     dataset_dir: str | list[str] | None = None  # train and evaluate on these, with no simulator
     dataset_eval_share: Share = 0.1  # of its episodes, held out for evaluation
-    dataset_eval_towns: list[str] | None = None  # holds out these towns instead
+    dataset_eval_towns: list[str] | None = None  # holds out these towns or drives instead
+    # How often training draws from each entry of dataset_dir. None goes by their sizes.
+    dataset_weights: list[float] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.dataset_weights is not None and self.dataset_dir is None:
+            raise UserError("train_eval.dataset_weights needs a list in train_eval.dataset_dir.")
         for name in ("dataset_dir", "dataset_eval_towns"):
             value, binding = getattr(self, name), f"train_eval.{name}"
             if value is not None:

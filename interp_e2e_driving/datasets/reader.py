@@ -181,7 +181,9 @@ def _folder_weights(folders: Sequence[Path], weights: Sequence[float]) -> list[f
     return [sum(w for f, w in pairs if f == folder) for folder in dict.fromkeys(folders)]
 
 
-def _view(asked: DrivingSettings, channels: Sequence[str] | None, stored: Sequence[Description]) -> DrivingSettings:
+def _view(
+    asked: DrivingSettings, channels: Sequence[str] | None, stored: Sequence[Description]
+) -> DrivingSettings:
     """The task in which imported drives are seen."""
     task = next(filter(None, (about.driving_task() for about in stored)), asked)
     offered = dict.fromkeys([*keys.CHANNELS, *task.sensor_rig.cameras_by_key])

@@ -54,7 +54,7 @@ class Combined:
     def shares(self, length: int) -> np.ndarray:
         """How often each store is drawn from."""
         windows = np.array([store.num_windows(length) for store in self.stores])
-        weights = windows if self._weights is None else (windows > 0) * self._weights
+        weights = windows if self._weights is None else (windows > 0) * np.array(self._weights)
         return weights / (weights.sum() or 1)
 
     def sample(

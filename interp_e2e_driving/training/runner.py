@@ -60,7 +60,7 @@ class Runner:
                 settings, builder.channels(settings), self._budget
             )
         else:
-            self._experience = DatasetExperience(settings, builder.channels(settings))
+            self._experience = DatasetExperience(settings, builder.channels(settings), folder)
         self._wandb = WandbMirror()
         self._rates = Rates()
         self._stack = contextlib.ExitStack()
@@ -212,7 +212,8 @@ def _require_same_route(origin: Path, trained: Description, now: Description) ->
     if before and after and before.display_route != after.display_route:
         raise UserError(
             f"The run in {origin} learned from lidar images with display_route = "
-            f"{before.display_route}. Bind that on this simulator's loader too."
+            f"{before.display_route}, and these have {after.display_route}. Bind the run's value "
+            "on this simulator's loader, or use a data set that was collected with it."
         )
 
 

@@ -24,3 +24,7 @@ def write(folder, place, numbers, **settings):
 
 def drives_in(frames):
     return set(frames["observation/pixor_state"][..., 1].ravel().tolist())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

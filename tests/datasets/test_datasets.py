@@ -11,12 +11,8 @@ from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.dataset import main as dataset_command
 from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from interp_e2e_driving.utils.errors import UserError
-from tests.datasets.drives import SMALL, drive, drives_in, write
+from tests.datasets.drives import SMALL, contents, drive, drives_in, write
 from tests.training.conftest import read_lines, run
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(("share", "towns", "count"), [(0.2, None, 3), (0.0, ["west"], 4)])

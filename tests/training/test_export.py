@@ -12,7 +12,7 @@ from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from perception_driving.networks.catalogue import load_model
-from tests.datasets.test_datasets import contents
+from tests.datasets.drives import contents
 from tests.reinforcement.test_agents import train
 from tests.training.conftest import read_lines, run
 from tests.training.test_runs import GRID, TINY, weights

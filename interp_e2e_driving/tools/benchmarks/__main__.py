@@ -17,6 +17,7 @@ BENCHMARKS = {
     "driver": ("interp_e2e_driving", "how well the scripted driver keeps its lane"),
     "replay": ("interp_e2e_driving", "the replay's size on disk, sampling time and memory"),
     "collect": ("interp_e2e_driving", "how collection scales over workers and GPUs"),
+    "import_log": ("interp_e2e_driving", "importing real logs: speed, memory, labels on points"),
     "maniskill": ("interp_e2e_driving", "what maniskill-v0 costs, and what cached resets save"),
     "step": ("perception_driving", "each model's training step, beside a matrix product's floor"),
     "perceiver": ("perception_driving", "the time of Perceiver.step on one core"),
