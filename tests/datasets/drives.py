@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from interp_e2e_driving.datasets import DriveWriter, RecordedFrame
+from interp_e2e_driving.datasets import Description, DriveWriter, RecordedFrame, Town
 
 SMALL = {"lidar_bin": 2.0, "pixor_size": 16}
 
@@ -28,3 +28,12 @@ def drives_in(frames):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def collected(folder, town, numbers, env_name="town-v0", **task):
+    """As a simulator would have described it."""
+    about = Description.read(write(folder, "anywhere", numbers))
+    towns = [list(dataclasses.astuple(Town.of(town)))]
+    changes = {"env_name": env_name, "stream_towns": towns, "task": about.task | task}
+    dataclasses.replace(about, **changes).write(folder)
+    return folder

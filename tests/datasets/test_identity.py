@@ -6,21 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
-from interp_e2e_driving.datasets import Dataset, Description, DriveWriter, Town
+from interp_e2e_driving.datasets import Dataset, DriveWriter, Town
 from interp_e2e_driving.datasets.description import with_towns_resolved
 from interp_e2e_driving.environments.carla import settings as carla
 from interp_e2e_driving.environments.town import built_in
 from interp_e2e_driving.utils.errors import UserError
-from tests.datasets.drives import drive, drives_in, write
-
-
-def collected(folder, town, numbers, env_name="town-v0", **task):
-    """As a simulator would have described it."""
-    about = Description.read(write(folder, "anywhere", numbers))
-    towns = [list(dataclasses.astuple(Town.of(town)))]
-    changes = {"env_name": env_name, "stream_towns": towns, "task": about.task | task}
-    dataclasses.replace(about, **changes).write(folder)
-    return folder
+from tests.datasets.drives import collected, drive, drives_in, write
 
 
 def held_out(dataset, split):

@@ -112,7 +112,7 @@ def test_a_frame_says_what_it_has(tmp_path):
 
 
 def test_a_data_set_reads_as_its_log_did(tmp_path):
-    log = open_log(logs.nuscenes(tmp_path / "log", scans=4, key_frames=[0, 2]))
+    log = open_log(logs.nuscenes(tmp_path / "log", scans=4, key_frames=[0, 3]))
     folder = imported(tmp_path / "data", log)
     observer = ScanObserver(log.rig, DrivingSettings(obs_channels=keys.CHANNELS))
     stored, again = observations(folder), open_recording(folder)
