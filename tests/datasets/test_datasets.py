@@ -162,7 +162,7 @@ def test_a_collected_data_set_trains_a_model_with_no_simulator(tmp_path, monkeyp
         "train_eval.initial_collect_steps = 80",
         "train_eval.deterministic = True",
         "load_town_env.max_time_episode = 16",
-        "load_town_env.town = ['riverside', 'hillcrest']",
+        "load_town_env.town = [None, 'hillcrest']",
     )
     assert run(tmp_path, *collecting, files=["collect.gin"], name="data") == 0
     data = tmp_path / "town-v0" / "data"

@@ -122,8 +122,8 @@ def test_a_data_set_reads_as_its_log_did(tmp_path):
         np.testing.assert_array_equal(copy.points, scan.points)
         for name, value in seen.observation.items():
             np.testing.assert_array_equal(stored[name][scan.index], value, name)
-        held = [label.holds(scan.xyz).sum() for label in scan.labels or ()]
-        assert points_inside(scan, scan.labels or ()).tolist() == held
+        halves = [dataclasses.replace(o, size=(2.0, 3.0, 1.0)) for o in scan.labels or ()]
+        assert points_inside(scan, halves).tolist() == [o.holds(scan.xyz).sum() for o in halves]
 
 
 def test_one_drive_trains_on_its_start_and_is_scored_on_its_end(tmp_path):
