@@ -11,9 +11,9 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.inputs import input_specs
 from interp_e2e_driving.agents.job import AGENTS, Builder, Context
-from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.reinforcement import (
     FOR_MODELS,
+    OffPolicyBuilder,
     ReinforcementJob,
     Width,
     require_actions,
@@ -41,13 +41,15 @@ class PpoBuilder(Builder):
     collect_steps_per_iteration: ClassVar[int] = 256
     ignores: ClassVar[Sequence[str]] = (*FOR_MODELS, "batch_size")
 
+    optimizer = OffPolicyBuilder.optimizer
+
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=None)
         specs, shape = input_specs(context), NetworkSize(self.width, self.lstm_size)
         agent = BootstrappingPPOAgent(
             ts.time_step_spec(specs),
             context.action_spec,
-            make_optimizer("adam", context.rates.follow("learning_rate", self.learning_rate), []),
+            self.optimizer(context, "learning_rate"),
             StochasticActor(specs, context.action_spec, shape, squashed=False),
             ValueNetwork(specs, (), shape),
             importance_ratio_clipping=self.clipping,

@@ -78,11 +78,12 @@ class LatentModel(tf.Module, abc.ABC):
 
     def __init__(
         self,
+        name: str | None = None,
+        *,
         input_names: Sequence[str] | None = None,
         reconstruct_names: Sequence[str] = (),
         shapes: Mapping[str, Sequence[int]] | None = None,
         action_size: int = 0,
-        name: str | None = None,
     ) -> None:
         super().__init__(name)
         if input_names is not None:
