@@ -3,4 +3,6 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 scripts/setup.sh dev carla
-exec .venv/bin/python -m pytest "$@"
+unset PYTHONDONTWRITEBYTECODE  # the tests start hundreds of processes, and each would compile anew
+# Three processes keep two cores busy, since some tests mostly wait. `-n 0` runs them in one.
+exec .venv/bin/python -m pytest -n 3 "$@"

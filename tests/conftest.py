@@ -1,5 +1,7 @@
 """Fixtures and settings for the whole suite."""
 
+import gc
+import logging
 import os
 from pathlib import Path
 
@@ -14,6 +16,46 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# Side by side, a second thread in a process only spins. Two ops may still run at once.
+THREADS = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "2", "OMP_NUM_THREADS": "1"}
+# Files that take a minute or more. They start first, so that short ones fill the end.
+_LONGEST = (
+    *("training/test_runs", "reinforcement/test_agents", "releases/test_stored"),
+    *("collection/test_ray", "training/test_faults", "reinforcement/test_driving"),
+    *("robots/test_maniskill_real", "training/test_export", "networks/test_agent"),
+    *("sweeps/test_ray", "robots/test_ray", "carla/test_published_gin"),
+)
+
+
+def pytest_configure(config):
+    if config.getoption("numprocesses"):
+        os.environ.update(THREADS)
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        """After the longest come the other files that load TensorFlow to train."""
+        name = f"{item.path.parent.name}/{item.path.stem}"
+        trains = "fresh_gin" in item.fixturenames or name.startswith("networks/")
+        return _LONGEST.index(name) if name in _LONGEST else len(_LONGEST) + (not trains)
+
+    items.sort(key=rank)
+
+
+def pytest_collection_finish():
+    # Tracing a graph makes millions of objects, and the collector would search them all too often.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(autouse=True)
+def fresh_logs():
+    """A command sends our log to the terminal, which would outlast it into any later test."""
+    yield
+    for package in ("interp_e2e_driving", "perception_driving"):
+        log = logging.getLogger(package)
+        log.handlers, log.propagate = [], True
+        log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

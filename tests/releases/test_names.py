@@ -25,6 +25,12 @@ NEED_CARLA = (
 )
 
 
+@pytest.fixture(autouse=True)
+def without_sumo(monkeypatch):
+    """Its libraries clash with others', so only the traffic's own process ever loads it."""
+    monkeypatch.setitem(sys.modules, "libsumo", mock.MagicMock())
+
+
 def resolves(name):
     try:
         pkgutil.resolve_name(name if ":" in name else f"{name}:")

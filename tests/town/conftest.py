@@ -6,7 +6,8 @@ from interp_e2e_driving.environments.town.env import make
 @pytest.fixture(scope="package", autouse=True)
 def map_cache(tmp_path_factory):
     """Keeps conversions out of the user's cache, and stale ones out of the tests."""
-    folder = tmp_path_factory.mktemp("caché, maps")
+    folder = tmp_path_factory.getbasetemp() / "caché, maps"  # other files may run in between
+    folder.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder))
         yield folder

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -20,8 +21,10 @@ from interp_e2e_driving.collection import evaluation_seed
 from interp_e2e_driving.environments.driving.palette import road_mask
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.inference import Perceiver
+from tests.conftest import THREADS
 from tests.training.conftest import read_lines, run
 
 COMMAND = [sys.executable, str(Path(__file__).parents[2] / "train_eval.py")]
@@ -75,7 +78,10 @@ def smoke(tmp_path_factory):
     """smoke.gin, started in another folder: its run folder and its output."""
     root = tmp_path_factory.mktemp("with space é")
     flags = ["--gin_file=smoke.gin", "--gin_param=load_carla_env.port=2010"]
-    done = subprocess.run(COMMAND + flags, cwd=root, capture_output=True, text=True, timeout=500)
+    usual = {name: value for name, value in os.environ.items() if name not in THREADS}
+    done = subprocess.run(
+        COMMAND + flags, cwd=root, env=usual, capture_output=True, text=True, timeout=500
+    )
     assert done.returncode == 0, done.stderr
     return root / "logs" / "town-v0" / "smoke", done
 
@@ -187,10 +193,18 @@ def test_a_loss_that_is_not_finite_never_reaches_a_checkpoint(tmp_path, capfd):
     assert all(np.isfinite(w).all() for w in weights(tmp_path / "town-v0" / "run").values())
 
 
-@pytest.mark.parametrize(
-    "number", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
-)
-def test_a_signal_saves_while_workers_collect_beside_training(number, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_and_sigterm_alike_ask_to_stop_and_a_second_one_stops_at_once(number):
+    asked, before = [], signal.getsignal(number)
+    with console.catching_signals(lambda: asked.append(True)):
+        signal.raise_signal(number)
+        assert asked == [True]
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(number)
+    assert signal.getsignal(number) is before
+
+
+def test_a_signal_saves_while_workers_collect_beside_training(tmp_path):
     bindings = (
         *TINY,
         "train_eval.num_iterations = 1e9",
@@ -210,7 +224,7 @@ def test_a_signal_saves_while_workers_collect_beside_training(number, tmp_path):
             metrics.exists() and metrics.read_text().count("\n") > 30
         ):
             time.sleep(0.2)
-        process.send_signal(number)
+        process.send_signal(signal.SIGINT)
         error = process.communicate(timeout=120)[1]
     step = int(tf.train.latest_checkpoint(metrics.parent / "train").rpartition("-")[2])
     assert process.returncode == 1
