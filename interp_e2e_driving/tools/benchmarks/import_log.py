@@ -4,7 +4,6 @@ import argparse
 import concurrent.futures
 import dataclasses
 import multiprocessing
-import resource
 import tempfile
 import time
 from collections.abc import Collection, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from interp_e2e_driving.datasets import Dataset, import_log
 from interp_e2e_driving.datasets.survey import NEAR_M
@@ -74,13 +74,14 @@ def vehicles_with_points(folder: Path) -> tuple[int, int]:
 
 
 class _Repeated(Log):
-    """A log played again and again, read from its files each time. It notes when each scan came."""
+    """A log played again and again, read from its files each time. It notes time and memory."""
 
     def __init__(self, log: Log, repeats: int) -> None:
         for name in ("path", "format", "name", "rig", "has_labels", "continuous", "pose_source"):
             setattr(self, name, getattr(log, name))
         self._log, self._repeats = log, repeats
         self.clocks: dict[int, tuple[float, float]] = {}
+        self.peak_bytes = 0
 
     def __len__(self) -> int:
         return len(self._log) * self._repeats
@@ -91,6 +92,7 @@ class _Repeated(Log):
             for scan in self._log.scans(start if lap == laps else 0, cameras):
                 index = scan.index + lap * len(self._log)
                 self.clocks[index] = time.perf_counter(), time.process_time()
+                self.peak_bytes = max(self.peak_bytes, psutil.Process().memory_info().rss)
                 yield dataclasses.replace(scan, index=index)
 
 
@@ -101,4 +103,4 @@ def _measure(path: Path, choices: dict[str, Any], repeats: int, folder: str) -> 
     if len(log) > 2:  # the first scan loads the compiled code
         wall, cpu = np.subtract(log.clocks[len(log) - 1], log.clocks[1]) / (len(log) - 2)
         figures |= {"scans_per_sec": round(1 / wall, 1), "cpu_ms_per_scan": round(1000 * cpu, 1)}
-    return figures | {"peak_memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000}
+    return figures | {"peak_memory_mb": round(log.peak_bytes / 1e6)}
