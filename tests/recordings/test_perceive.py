@@ -44,7 +44,8 @@ def extra_boxes(released, monkeypatch):
     places, turned = [], [0.0]
 
     def step(observation, action=None):
-        turned[0] += observation["odometry"][2]
+        moved = observation["odometry"]
+        turned[0] = turned[0] + moved[2] if moved.any() else 0.0
         size = len(observation["lidar"])
         x, y = BirdsEye(size).pixel_centres()[observation["lidar"][..., 1] > 0].T
         car = (x > 5) & (x < 19) & (y > -7) & (y < -0.5)
@@ -135,7 +136,7 @@ def test_the_video_and_the_recording(perceive, extra_boxes, tmp_path):
     }
 
 
-def test_a_data_set_gives_the_same_boxes_as_its_log(perceive, released, tmp_path):
+def test_a_data_set_gives_the_same_boxes_as_its_log(perceive, extra_boxes, tmp_path):
     log = logs.kitti_raw(tmp_path / "log")
     import_log(open_log(log), tmp_path / "data", {})
     lines = perceive(log, "--no_video")

@@ -108,7 +108,7 @@ class Scoring:
         rows = [["", "", f"within {REACH_M:.0f} m", "and in the model's window"]]
         for name in filter(near["labels"].get, keys.CLASSES):
             counts = [
-                f"{r['labels'].get(name, 0)} of {r['objects'].get(name, 0)} objects"
+                f"{r['labels'].get(name, 0)} ({r['objects'].get(name, 0)} distinct)"
                 for r in regions
             ]
             rows.append([name, "labels", *counts])
