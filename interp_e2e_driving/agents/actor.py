@@ -11,6 +11,7 @@ from tf_agents.trajectories import time_step as ts
 from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.outputs import export
 from interp_e2e_driving.replay import FIRST, OBSERVATION, Frames
+from interp_e2e_driving.utils.checkpoint_folder import literal
 from interp_e2e_driving.utils.errors import UserError
 
 
@@ -75,7 +76,7 @@ class PolicyActor:
                     f"The policy in {run_dir} needs {name!r} of shape {tensor['shape'][1:]}. "
                     "Set the environment up as that run did."
                 )
-        saved = tf.saved_model.load(str(run_dir / "export"))
+        saved = tf.saved_model.load(str(literal(run_dir) / "export"))
         start = saved.signatures["initial_state"]() if "initial_state" in saved.signatures else {}
         return cls(lambda **inputs: saved.signatures["act"](**inputs), start, names)
 

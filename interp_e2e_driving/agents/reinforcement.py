@@ -149,10 +149,12 @@ class ReinforcementJob(Job):
         shape: NetworkSize,
         first_policy: Policy | None,
         mask: BoundaryMask | None = None,
+        length: int | None = None,
     ) -> None:
         """`first_policy` makes the first collection; None leaves that to the agent."""
         self.agent, self._context, self._mask = agent, context, mask
-        self._length = agent.train_sequence_length or context.settings.learning.sequence_length + 1
+        usual = context.settings.learning.sequence_length + 1
+        self._length = length or agent.train_sequence_length or usual
         if self._length < 2:
             raise UserError("train_eval.sequence_length must be at least 1, to hold one step.")
         self.window_frames = self._length + 1
@@ -160,7 +162,10 @@ class ReinforcementJob(Job):
             name: s.shape.as_list() for name, s in agent.policy.time_step_spec.observation.items()
         }
         self.identity = {"inputs": inputs, **vars(shape), **_meaning_of_steps(context)}
-        self._depth = shape.width // 8
+        floats = [
+            s[0] * s[1] * shape.width // 8 if len(s) == 3 else np.prod(s) for s in inputs.values()
+        ]
+        self._frame_bytes = 4 * int(sum(floats))
         self.collect_policy = PolicyActor.of(agent.collect_policy)
         self.initial_policy = first_policy or self.collect_policy
         samples = isinstance(agent, SacAgent)  # the other agents' own policies are greedy
@@ -172,7 +177,7 @@ class ReinforcementJob(Job):
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
         layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
-        if layers and int(self.step) == 0:
+        if layers and int(self.step) == 0 and context.settings.experiment.init_from is None:
             seen = self._buffer.sample(_FITTING_WINDOWS, 1, Draw.STANDARDIZING).observation
             for layer in layers:
                 layer.fit(to_float(seen[layer.source]).numpy())
@@ -186,10 +191,8 @@ class ReinforcementJob(Job):
         return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
 
     def step_bytes(self) -> dict[str, int]:
-        shapes = [spec.shape for spec in self.agent.time_step_spec.observation.values()]
-        floats = sum(s[0] * s[1] * self._depth if s.rank == 3 else s.num_elements() for s in shapes)
         frames = self._context.settings.learning.batch_size * self._length
-        return {"train_eval.batch_size": 4 * floats * frames}
+        return {"train_eval.batch_size": frames * self._frame_bytes}
 
     def exported(self) -> Exported:
         return exported_policy(self._greedy_policy)

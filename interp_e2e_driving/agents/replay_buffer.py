@@ -39,14 +39,14 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
     ) -> None:
         super().__init__(data_spec, store.capacity, stateful_dataset=True)
         self._store, self._seed, self._discount = store, seed, discount
-        self._keys = [*_STEP_KEYS, *(f"observation/{name}" for name in data_spec.observation)]
+        self.keys = [*_STEP_KEYS, *(f"observation/{name}" for name in data_spec.observation)]
         self._arrivals: Frames | None = None
         self._draws = 0
 
     def sample(self, batch_size: int, num_steps: int, *number: int) -> Trajectory:
         """NumPy windows (batch_size, num_steps, ...); the same `number` gives the same ones."""
         rng = np.random.default_rng([self._seed, *number])
-        return self._trajectory(self._store.sample(batch_size, num_steps + 1, rng, self._keys))
+        return self.trajectory(self._store.sample(batch_size, num_steps + 1, rng, self.keys))
 
     def dataset(
         self, batch: Callable[[int], Trajectory], outer_shape: tuple[int, ...], start: int = 0
@@ -73,7 +73,8 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
             tensor.set_shape([*outer_shape, *spec.shape])
         return tf.nest.pack_sequence_as(self.data_spec, tensors)
 
-    def _trajectory(self, frames: Frames) -> Trajectory:
+    def trajectory(self, frames: Frames) -> Trajectory:
+        """(B, T) steps from (B, T + 1) stored frames."""
         step_type = frames["step_type"]
         return Trajectory(
             step_type=step_type[:, :-1],

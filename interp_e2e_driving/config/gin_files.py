@@ -4,9 +4,11 @@ import codecs
 import contextlib
 import copy
 import difflib
+import functools
 import importlib
 import inspect
 import logging
+import re
 import tokenize
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -27,6 +29,8 @@ _LOG = logging.getLogger(__name__)
 # gin has no public view of what is bound, what was used, and what can be bound.
 _BOUND, _USED, _REGISTRY = gin.config._CONFIG, gin.config._OPERATIVE_CONFIG, gin.config._REGISTRY
 
+_WARNINGS_EACH = 4  # for one configurable; more become one
+_OPERATIVE_HEADING = "# Parameters for train_eval:\n# ====="
 _CHOOSE_CLASSES = ("agent_name", "model_network_ctor_type", "heads")  # of train_eval
 
 Key = tuple[str, str, str]  # scope, configurable, parameter
@@ -40,12 +44,29 @@ def load(files: Sequence[str], bindings: Sequence[str] = ()) -> dict[Key, str]:
     statements = [statement for text, path in texts for statement in _flattened(text, path, ())]
     _import_plug_ins([statement for statement, _, _ in statements])
     places: dict[Key, str] = {}
+    is_a_users_own = functools.cache(_is_a_users_own)
     for statement, path, where in statements:
         key = _bind(statement, where)
-        if key and not (path and BUNDLED in path.resolve().parents):
+        if key and (path is None or is_a_users_own(path)):
             places[key] = where
+        elif key and key[2] == "training":
+            places.pop(key, None)
+    for key, where in places.items():
+        if key[2] == "training" and key[1].endswith(".train_eval"):
+            bound = _BOUND[key[:2]]
+            refuse_training_from_run(bound["training"], bound.get("from_run"), where)
     _check_references(places)
     return places
+
+
+def refuse_training_from_run(training: Any, from_run: Any, where: str) -> None:
+    """For a `training` that the user has written, since the default is True as well."""
+    if training is True and from_run is not None:
+        raise UserError(
+            f"{where} asks for training, but train_eval.from_run only evaluates and exports. To "
+            "train on from that run's weights, bind train_eval.init_from instead; to evaluate, "
+            "set train_eval.training = False."
+        )
 
 
 def find(name: str, beside: Path | None = None) -> Path:
@@ -99,6 +120,18 @@ def bindings_in_use(part: Any) -> dict[str, Any]:
     return {}
 
 
+def largest_size() -> str | None:
+    """Of the bindings that set a network's size, the largest, as `Name.parameter = value`."""
+    sizes = [
+        (value, f"{selector.rpartition('.')[2]}.{name} = {value}")
+        for (_, selector), used in _USED.items()
+        for name, value in used.items()
+        if type(value) is int
+        and re.search("^(width|blocks|base_depth|(latent.?|lstm)_size)$", name)
+    ]
+    return max(sizes)[1] if sizes else None
+
+
 def plug_ins(*others: Any) -> dict[str, Any]:
     """What the bindings in use, and the fields of `others`, name as 'package.module:Name'."""
     values = [x for used in (*_USED.values(), *map(vars, others)) for x in used.values()]
@@ -111,12 +144,23 @@ def plug_ins(*others: Any) -> dict[str, Any]:
 
 def warn_of_unused(places: dict[Key, str], ignored: Sequence[str] = ()) -> None:
     """Names each of the user's bindings that this run has not read, or `train_eval` ignores."""
+    unused: dict[str, list[str]] = {}
     for (scope, selector, parameter), place in places.items():
         scopes = [s for s, used in _USED if used == selector]
         read = any(not scope or s == scope for s in scopes)
         if not read or (selector.endswith(".train_eval") and parameter in ignored):
-            name = f"{scope}/{selector.rsplit('.', 1)[-1]}.{parameter}".lstrip("/")
-            _LOG.warning("%s (%s) has no effect on this run.", name, place)
+            owner = f"{scope}/{selector.rsplit('.', 1)[-1]}".lstrip("/")
+            unused.setdefault(owner, []).append(f"{owner}.{parameter} ({place})")
+    for owner, names in unused.items():
+        if len(names) > _WARNINGS_EACH:
+            names = [f"{names[0]}, like {len(names) - 1} more bindings of {owner},"]
+        for name in names:
+            _LOG.warning("%s has no effect on this run.", name)
+
+
+def _is_a_users_own(path: Path) -> bool:
+    """A run's operative config holds every default too, so its lines say nothing of intent."""
+    return BUNDLED not in path.resolve().parents and _OPERATIVE_HEADING not in _read(path)
 
 
 def _check_references(places: dict[Key, str]) -> None:

@@ -55,7 +55,10 @@ class Experiment(_Group):
     deterministic: bool = False  # the same seed gives the same weights
     # Another run's folder. Its checkpoint is evaluated and exported to this one, with no training.
     from_run: str | None = None
-    checkpoint: int | str = "newest"  # or "best", or a step; for from_run and training=False
+    # Another run's folder. A new run starts from those of its weights that fit, and trains on.
+    init_from: str | None = None
+    # Or "best", or a step: which one from_run, init_from and training=False take.
+    checkpoint: int | str = "newest"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,7 +71,7 @@ class Experiment(_Group):
             raise UserError(
                 f"train_eval.checkpoint is 'newest', 'best' or a step, not {self.checkpoint!r}."
             )
-        if self.checkpoint != "newest" and self.training and self.from_run is None:
+        if self.checkpoint != "newest" and self.training and not (self.from_run or self.init_from):
             raise UserError(
                 "Training resumes from the newest checkpoint. To evaluate another one, also set "
                 "train_eval.training = False, or train_eval.from_run."

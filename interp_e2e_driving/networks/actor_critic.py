@@ -173,7 +173,8 @@ class ValueNetwork(network.Network):
         self, observation: Any, step_type: Any, network_state: Any = (), training: bool = False
     ) -> Any:
         x, state = self._trunk(observation, step_type, network_state)
-        return tf.reshape(self._output(self._hidden(x)), [-1, *x.shape[1:-1], *self._size]), state
+        values = self._output(self._hidden(x))
+        return tf.reshape(values, [*tf.unstack(tf.shape(x))[:-1], *self._size]), state
 
 
 class DeterministicActor(ValueNetwork):

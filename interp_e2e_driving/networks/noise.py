@@ -20,4 +20,6 @@ class Noise:
 
     def _next(self) -> tf.Tensor:
         self._draws += 1
-        return self._seed + tf.constant([self._draws << 32, 0], tf.int64)
+        return tf.random.experimental.stateless_fold_in(
+            self._seed, tf.constant(self._draws, tf.int64)
+        )

@@ -11,6 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from interp_e2e_driving.networks.latent_model import Tensors
+from interp_e2e_driving.utils.checkpoint_folder import literal
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import DamagedError, read_record, write_record
 
@@ -74,7 +75,7 @@ def write(run_dir: Path, exported: Exported, step: int) -> Path:
     holder.weights = list({v.ref(): v for f in functions.values() for v in f.variables}.values())
     shutil.rmtree(partial, ignore_errors=True)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(holder, str(partial), functions, options)
+    tf.saved_model.save(holder, str(literal(run_dir) / partial.name), functions, options)
     signatures = {
         name: {
             "inputs": _described(function.structured_input_signature[1]),

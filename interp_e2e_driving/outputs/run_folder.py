@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import importlib.metadata
+import os
 import re
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.records import read_record, write_record
 
 FORMAT_VERSION = 1
+_NAME_BYTES = 255
 _PACKAGES = ("tensorflow", "tf-agents", "numpy", "gymnasium", "libsumo", "ray", "carla")
 
 
@@ -31,10 +33,10 @@ def run_path(root_dir: str | Path, env_name: str, experiment_name: str) -> Path:
             "Give a plain name, and use --root_dir to choose the place."
         )
     folder = Path(root_dir).expanduser() / re.sub(r"[/\\]|^\.", "_", env_name) / name
-    if wildcard := re.search(r"[*?[\\]", str(folder)):
+    if max(len(os.fsencode(part)) for part in folder.parts) > _NAME_BYTES:
         raise UserError(
-            f"TensorFlow cannot read checkpoints back from {folder}, since it takes "
-            f"{wildcard[0]!r} for a pattern. Pass another --root_dir or --experiment_name."
+            f"A folder's name holds at most {_NAME_BYTES} bytes. Pass a shorter --experiment_name "
+            "or --root_dir."
         )
     return folder
 
@@ -42,7 +44,7 @@ def run_path(root_dir: str | Path, env_name: str, experiment_name: str) -> Path:
 @contextlib.contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Makes the folder and keeps other processes out. If nothing gets written, it goes again."""
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    made = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
     lock = filelock.FileLock(folder / ".lock", timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -127,6 +127,11 @@ class ReplayStore:
             if frames is not None:
                 yield frames
 
+    def runs(self) -> list[Span]:
+        """Each unbroken run of frames, in the order of its stream."""
+        with self._lock:
+            return [Span(stream, a, b - a) for stream, a, b in self._run_table().tolist()]
+
     def episode_spans(self) -> list[Span]:
         """Where each of `episodes` lies."""
         spans = []

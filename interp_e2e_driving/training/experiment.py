@@ -9,6 +9,7 @@ from typing import Any
 import gin
 
 from interp_e2e_driving.agents import make_builder
+from interp_e2e_driving.config.gin_files import refuse_training_from_run
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.config.signatures import takes_fields_of
 from interp_e2e_driving.outputs.report import write_report
@@ -37,6 +38,8 @@ def train_eval(
             given those of this function that are not at their default, and that the agent ignores.
     """
     settings = RunSettings.from_bindings(bindings)
+    if "training" not in gin.get_bindings(train_eval):  # so it is the caller's own argument
+        refuse_training_from_run(bindings.get("training"), bindings.get("from_run"), "This call")
     folder = run_path(root_dir, settings.experiment.env_name, experiment_name)
     builder = make_builder(settings.experiment.agent_name)
     ignored = [name for name in builder.ignores if not settings.is_default(name)]

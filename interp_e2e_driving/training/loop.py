@@ -72,8 +72,8 @@ class Loop:
                 if self._evaluated_step != self._step and not self.budget.interrupted:
                     self._save()
                     self._evaluate()
-            except DivergedError:
-                raise
+            except DivergedError as error:
+                raise self._after_divergence(error) from None
             except (RunError, UserError):
                 self._save()  # a worker has failed, and the learner is sound
                 if not self.budget.interrupted:
@@ -138,9 +138,10 @@ class Loop:
                 scalars["loss"] = math.nan
         if broken := [name for name, value in scalars.items() if not math.isfinite(value)]:
             raise DivergedError(
-                f"At step {self._step + 1} these were not finite: {', '.join(broken)}. The last "
-                "checkpoint is sound. Lower the learning rate, or set train_eval.gradient_clipping."
+                f"At step {self._step + 1} these were not finite: {', '.join(broken)}."
             )
+        sizes = [abs(value) for name, value in scalars.items() if name.endswith("loss")]
+        self.checkpoints.note_loss(self._step, max(sizes, default=0.0))
         self._step += 1
         self._steps_since_log += 1
         self._train_s += time.perf_counter() - started
@@ -195,10 +196,19 @@ class Loop:
         """A step reports the loss before its update, which may itself have overflowed."""
         weights = self.job.agent.trainable_variables
         if not all(tf.reduce_all(tf.math.is_finite(w)) for w in weights if w.dtype.is_floating):
-            raise DivergedError(
-                f"After step {self._step} some weights were not finite. The last checkpoint is "
-                "sound. Lower the learning rate, or set train_eval.gradient_clipping."
+            raise DivergedError(f"After step {self._step} some weights were not finite.")
+
+    def _after_divergence(self, error: DivergedError) -> DivergedError:
+        cause = str(error).partition(" Lower the")[0]
+        if not self._step:
+            return DivergedError(
+                f"{cause} Nothing has been learned yet, so check the model, its heads, and the "
+                "size of the observations and rewards."
             )
+        return DivergedError(
+            f"{cause} The run has gone back to its checkpoint of step {self.checkpoints.go_back()}"
+            ". Lower the learning rate, or set train_eval.gradient_clipping, and run it again."
+        )
 
     def _save(self, finished: bool = False) -> None:
         self._check_weights()

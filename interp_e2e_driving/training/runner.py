@@ -28,6 +28,7 @@ from interp_e2e_driving.training.dataset_experience import DatasetExperience
 from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.training.loop import Loop, evaluate
 from interp_e2e_driving.training.simulator_experience import SimulatorExperience
+from interp_e2e_driving.training.warm_start import copy_weights
 from interp_e2e_driving.utils import registry
 from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.gin_text import read_bindings
@@ -95,11 +96,10 @@ class Runner:
         on_built()
         checkpoints = Checkpoints(folder, job)
         notes = checkpoints.restore()
-        if notes is None and (folder / "model").exists():
-            raise UserError(
-                f"{folder} holds a model but no checkpoint in train/, so training would "
-                "replace that model. Pass another --experiment_name."
-            )
+        if notes is None and settings.experiment.init_from is not None:
+            origin = Path(settings.experiment.init_from).expanduser()
+            copy_weights(job, origin, settings.experiment.checkpoint, identity.get("town"))
+        resumed_at = int(job.step)
         if stored is None:
             run_folder.write_run(
                 folder, seed, identity | job.identity, description, self._origins()
@@ -116,7 +116,8 @@ class Runner:
         Loop(settings.output, folder, *parts).run(notes)
         if not writer.latest:
             _LOG.info("This run is complete. To go on, raise num_iterations or time_limit_minutes.")
-        if settings.output.export and int(job.step) not in (0, export.exported_step(folder)):
+        stale = int(job.step) > resumed_at or resumed_at not in (0, export.exported_step(folder))
+        if settings.output.export and stale:
             self._export(job)
         return writer.latest
 
@@ -185,7 +186,8 @@ class Runner:
             check,
             one_town=len(towns) == 1 and towns == trained_towns,
         )
-        return build_job(self._builder, self._context)
+        with resources.bounding_weights():
+            return build_job(self._builder, self._context)
 
     def _writer(self, config: str) -> MetricsWriter:
         self._wandb.start(self._folder, read_bindings(config))

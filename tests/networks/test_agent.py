@@ -11,6 +11,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.world_model import LearnerOptions, window_of
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.networks import Noise
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
 from perception_driving.networks.grid.grid_model import GridModel
 from perception_driving.networks.sequential_latent_pixor_network import PixorSLMHierarchical
@@ -91,6 +92,17 @@ def test_the_policy_filters_as_it_drives_and_forgets_at_a_reset(busy_episode):
         time_step = ts.restart(frame, 1) if first else ts.transition(frame, tf.zeros(1))
         action, state, _ = agent.policy.action(time_step, state)
         np.testing.assert_allclose(state["model"]["latent"], latent, atol=1e-6)
+
+
+@pytest.mark.parametrize("xla", [False, True])
+def test_every_draw_of_every_step_differs(xla):
+    @tf.function(jit_compile=xla, autograph=False)
+    def draws(seed):
+        noise = Noise(seed)
+        return [draw(tf.zeros([])) for draw in (noise.uniform, noise.normal, noise.uniform)]
+
+    values = [draws(tf.constant(seed, tf.int64)) for seed in ([0, 0], [0, 1], [1, 0], [0, 0])]
+    assert len(np.unique(values)) == 3 * 3
 
 
 @pytest.mark.parametrize("kind", ["published", "grid"])

@@ -6,11 +6,12 @@ from gymnasium import spaces
 
 
 class Recall(gymnasium.Env):
-    """A cue of ±1 is shown on the first frame only. Naming it on the third earns 1, else -1."""
+    """A cue of ±1 is shown on the first frame only. Naming it `delay` steps on earns 1, else -1."""
 
     observation_space = spaces.Box(-1, 1, (2,))
 
-    def __init__(self, discrete=False):
+    def __init__(self, discrete=False, delay=2):
+        self.delay = delay
         self.action_space = spaces.Discrete(2) if discrete else spaces.Box(-2, 2, (1,))
 
     def reset(self, *, seed=None, options=None):
@@ -22,8 +23,9 @@ class Recall(gymnasium.Env):
         assert self.action_space.contains(action)
         self.time += 1
         answer = 2 * action - 1 if np.ndim(action) == 0 else action[0] / 2
-        reward = float(answer * self.cue) if self.time == 3 else 0.0
-        return np.array([0, self.time == 2], np.float32), reward, self.time == 3, False, {}
+        over = self.time > self.delay
+        reward = float(answer * self.cue) if over else 0.0
+        return np.array([0, self.time == self.delay], np.float32), reward, over, False, {}
 
 
 class Wage(gymnasium.Env):

@@ -12,6 +12,7 @@ from tf_agents.trajectories.policy_step import PolicyStep
 
 from interp_e2e_driving.agents.actor import PolicyActor
 from interp_e2e_driving.agents.reinforcement import ReinforcementJob
+from interp_e2e_driving.agents.time_limits import BootstrappingPPOAgent
 from interp_e2e_driving.networks.actor_critic import Standardizer
 from interp_e2e_driving.training import loop
 from interp_e2e_driving.training.budget import Budget
@@ -82,8 +83,40 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     assert after["EnvironmentSteps"] - before["EnvironmentSteps"] == collected
 
 
-def test_ppo_learns_with_discrete_actions_too(tmp_path):
-    assert train(tmp_path, "ppo", "Recall", 40, discrete=True)[-1]["AverageReturnEvalPolicy"] > 0.8
+def test_ppo_recalls_across_more_steps_than_a_window_and_with_discrete_actions(tmp_path):
+    bindings = ("train_eval.collect_steps_per_iteration = 128", "*.lstm_size = 16")
+    lines = train(tmp_path, "ppo", "Recall", 50, *bindings, discrete=True, delay=12)
+    assert lines[-1]["AverageReturnEvalPolicy"] > 0.8
+
+
+def test_ppos_first_ratio_is_1_also_in_the_middle_of_an_episode(tmp_path, jobs, monkeypatch):
+    acted, learned = {}, []  # log probabilities, by the action
+    act, loss = PolicyActor.act, BootstrappingPPOAgent.policy_gradient_loss
+
+    def acting(actor, workers, frames):
+        kept = [actor._states.get(worker, actor._start) for worker in workers]
+        memory = [tf.constant([state[name] for state in kept]) for name in ("state_0", "state_1")]
+        seen = {"state": tf.constant(frames["observation/state"])}
+        thought, _ = jobs[0].agent.actor_net(seen, frames["step_type"], memory)
+        actions = act(actor, workers, frames)
+        acted.update(zip(actions[:, 0], thought.log_prob(actions).numpy().ravel(), strict=True))
+        return actions
+
+    def learning(agent, steps, actions, old, advantages, now, weights, **options):
+        values = [actions, old, tf.reshape(now.log_prob(actions), tf.shape(old)), weights]
+        tf.numpy_function(
+            lambda *x: learned.extend(zip(*map(np.ravel, x), strict=True)), values, []
+        )
+        return loss(agent, steps, actions, old, advantages, now, weights, **options)
+
+    monkeypatch.setattr(PolicyActor, "act", acting)
+    monkeypatch.setattr(BootstrappingPPOAgent, "policy_gradient_loss", learning)
+    bindings = ("*.epochs = 1", "*.learning_rate = 0.01", "train_eval.num_eval_episodes = 0")
+    sizes = ("train_eval.initial_collect_steps = 0", "train_eval.collect_steps_per_iteration = 9")
+    lines = train(tmp_path, "ppo", "Recall", 4, *bindings, *sizes, delay=20)
+    used = [(acted[action], old, now) for action, old, now, weight in learned if weight]
+    assert len(used) == lines[-1]["EnvironmentSteps"]  # each step once, and none left out
+    np.testing.assert_allclose(np.ptp(used, axis=1), 0, atol=1e-5)
 
 
 def test_resuming_restores_everything_and_evaluation_is_greedy(tmp_path, jobs):

@@ -15,6 +15,7 @@ CASES = [
     ("train_eval.model_learning_rate = @Linear()", "Linear"),
     ("train_eval.model_learning_rate = @LinearSchedule", "needs brackets"),
     ("train_eval.model_learning_rate = @LinearSchedule()", "start_value"),
+    ("train_eval.env_kwargs = {[1]: 2}", "a dict's key must be"),
     ("train_eval.seed = %MISSING", "MISSING"),
     ("train_eval.agent_name = 'perceptron'", "Did you mean 'perception'?"),
     ("train_eval.env_name = 'town-v9'", "town-v0"),
@@ -83,6 +84,10 @@ def test_a_malformed_map_gets_one_message(tmp_path, capfd):
 @pytest.mark.parametrize("name", ["../out", "/tmp/out", "."])
 def test_a_run_cannot_leave_root_dir(name, tmp_path, capfd):
     assert_refused(run(tmp_path, name=name), capfd, tmp_path, "inside root_dir")
+
+
+def test_a_name_too_long_for_a_folder_is_refused(tmp_path, capfd):
+    assert_refused(run(tmp_path, name="é" * 150), capfd, tmp_path, "shorter --experiment_name")
 
 
 def test_a_folder_in_use_is_refused(tmp_path, capfd):

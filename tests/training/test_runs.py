@@ -22,6 +22,7 @@ from interp_e2e_driving.environments.driving.palette import road_mask
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.utils import console
+from interp_e2e_driving.utils.checkpoint_folder import CheckpointFolder
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.inference import Perceiver
 from tests.conftest import THREADS
@@ -67,7 +68,7 @@ GRID = (
 
 
 def weights(folder):
-    reader = tf.train.load_checkpoint(tf.train.latest_checkpoint(folder / "model"))
+    reader = tf.train.load_checkpoint(CheckpointFolder(folder / "model").find())
     return {
         k: reader.get_tensor(k) for k in reader.get_variable_to_shape_map() if k.startswith("model")
     }
@@ -148,7 +149,7 @@ def test_what_would_spoil_a_stored_run_is_refused(smoke, tmp_path, capfd):
     assert "seed was 0 and is now 1; town was" in capfd.readouterr().err
     shutil.rmtree(folder / "train")
     assert run(tmp_path) == 2
-    assert "would replace that model" in capfd.readouterr().err
+    assert "would start anew and replace its model" in capfd.readouterr().err
     (folder / "run.json").write_text('{"format_version": 2}')
     assert run(tmp_path) == 2
     assert "format version 2" in capfd.readouterr().err

@@ -35,6 +35,8 @@ def _pose(points: tf.Tensor) -> tf.Tensor:
 
 
 class Places(tf.Module):
+    tied_to_a_town = True  # so `init_from` carries it into no other
+
     def __init__(self, inputs: int, capacity: int, spacing: float) -> None:
         super().__init__()
         self._capacity = checks.whole("place_count", capacity, _PROPOSALS, 100_000)
