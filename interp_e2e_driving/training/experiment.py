@@ -12,10 +12,9 @@ from interp_e2e_driving.agents import make_builder
 from interp_e2e_driving.config.gin_files import refuse_training_from_run
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.config.signatures import takes_fields_of
-from interp_e2e_driving.outputs.report import write_report
+from interp_e2e_driving.outputs.report import scores, write_report
 from interp_e2e_driving.outputs.run_folder import run_path
 from interp_e2e_driving.training.runner import Runner
-from interp_e2e_driving.utils import console
 
 
 @gin.configurable(
@@ -46,13 +45,7 @@ def train_eval(
     runner = Runner(settings, builder, folder, started or time.time())
     scalars = runner.run(lambda: on_built(ignored))
     report = write_report(folder)
-    shown = {
-        tag: scalars[tag]
-        for tag in sorted(scalars)
-        if tag.startswith("eval/") or tag.endswith(("EvalPolicy", "steps_per_sec", "train/loss"))
-    }
-    if shown:
-        print(f"\nResults\n{console.table(shown)}")
+    print(scores.as_text(scalars), end="")
     print(f"\nThe run is in {folder}: see {report.name}.")
     print(f"Curves and GIFs: tensorboard --logdir {shlex.quote(str(root_dir))}")
     return scalars

@@ -108,7 +108,7 @@ def progress_bar(label: str, total: float, **options: Any) -> tqdm:
 
 def table(rows: Mapping[str, object]) -> str:
     """Names and values in two columns."""
-    return aligned([(name, _shown(value)) for name, value in rows.items()])
+    return aligned([(name, number(value)) for name, value in rows.items()])
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -116,7 +116,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _shown(value: object) -> str:
+def number(value: object) -> str:
     if not isinstance(value, float):
         return str(value)
     return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"

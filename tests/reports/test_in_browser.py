@@ -5,7 +5,7 @@ import pytest
 from interp_e2e_driving.outputs.report import write_report
 from tests.reports.browser import open_browser
 
-GIF = "document.querySelector('#videos img')"
+GIF = "document.querySelector('#overview img')"
 
 
 @pytest.mark.slow

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from interp_e2e_driving.outputs.report import glossary
 from interp_e2e_driving.outputs.report.page import Element, folded, number, tag
-from interp_e2e_driving.outputs.report.stored import is_evaluation
+from interp_e2e_driving.utils import intervals
 
 COLOURS = (
     *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd"),
@@ -31,9 +32,11 @@ class Line:
 def chart_groups(lines: Mapping[str, Sequence[Line]]) -> list[Element]:
     """A chart for each tag, in groups. One with little to see starts folded."""
     groups: dict[str, list[str]] = {"Evaluation": [], "Training": [], "Collection": []}
-    for name in sorted(lines, key=lambda name: (name != "train/loss", name)):
+    groups[glossary.DRIVER] = glossary.drivers_own(lines)
+    others = set(intervals.without_ends(lines)) - set(groups[glossary.DRIVER])
+    for name in sorted(others, key=lambda name: (name != "train/loss", name)):
         other = "Training" if name.startswith(("train/", "Gradient")) else "Collection"
-        groups["Evaluation" if is_evaluation(name) else other].append(name)
+        groups["Evaluation" if glossary.is_evaluation(name) else other].append(name)
     return [
         folded(
             heading,

@@ -1,9 +1,12 @@
 """Builds an HTML page as a tree, so that no text can become markup. It loads and runs nothing."""
 
 import base64
+import io
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from PIL import Image
 
 from interp_e2e_driving.utils.errors import RunError
 from interp_e2e_driving.utils.records import replace_file
@@ -17,6 +20,8 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 1120px; margin: 0 auto; padding: 16px 24px 48px; overflow-wrap: break-word }
 h1 { font-size: 26px; margin-bottom: 4px }
 h2 { font-size: 19px; margin-top: 36px; border-bottom: 1px solid #d5dae1 }
+h3 { font-size: 16px; margin: 24px 0 0 }
+h3 + p { margin: 2px 0 6px }
 nav a { margin-right: 14px; white-space: nowrap; display: inline-block }
 a { color: #0b5cad }
 .note, figcaption { color: #556070; font-size: 13.5px }
@@ -24,6 +29,9 @@ a { color: #0b5cad }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px }
 th, td { text-align: left; vertical-align: top; padding: 3px 20px 3px 0;
          border-bottom: 1px solid #e8ebef }
+.scores td:first-child { width: 330px }
+.scores td:nth-child(2) { min-width: 190px }
+.scores b { font-weight: 600 }
 code { font-size: 13px; white-space: pre-wrap }
 summary { cursor: pointer; font-weight: 600; margin: 12px 0 6px }
 .tiles, .row { display: flex; flex-wrap: wrap; gap: 14px 22px; margin: 14px 0 }
@@ -32,6 +40,7 @@ summary { cursor: pointer; font-weight: 600; margin: 12px 0 6px }
 figure { margin: 0; max-width: 100% }
 img, svg { max-width: 100%; height: auto }
 .pixels img { image-rendering: pixelated; min-height: 192px; object-fit: contain }
+.lead img { height: 270px; width: auto; object-position: left }
 .pixels figcaption { width: 0; min-width: 100% }
 svg text { font-size: 11px; fill: #556070 }
 .key { margin-right: 16px; display: inline-block; font-size: 13.5px }
@@ -72,15 +81,16 @@ def folded(label: str, *content: Content, shown: bool = False) -> Element:
     return tag("details", tag("summary", label), *content, **({"open": ""} if shown else {}))
 
 
-def data_url(picture: Path) -> str:
-    return (
-        f"data:image/{picture.suffix[1:]};base64,{base64.b64encode(picture.read_bytes()).decode()}"
-    )
+def data_url(picture: Path | bytes) -> str:
+    content = picture.read_bytes() if isinstance(picture, Path) else picture
+    kind = Image.open(io.BytesIO(content)).get_format_mimetype()
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def figure(picture: Path, *caption: Content) -> Element:
-    image = tag("img", src=data_url(picture), alt=picture.stem)
-    return tag("figure", image, tag("figcaption", *caption))
+def figure(picture: Path, caption: str, content: bytes | None = None) -> Element:
+    """`content` is shown in place of the file's own."""
+    image = tag("img", src=data_url(content or picture), alt=picture.stem)
+    return tag("figure", image, tag("figcaption", caption))
 
 
 def number(value: float) -> str:

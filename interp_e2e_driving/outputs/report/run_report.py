@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from interp_e2e_driving.outputs.report import stored
+from interp_e2e_driving.outputs.report import glossary, scores, stored
 from interp_e2e_driving.outputs.report.charts import Line, chart_groups
 from interp_e2e_driving.outputs.report.page import Element, note, number, table, tag, write_page
-from interp_e2e_driving.outputs.report.pictures import picture_sections
+from interp_e2e_driving.outputs.report.pictures import OVERVIEW, picture_sections
 from interp_e2e_driving.outputs.report.settings import changed_settings
-from interp_e2e_driving.outputs.run_folder import read_run
+from interp_e2e_driving.outputs.run_folder import FORMAT_VERSION
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.gin_text import same_value
+from interp_e2e_driving.utils.records import read_record
 
 REPORT = "report.html"
 
@@ -23,11 +24,9 @@ def write_report(run_folder: str | Path) -> Path:
     A part that the run does not have is left out, and a damaged one is named on the page.
     """
     folder = Path(run_folder).expanduser().absolute()
-    run, curves, settings = (
-        read_run(folder),
-        stored.read_curves(folder),
-        stored.read_settings(folder),
-    )
+    record = folder / "run.json"
+    run = read_record(record, FORMAT_VERSION) if record.exists() else None
+    curves, settings = stored.read_curves(folder), stored.read_settings(folder)
     step = stored.last_step(curves)
     evaluations = stored.read_evaluations(folder, step if curves else None)
     if run is None and not curves and not evaluations:
@@ -36,10 +35,14 @@ def write_report(run_folder: str | Path) -> Path:
         )
     shown = stored.main_evaluation(evaluations)
     settings = settings or (shown.settings if shown else {})
+    pictures = picture_sections(shown.folder) if shown else {}
+    final = stored.final_values(curves)
+    main = scores.tiles(final | (shown.scores if shown else {}))
     sections = {
-        "Results": _results(shown, evaluations, stored.final_values(curves), settings),
+        OVERVIEW: [*pictures.pop(OVERVIEW, []), main] if shown or len(main) else [],
+        **(_results(shown, evaluations, settings) if shown else _last_values(final)),
+        **pictures,
         "Curves": chart_groups({name: [Line(curve)] for name, curve in curves.items()}),
-        **(picture_sections(shown.folder) if shown else {}),
         "Settings": changed_settings(settings),
         "Origin": _origin(run or {}),
     }
@@ -53,25 +56,27 @@ def write_report(run_folder: str | Path) -> Path:
 
 
 def _results(
-    shown: stored.StoredEvaluation | None,
+    shown: stored.StoredEvaluation,
     evaluations: Sequence[stored.StoredEvaluation],
-    final: Mapping[str, float],
     settings: Mapping[str, Any],
-) -> list[Element]:
-    values = {**final, **(shown.scores if shown else {})}
-    tiles = [tag("div", tag("b", number(values[n])), n) for n in stored.headline(values)]
-    parts = [tag("div", *tiles, class_="tiles")]
-    if shown is None:
-        last = [(name, number(value)) for name, value in sorted(final.items())]
-        return [*parts, note("This run has not been evaluated."), table((), last)]
+) -> dict[str, list[Element]]:
+    """The model's scores by task, and the scripted driver's in a section of their own."""
     before = [e for e in evaluations if e.step == 0 < shown.step and not e.settings][-1:]
-    columns = [*before, shown, *(e for e in evaluations if e.settings and e is not shown)]
-    names = sorted({name for column in columns for name in column.scores})
-    rows = [
-        (name, *(number(c.scores[name]) if name in c.scores else "–" for c in columns))
-        for name in names
-    ]
-    return [*parts, table(["Score", *(_heading(c, settings) for c in columns)], rows)]
+    later = [e for e in evaluations if e.settings and e is not shown]
+    main, *others = ((_heading(e, settings), e.scores) for e in (shown, *before, *later))
+    tasks = scores.task_tables(main, others)
+    driver = tasks.pop(glossary.DRIVER, [])
+    about = note(
+        "Measured on episodes that training never saw. In brackets is the 95% interval over "
+        "those episodes, where there are enough of them. A baseline is a simple method to beat."
+    )
+    parts = [part for task, parts in tasks.items() for part in (tag("h3", task), *parts)]
+    return {"Results": [about, *parts], glossary.DRIVER: driver}
+
+
+def _last_values(final: Mapping[str, float]) -> dict[str, list[Element]]:
+    rows = [(name, number(value)) for name, value in sorted(final.items())]
+    return {"Results": [note("This run has not been evaluated."), table((), rows)]}
 
 
 def _heading(evaluation: stored.StoredEvaluation, settings: Mapping[str, Any]) -> Element:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,6 @@ from interp_e2e_driving.utils.gin_text import read_bindings
 from interp_e2e_driving.utils.records import read_steps
 
 Curves = Mapping[str, np.ndarray]  # by tag, (N, 2) rows of step and value
-
-_PERCEPTION = ("eval/ap_0.5", "eval/ap_0.7", "eval/mota", "eval/road_iou", "eval/position_error_m")
-_CONTROL = (
-    "AverageReturnEvalPolicy",
-    "eval/success_once",
-    "eval/distance_m",
-    "eval/collisions_per_km",
-    "AverageEpisodeLengthEvalPolicy",
-)
 
 
 def read_curves(folder: Path) -> dict[str, np.ndarray]:
@@ -82,15 +73,3 @@ def main_evaluation(evaluations: Sequence[StoredEvaluation]) -> StoredEvaluation
     """The last that training made, or else the last of any kind."""
     candidates = [e for e in evaluations if not e.settings] or evaluations
     return candidates[-1] if candidates else None
-
-
-def is_evaluation(name: str) -> bool:
-    return name.startswith("eval/") or name.endswith("EvalPolicy")
-
-
-def headline(names: Collection[str]) -> list[str]:
-    """The few tags to judge a run by, the main one first."""
-    # A perception run's return is the scripted driver's, and says nothing about the model.
-    perception = [name for name in _PERCEPTION if name in names]
-    control = [name for name in _CONTROL if name in names]
-    return perception or control or [n for n in ("train/loss", "AverageReturn") if n in names]
