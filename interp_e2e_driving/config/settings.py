@@ -143,6 +143,9 @@ class Output(_Group):
     eval_interval: Interval = 2000  # steps; a run also evaluates before training and at its end
     # Episodes and windows that are drawn; all are scored.
     num_images_per_summary: Annotated[int, Within(0, 100)] = 1
+    # The newest evaluations and training GIFs that keep their files, besides the first and the
+    # best. All keep their scores. None keeps every file.
+    kept_evaluations: OptionalInterval = 10
     log_interval: Interval = 200  # steps between `train/` scalars
     summary_interval: Interval = 2000  # steps between training GIFs
     # How often TensorBoard's file is written.

@@ -1,7 +1,9 @@
 """Writes each scalar to TensorBoard and metrics.jsonl, and each video to TensorBoard."""
 
+import contextlib
 import json
 import math
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,9 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.collection import EpisodeSummary
+from interp_e2e_driving.outputs import retention
 from interp_e2e_driving.outputs.wandb_mirror import WandbMirror
+from interp_e2e_driving.utils import intervals
 from interp_e2e_driving.utils.gif_utils import write_gifs
 from interp_e2e_driving.utils.records import read_steps, replace_file
 from interp_e2e_driving.utils.video import encode_gif
@@ -31,7 +35,8 @@ class MetricsWriter:
         )
 
     def rewind(self, step: int) -> None:
-        """Drops the lines past `step`, which a resumed run writes again, and any torn one."""
+        """Drops what lies past `step`, which a resumed run writes again, and any torn line."""
+        retention.drop_videos_after(self._path.parent, step)
         if self._path.exists():
             self._rewrite([line for line in read_steps(self._path) if line["step"] <= step])
 
@@ -41,15 +46,18 @@ class MetricsWriter:
 
     def add_videos(self, videos: Videos, step: int, folder: Path | None = None) -> None:
         """Also writes `<name>.gif`, `<name>_1.gif` and so on into `folder`."""
-        for name, clips in videos.items():
-            gifs = [encode_gif(clip, self._fps) for clip in clips]
-            if gifs:
-                with self.summaries.as_default():
-                    write_gifs(name, gifs, step)
-                self._mirror.add_gifs(step, name, gifs)
+        encoded = {n: [encode_gif(c, self._fps) for c in clips] for n, clips in videos.items()}
+        encoded = {name: gifs for name, gifs in encoded.items() if gifs}
+        for name, gifs in encoded.items():
+            self._mirror.add_gifs(step, name, gifs)
             for index, gif in enumerate(gifs):
                 if folder is not None:
                     (folder / f"{name}{f'_{index}' if index else ''}.gif").write_bytes(gif)
+        if encoded:
+            kind = retention.TRAINING if folder is None else retention.EVALUATION
+            kind = folder.name if folder and folder.name.startswith("repeat-") else kind
+            path = retention.video_events(self._path.parent, kind, step)
+            replace_file(path, _as_events(encoded, step))
 
     def commit(self, step: int) -> None:
         """Writes what was added. If the newest line is of this step, it goes into that line."""
@@ -86,26 +94,43 @@ class MetricsWriter:
         self._newest_step = lines[-1]["step"] if lines else None
 
 
+def _as_events(gifs: Mapping[str, list[bytes]], step: int) -> bytes:
+    """The content of an event file that holds these GIFs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with contextlib.closing(tf.summary.create_file_writer(scratch)) as file, file.as_default():
+            for name, encoded in gifs.items():
+                write_gifs(name, encoded, step)
+        return next(Path(scratch).iterdir()).read_bytes()
+
+
 def defined(scalars: Mapping[str, float]) -> dict[str, float]:
     return {tag: float(value) for tag, value in scalars.items() if math.isfinite(value)}
 
 
 def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dict[str, float]:
-    """Means over episodes: return, length and the simulator's own metrics."""
+    """Means over episodes: return, length and the simulator's own metrics.
+
+    An evaluation's also get their 95% intervals.
+    """
     if not episodes:
         return {}
     suffix, prefix = ("EvalPolicy", "eval") if evaluation else ("", "collect")
-    scalars: dict[str, Any] = {
-        f"AverageReturn{suffix}": np.mean([e.episode_return for e in episodes]),
-        f"AverageEpisodeLength{suffix}": np.mean([e.length for e in episodes]),
+    samples: dict[str, list[float]] = {
+        f"AverageReturn{suffix}": [e.episode_return for e in episodes],
+        f"AverageEpisodeLength{suffix}": [e.length for e in episodes],
     }
     for name in sorted({name for e in episodes for name in e.metrics}):
-        scalars[f"{prefix}/{name}"] = np.mean(
-            [e.metrics[name] for e in episodes if name in e.metrics]
-        )
+        samples[f"{prefix}/{name}"] = [e.metrics[name] for e in episodes if name in e.metrics]
+    scalars, ends = {}, {}
+    for tag, values in samples.items():
+        scalars[tag] = float(np.mean(values))
+        if tag.startswith(prefix) and set(values) <= {0, 1}:  # it happens in an episode, or not
+            ends |= intervals.tagged(tag, intervals.of_share(int(sum(values)), len(values)))
+        else:
+            ends |= intervals.tagged(tag, intervals.of_mean(values))
     kilometres = sum(e.metrics.get("distance_m", 0.0) for e in episodes) / 1000
     for name in ("collision", "lane_departure") if kilometres else ():
-        scalars[f"{prefix}/{name}s_per_km"] = (
-            sum(e.metrics.get(name, 0.0) for e in episodes) / kilometres
-        )
-    return defined(scalars)
+        tag, count = f"{prefix}/{name}s_per_km", sum(e.metrics.get(name, 0.0) for e in episodes)
+        scalars[tag] = count / kilometres
+        ends |= intervals.tagged(tag, intervals.of_rate(count, kilometres))
+    return defined(scalars | ends if evaluation else scalars)

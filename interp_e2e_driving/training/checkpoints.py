@@ -87,6 +87,9 @@ class Checkpoints:
         if score >= best["score"]:  # never for an undefined score
             self._best.save(int(self._step), {"score": score})
 
+    def best_steps(self) -> list[int]:
+        return self._best.steps()
+
     def save_policy(self) -> None:
         self._policy.save(int(self._step))
 

@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from interp_e2e_driving.agents.job import Evaluation, Job, Rates
 from interp_e2e_driving.config.settings import Output
-from interp_e2e_driving.outputs import run_folder
+from interp_e2e_driving.outputs import retention, run_folder
 from interp_e2e_driving.outputs.metrics import MetricsWriter, defined
 from interp_e2e_driving.replay import NoWindowsError
 from interp_e2e_driving.training.budget import Budget
@@ -55,6 +55,7 @@ class Loop:
         self._values: dict[str, list[float]] = defaultdict(list)
         self._steps_since_log = 0
         self._train_s = 0.0
+        self._thinned_since = 0
 
     def run(self, notes: dict[str, Any] | None) -> None:
         """`notes` are those of the restored checkpoint."""
@@ -93,6 +94,8 @@ class Loop:
         _LOG.info("Resuming from step %d.", self._step)
         self.experience.restore(notes["feed"])
         self._evaluated_step = notes["evaluated_step"]
+        # A run from before kept_evaluations loses none of the files that it has.
+        self._thinned_since = notes.get("thinned_since", self._step + 1)
         self.budget.evaluation_s = notes["evaluation_s"]
         self.budget.training_from_s = notes["training_from_s"]
         self.budget.earlier_s = notes["used_s"]
@@ -158,6 +161,7 @@ class Loop:
             self._log_training()
         if (due(output.summary_interval) or last) and not self.budget.interrupted:
             self.writer.add_videos(self.job.training_videos(), self._step)
+            self._thin_out()
         if last:
             return
         if due(output.eval_interval) and self.budget.fits_evaluation():
@@ -190,7 +194,12 @@ class Loop:
             self.writer.add({"Minutes": self.budget.used_s / 60})
             if self._step:
                 self.checkpoints.save_if_best(self.job.score(evaluation.scalars))
+            self._thin_out()
         self._evaluated_step = self._step
+
+    def _thin_out(self) -> None:
+        kept, best = self.output.kept_evaluations, self.checkpoints.best_steps()
+        retention.thin_out(self.folder, kept, best, self._thinned_since)
 
     def _check_weights(self) -> None:
         """A step reports the loss before its update, which may itself have overflowed."""
@@ -219,6 +228,7 @@ class Loop:
             used_s = max(used_s, self.budget.limit_s or 0.0) if spent else 0.0
         notes = {
             "evaluated_step": self._evaluated_step,
+            "thinned_since": self._thinned_since,
             "evaluation_s": self.budget.evaluation_s,
             "training_from_s": None if finished else self.budget.training_from_s,
             "used_s": used_s,

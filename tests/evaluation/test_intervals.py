@@ -1,8 +1,10 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.utils import intervals
 
 
@@ -37,3 +39,19 @@ def test_a_score_that_few_episodes_define_gets_no_interval():
 
 def test_only_the_ends_of_a_tag_that_is_there_are_ends():
     assert intervals.without_ends(["a", "a_low", "a_high", "fuel_low"]) == ["a", "fuel_low"]
+
+
+def test_an_evaluations_episode_metrics_get_the_interval_that_suits_each():
+    episodes = [
+        SimpleNamespace(episode_return=n, length=9, metrics={"collision": 0.0, "distance_m": 100.0})
+        for n in range(20)
+    ]
+    scalars = episode_scalars(episodes, evaluation=True)
+    for tag, ends in {
+        "AverageReturnEvalPolicy": (6.731, 12.269),
+        "eval/collision": (0, 0.161),
+        "eval/collisions_per_km": (0, 1.844),
+    }.items():
+        assert intervals.stored(scalars, tag) == pytest.approx(ends, abs=1e-3)
+    collected = episode_scalars(episodes, evaluation=False)
+    assert intervals.without_ends(collected) == list(collected)
