@@ -43,6 +43,7 @@ class Sweeper:
             which = trial.checked.settings.learning.batch_size, trial.seed
             self.ran.append(which)
             scores = {RETURN: 10 * which[0] + trial.seed, "eval/some_error": which[0]}
+            scores |= {f"{RETURN}_low": scores[RETURN] - 7, f"{RETURN}_high": scores[RETURN] + 7}
             lines = [{"step": 0, RETURN: 0, "eval/early": 1}, {"step": 8, **scores}]
             shutil.rmtree(trial.folder, ignore_errors=True)
             write_run(trial.folder, lines, trial.file("gin").read_text())
@@ -70,10 +71,13 @@ def test_the_summary_has_mean_and_spread_over_seeds_best_first(sweeper, capsys):
         ("4", "3", "41.0", "1.0"),
         ("2", "3", "21.0", "1.0"),
     ]
+    ends = sweeper.table("summary.csv", f"{RETURN}_low", f"{RETURN}_high")[0]
+    assert list(map(float, ends)) == pytest.approx([38.516, 43.484], abs=1e-3)
+    assert f"{RETURN}_low_mean" not in (sweeper.folder / "summary.csv").read_text()
     assert "eval/early" not in (sweeper.folder / "summary.csv").read_text()
-    assert "41 ± 1" in capsys.readouterr().out
+    assert "41 (38.5 to 43.5)" in capsys.readouterr().out
     page = Page(sweeper.folder / "report.html")
-    assert page.row("● 1") == ["4", "3 of 3", "41 ± 1"]
+    assert page.row("● 1") == ["4", "3 of 3", "41 (38.5 to 43.5)"]
     assert RETURN in page.all("svg", "aria-label")
     assert "From the best variant: train_eval.batch_size=4, seed 0" in page.text
     assert page.row("SacBuilder.lstm_size")[:2] == ["0", "40"]
@@ -104,6 +108,41 @@ def test_trials_may_be_lengthened_but_not_mixed_with_other_settings(sweeper, cap
     assert (sweeper(BATCHES, "--gin_param=train_eval.max_restarts=9"), sweeper.ran) == (0, [])
     assert sweeper(BATCHES, "--gin_param=train_eval.num_iterations=1e5") == 0
     assert sweeper.ran == [(2, 0), (4, 0)]
+
+
+def test_a_single_seed_shows_its_interval_over_episodes(sweeper, capsys):
+    assert sweeper(BATCHES) == 0
+    assert "40 (33 to 47)*" in capsys.readouterr().out
+    assert sweeper.table("summary.csv", f"{RETURN}_low")[0] == ("",)
+    assert sweeper.table("trials.csv", f"{RETURN}_low")[0] == ("33.0",)
+
+
+@pytest.mark.parametrize(
+    ("longer", "shorter"),
+    [
+        ("num_iterations=300", "num_iterations=10"),
+        ("time_limit_minutes=5", "time_limit_minutes=1"),
+        ("time_limit_minutes=None", "time_limit_minutes=60"),
+    ],
+)
+def test_long_trials_are_never_ranked_against_shorter_ones(longer, shorter, sweeper, capsys):
+    assert sweeper("--sweep=train_eval.batch_size=[2]", f"--gin_param=train_eval.{longer}") == 0
+    summary = (sweeper.folder / "summary.csv").read_bytes()
+    for _ in range(2):
+        assert (sweeper(BATCHES, f"--gin_param=train_eval.{shorter}"), sweeper.ran) == (2, [])
+        assert "holds longer trials" in capsys.readouterr().err
+        for status in sweeper.folder.glob("trials/*.json"):
+            status.unlink()
+    assert (sweeper.folder / "summary.csv").read_bytes() == summary
+
+
+def test_a_variant_that_has_had_two_time_limits_is_flagged_beside_one_that_had_one(sweeper, capsys):
+    limit, one = "--gin_param=train_eval.time_limit_minutes=", "--sweep=train_eval.batch_size=[2]"
+    assert sweeper(one, f"{limit}1") == sweeper(one, f"{limit}2") == 0
+    assert "fair ranking" not in capsys.readouterr().err
+    assert sweeper(BATCHES, f"{limit}2") == 0
+    assert "fair ranking" in capsys.readouterr().err
+    assert "fair ranking" in Page(sweeper.folder / "report.html").text
 
 
 def test_text_stays_text_in_the_tables_and_on_the_page(sweeper):

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from interp_e2e_driving.outputs.report import page, stored
+from interp_e2e_driving.outputs.report import glossary, page, stored
 from interp_e2e_driving.outputs.report.charts import COLOURS, Line, chart_groups
 from interp_e2e_driving.outputs.report.page import Element, folded, key, note, number, table, tag
 from interp_e2e_driving.outputs.report.pictures import picture_sections
 from interp_e2e_driving.outputs.report.run_report import REPORT
+from interp_e2e_driving.outputs.report.scores import span
 from interp_e2e_driving.outputs.report.settings import changed_settings
 from interp_e2e_driving.tools.sweeps.results import Results, Row, mean_curve
-from interp_e2e_driving.tools.sweeps.tables import short_table, shown_score
+from interp_e2e_driving.tools.sweeps.tables import INTERVALS, short_table, shown_score
 from interp_e2e_driving.tools.sweeps.trials import Trial
+from interp_e2e_driving.utils import intervals
 from interp_e2e_driving.utils.gin_text import same_value
 
 
@@ -41,14 +43,20 @@ def _results(results: Results, leaders: Sequence[Row]) -> list[Element]:
     if not leaders:
         return parts
     order = "lowest" if results.lowest_first else "highest"
-    scores = ([name, *(shown_score(row, name) for row in leaders)] for name in results.tags)
+    drivers = glossary.drivers_own(results.tags)
+    groups = {
+        "All scalars": [name for name in results.tags if name not in drivers],
+        glossary.DRIVER: drivers,
+    }
+
+    def scores(names: Sequence[str]) -> Element:
+        rows = ([name, *(shown_score(row, name) for row in leaders)] for name in names)
+        return table(["", *ranks[: len(leaders)]], rows)
+
     return [
-        note(
-            "Mean ± standard deviation over the finished seeds, at their last step. "
-            f"The {order} {results.metric} comes first."
-        ),
+        note(f"{INTERVALS} The {order} {results.metric} comes first. ", tag("b", results.caveat)),
         *parts,
-        folded("All scalars", table(["", *ranks[: len(leaders)]], scores)),
+        *(folded(heading, scores(names)) for heading, names in groups.items() if names),
     ]
 
 
@@ -73,7 +81,8 @@ def _curves(leaders: Sequence[Row], variants: int) -> list[Element]:
 
 def _trials(folder: Path, results: Results) -> Element:
     def cells(trial: Trial) -> list[Element | str]:
-        score = results.values.get(trial, {}).get(results.metric)
+        values = results.values.get(trial, {})
+        score, ends = values.get(results.metric), span(intervals.stored(values, results.metric))
         targets = {"report": trial.folder / REPORT, "log": trial.file("log")}
         links = [
             tag("a", name, href=quote(path.relative_to(folder).as_posix())) if path.exists() else ""
@@ -82,13 +91,13 @@ def _trials(folder: Path, results: Results) -> Element:
         return [
             trial.label,
             trial.status,
-            "" if score is None else number(score),
+            "" if score is None else f"{number(score)} {ends}".strip(),
             *links,
             trial.error,
         ]
 
     rows = (cells(trial) for row in results.rows for trial in row.trials)
-    return table(["Trial", "Status", results.metric, "", "", ""], rows)
+    return table(["Trial", "Status", f"{results.metric} (95% over episodes)", "", "", ""], rows)
 
 
 def _best_pictures(results: Results) -> dict[str, list[Element]]:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interp_e2e_driving.outputs.report import stored
+from interp_e2e_driving.outputs.report import glossary, stored
 from interp_e2e_driving.tools.sweeps.space import Variant
 from interp_e2e_driving.tools.sweeps.trials import FINISHED, Trial
+from interp_e2e_driving.utils import intervals
 
 _LOWER_IS_BETTER = re.compile(r"error|loss|nll|collision|departure|fail")
 
@@ -21,6 +22,7 @@ class Spread:
     mean: float
     std: float | None  # the sample's standard deviation; one seed has none
     count: int
+    interval: intervals.Interval  # of the mean, over seeds
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,25 @@ class Results:
         self.lacks_metric = bool(asked and found) and asked not in found
         if asked not in found:
             asked, order = "", ""
-        self.headline = list(dict.fromkeys([*filter(None, [asked]), *stored.headline(found)]))
-        others = sorted(found, key=lambda name: (not stored.is_evaluation(name), name))
-        self.tags = list(dict.fromkeys([*self.headline, *others]))
+        self.headline = list(dict.fromkeys([*filter(None, [asked]), *glossary.headline(found)]))
+        others = sorted(found, key=lambda name: (not glossary.is_evaluation(name), name))
+        self.all_tags = list(dict.fromkeys([*self.headline, *others]))
+        self.tags = intervals.without_ends(self.all_tags)
         self.metric = self.headline[0] if self.headline else ""
         self.lowest_first = order == "min" if order else bool(_LOWER_IS_BETTER.search(self.metric))
         rows = [Row(v, group, self._scores(group)) for v, group in by_variant.items()]
         self.rows = sorted(rows, key=self._rank)
+
+    @property
+    def caveat(self) -> str:
+        """Why the ranking may be unfair, if it may."""
+        if len({trial.extensions for trial in self.values}) < 2:
+            return ""
+        return (
+            "Some trials had reached a time limit before the runs were lengthened, and may have "
+            "trained for longer than the others. For a fair ranking, pass another "
+            "--experiment_name."
+        )
 
     def best_trial(self) -> Trial | None:
         """The best variant's first finished seed, since its luckiest would flatter it."""
@@ -68,15 +82,17 @@ class Results:
         for trial in trials:
             for name, value in self.values.get(trial, {}).items():
                 samples[name].append(value)
-        return {
-            name: Spread(statistics.fmean(x), statistics.stdev(x) if x[1:] else None, len(x))
-            for name, x in samples.items()
-        }
+        return {name: _spread(values) for name, values in samples.items()}
 
     def _rank(self, row: Row) -> float:
         if self.metric not in row.scores:
             return math.inf
         return row.scores[self.metric].mean * (1 if self.lowest_first else -1)
+
+
+def _spread(values: Sequence[float]) -> Spread:
+    std = statistics.stdev(values) if values[1:] else None
+    return Spread(statistics.fmean(values), std, len(values), intervals.of_mean(values))
 
 
 def mean_curve(curves: Sequence[np.ndarray]) -> np.ndarray:

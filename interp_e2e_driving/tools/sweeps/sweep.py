@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import logging
 import shlex
+import textwrap
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -109,6 +110,9 @@ def _print(results: Results, folder: Path, metric: str | None) -> None:
         problem = unknown_name("--metric", metric, results.tags)
         _LOG.warning("%s Ranking by %s.", problem, results.metric)
     print(f"\nResults\n{console.aligned(tables.short_table(results)[: _PRINTED_ROWS + 1])}")
+    print(f"\n{textwrap.fill(tables.INTERVALS, 100)}")
+    if results.caveat:
+        _LOG.warning(results.caveat)
     print(f"\nThe sweep is in {folder}: see report.html and summary.csv.")
     print(f"Curves and HParams: tensorboard --logdir {shlex.quote(str(folder))}")
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,10 +11,17 @@ from tensorboard.plugins.hparams import api as hparams
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from interp_e2e_driving.outputs.report.page import number
+from interp_e2e_driving.outputs.report.scores import span
 from interp_e2e_driving.tools.sweeps.results import Results, Row
 from interp_e2e_driving.tools.sweeps.trials import Trial
+from interp_e2e_driving.utils import intervals
 from interp_e2e_driving.utils.records import replace_file
 
+INTERVALS = (
+    "Means over the finished seeds, at their last step, with 95% intervals over those seeds. "
+    "* marks a single seed's interval over its episodes, which leaves out the luck of training."
+)
+_PARTS = ("mean", "std", "low", "high")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # TensorBoard follows only the last event file of a folder by name, which must stay the run's.
 _HPARAMS_FILE = "events.out.tfevents.0000000000.hparams"
@@ -26,11 +34,11 @@ def write_csv_files(folder: Path, results: Results) -> None:
     for row in results.rows:
         summary.append([*row.variant.values.values(), len(row.trials), len(row.finished)])
         for score in map(row.scores.get, tags):
-            summary[-1] += (
-                (score.mean, "" if score.std is None else score.std) if score else ("", "")
-            )
-    spreads = [f"{name}_{part}" for name in tags for part in ("mean", "std")]
+            cells = (score.mean, score.std, *score.interval) if score else (None,) * len(_PARTS)
+            summary[-1] += ["" if x is None or math.isnan(x) else x for x in cells]
+    spreads = [f"{name}_{part}" for name in tags for part in _PARTS]
     _write(folder / "summary.csv", [*bindings, "seeds", "finished", *spreads], summary)
+    tags = results.all_tags  # with each trial's intervals over its episodes
     trials = [
         [
             *(*row.variant.values.values(), trial.seed, trial.status, trial.error),
@@ -60,9 +68,12 @@ def shown_score(row: Row, name: str) -> str:
     if name not in row.scores:
         return "–"
     score = row.scores[name]
-    spread = "" if score.std is None else f" ± {number(float(f'{score.std:.2g}'))}"
-    fewer = f" (n = {score.count})" if score.count < len(row.finished) else ""
-    return number(score.mean) + spread + fewer
+    ends = span(score.interval)
+    if score.count == 1:
+        own = span(intervals.stored({tag: each.mean for tag, each in row.scores.items()}, name))
+        ends = own and f"{own}*"
+    fewer = f"(n = {score.count})" if score.count < len(row.finished) else ""
+    return " ".join(filter(None, [number(score.mean), ends, fewer]))
 
 
 def write_hparams(trial: Trial) -> None:
