@@ -1,6 +1,10 @@
 import json
 
+import numpy as np
+
+from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.benchmarks.__main__ import main
+from interp_e2e_driving.tools.benchmarks.driver import NeverBrakes
 from tests.training.conftest import fresh_gin  # noqa: F401
 
 RETURN = "AverageReturnEvalPolicy"
@@ -21,6 +25,22 @@ def test_trained_and_only_evaluated_runs_stand_beside_the_baselines(tmp_path):
     returns = json.loads((tmp_path / "result.json").read_text())["returns"]
     assert (returns["trained"], returns["evaluated"]) == (5, 7)
     assert returns["scripted"] > max(returns["random"], 50)
+    drivers = json.loads((tmp_path / "result.json").read_text())["drivers"]
+    assert list(drivers) == ["scripted", "never_brakes", "random", *runs]
+    assert drivers["scripted"]["collision_share"] == 0 < drivers["scripted"]["collision_share_high"]
+
+
+def test_the_reckless_driver_differs_only_in_not_braking_for_a_vehicle():
+    free, blocked = np.array([0.5, 0.1, 4.0, 0.0]), np.array([0.5, 0.1, 4.0, 1.0])
+    assert NeverBrakes().wish(blocked) == ScriptedDriver().wish(free)
+    assert ScriptedDriver().wish(blocked)[0] < 0 < NeverBrakes().wish(blocked)[0]
+
+
+def test_a_runs_own_episodes_are_not_fresh(tmp_path, capfd):
+    (tmp_path / "metrics.jsonl").write_text(json.dumps({"step": 1, RETURN: 1}))
+    (tmp_path / "operative_config.gin").write_text("train_eval.seed = 3")
+    assert main(["returns", str(tmp_path), "--fresh=5", "--seed=3"]) == 2
+    assert "Pass another --seed" in capfd.readouterr().err
 
 
 def test_a_folder_without_returns_is_refused(tmp_path, capfd):

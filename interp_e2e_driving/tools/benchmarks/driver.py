@@ -4,10 +4,21 @@ import argparse
 import statistics
 from typing import Any
 
+import numpy as np
+
 from interp_e2e_driving.environments.driving.env import DrivingEnv
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.town.built_in import TOWNS
 from interp_e2e_driving.environments.town.env import make
+
+NEVER_BRAKES = f"{__name__}:NeverBrakes"  # as a `WorkerPolicy` names it
+
+
+class NeverBrakes(ScriptedDriver):
+    """Keeps its lane and its speed whatever is ahead. A score that it does well on says little."""
+
+    def wish(self, state: np.ndarray) -> tuple[float, float]:
+        return super().wish(np.append(state[:3], 0.0))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
