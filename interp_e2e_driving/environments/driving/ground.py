@@ -142,7 +142,8 @@ def _cells(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             lowest[cell] = min(lowest[cell], points[k, 2])
     count, z, distance = np.zeros_like(lowest), np.zeros_like(lowest), np.zeros_like(lowest)
     upright = np.zeros(len(lowest), np.bool_)
-    for k, cell in enumerate(homes):
+    for k in range(len(points)):
+        cell = homes[k]
         if cell < 0:
             continue
         over = points[k, 2] - lowest[cell]

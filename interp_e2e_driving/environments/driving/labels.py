@@ -133,8 +133,8 @@ def _count_points(seen: np.ndarray, points: np.ndarray, lowest: float) -> np.nda
     counts = np.zeros(len(seen), np.int64)
     for n, box in enumerate(seen):
         cos, sin, reach = np.cos(box[2]), np.sin(box[2]), box[3] + box[4]
-        for k in range(starts[_strip(box[0] - reach)], starts[_strip(box[0] + reach) + 1]):
-            counts[n] += _holds(box, cos, sin, places[k, 0], places[k, 1])
+        for i in range(starts[_strip(box[0] - reach)], starts[_strip(box[0] + reach) + 1]):
+            counts[n] += _holds(box, cos, sin, places[i, 0], places[i, 1])
     return counts
 
 

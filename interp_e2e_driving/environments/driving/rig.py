@@ -36,7 +36,7 @@ _Part = TypeVar("_Part")
 def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
     """(..., 3) `points` moved by a (4, 4) `matrix`."""
     # Not `@`, whose threads cost several times the work for a whole scan.
-    return np.einsum("...j,ij->...i", points, matrix[:3, :3]) + matrix[:3, 3]
+    return np.einsum("...j,ij->...i", np.asarray(points), matrix[:3, :3]) + matrix[:3, 3]
 
 
 def _check(part: object, name: str, check: Callable[..., object], *limits: float) -> None:

@@ -50,7 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> dict[str, Any]:
     if min(args.every, *args.thin) < 1:
         raise UserError("--every and --thin must be at least 1.")
-    methods = {"ours": _ours, "fitted_plane": _fitted_plane, "fixed_height": _fixed_height}
+    methods: dict[str, Method] = {
+        "ours": _ours,
+        "fitted_plane": _fitted_plane,
+        "fixed_height": _fixed_height,
+    }
     if args.patchwork:
         methods["patchwork"] = _patchwork()
     log = recordings.open_log(args.log, **recordings.log_choices(args))
