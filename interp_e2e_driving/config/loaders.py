@@ -28,6 +28,7 @@ _PER_WORKER = ("town", "host")  # a list gives worker i its entry i, round and r
 _DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "display_route")
 # What a model sees, and what its actions mean.
 FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
+PLAIN_SHAPES = "plain shapes"  # absent from a run that took images and actions as they came
 # The identity of a run whose record says nothing of plug-ins, a rig or cyclists.
 NO_PLUG_INS: dict[str, Any] = {
     "reward function": None,
@@ -153,14 +154,17 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
 
 def run_drives(settings: RunSettings) -> bool:
     """Whether the run is in the driving task. An outside id may be built to find that out."""
-    return drives(settings.experiment.env_name, settings.experiment.env_kwargs)
+    name, workers = settings.experiment.env_name, settings.workers
+    if workers.ray_address or workers.envs_per_gpu or gin.get_bindings(load_gym_env).get("python"):
+        return find_simulator(name).drives  # this process may be unable to build it
+    return drives(name, settings.experiment.env_kwargs)
 
 
 def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
     """The settings that make one replay's frames alike. A map counts by its content."""
     recipe, task = environment.recipe, environment.task
     kwargs, names = recipe.kwargs, find_simulator(recipe.env_id).data_settings
-    identity = NO_PLUG_INS | {"wrappers": list(recipe.wrappers)}
+    identity = NO_PLUG_INS | {"wrappers": list(recipe.wrappers), PLAIN_SHAPES: True}
     identity |= {name: repr(kwargs[name]) for name in sorted(kwargs.keys() & (names or ()))}
     if task is not None:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}

@@ -11,12 +11,8 @@ from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.dataset import main as dataset_command
 from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from interp_e2e_driving.utils.errors import UserError
-from tests.datasets.drives import SMALL, drive, drives_in, write
+from tests.datasets.drives import SMALL, contents, drive, drives_in, write
 from tests.training.conftest import read_lines, run
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(("share", "towns", "count"), [(0.2, None, 3), (0.0, ["west"], 4)])
@@ -166,7 +162,7 @@ def test_a_collected_data_set_trains_a_model_with_no_simulator(tmp_path, monkeyp
         "train_eval.initial_collect_steps = 80",
         "train_eval.deterministic = True",
         "load_town_env.max_time_episode = 16",
-        "load_town_env.town = ['riverside', 'hillcrest']",
+        "load_town_env.town = [None, 'hillcrest']",
     )
     assert run(tmp_path, *collecting, files=["collect.gin"], name="data") == 0
     data = tmp_path / "town-v0" / "data"
