@@ -121,6 +121,8 @@ class Service(Child):
     would run a user's script a second time.
     """
 
+    without = ""  # a package that the child does not need, and is quicker to start without
+
     def __init__(self, target: str, python: str | None = None, **options: Any) -> None:
         # Another interpreter has its own libraries, and must not see ours.
         folders = map(os.path.abspath, sys.path if python is None else ["."])
@@ -128,7 +130,7 @@ class Service(Child):
         command = [python or sys.executable, "-u", str(program), target, str(_CONNECTION)]
         self.connection, theirs = multiprocessing.Pipe()
         with theirs:
-            super().__init__([*command, *folders], stdout=theirs.fileno(), **options)
+            super().__init__([*command, self.without, *folders], stdout=theirs.fileno(), **options)
 
     def send(self, request: bytes) -> None:
         with contextlib.suppress(OSError):  # `receive` reports the death

@@ -1,6 +1,7 @@
 """The program of a `processes.Service`. It is run by path, in any interpreter.
 
-Arguments: 'module:function', the file descriptor of its connection, then folders to import from.
+Arguments: 'module:function', the file descriptor of its connection, a package to do without or
+an empty word, then folders to import from.
 """
 
 import contextlib
@@ -24,7 +25,9 @@ def _import_own_package() -> None:
 
 def main() -> None:
     faulthandler.enable()  # a crash in native code then leaves a traceback for the parent
-    target, descriptor, *folders = sys.argv[1:]
+    target, descriptor, without, *folders = sys.argv[1:]
+    if without:
+        sys.modules[without] = None  # type: ignore[assignment]  # importing it now fails
     os.set_inheritable(int(descriptor), False)  # or a simulator's children would hide a crash
     sys.path[:1] = folders
     _import_own_package()

@@ -21,6 +21,8 @@ class ConnectionLostError(Exception):
 class ClientProcess(Service):
     """Calls the methods of a `client_main.Client`, and raises what they raise."""
 
+    without = "gym"
+
     def __init__(self) -> None:
         super().__init__(f"{__package__}.client_main:serve", grace_s=_PARTING_S)
         self._allowance = _START_UP_S

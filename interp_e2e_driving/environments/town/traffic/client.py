@@ -12,6 +12,8 @@ _ANSWER_WITHIN_S = 300.0
 
 
 class TrafficProcess(Service):
+    without = "gym"
+
     def __init__(self, folder: Path) -> None:
         """`folder` holds the network, so that SUMO never has to parse its path."""
         super().__init__(_SERVER, cwd=folder, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
