@@ -1,6 +1,5 @@
 """Fixtures and settings for the whole suite."""
 
-import gc
 import logging
 import os
 from pathlib import Path
@@ -40,12 +39,6 @@ def pytest_collection_modifyitems(items):
         return _LONGEST.index(name) if name in _LONGEST else len(_LONGEST) + (not trains)
 
     items.sort(key=rank)
-
-
-def pytest_collection_finish():
-    # Tracing a graph makes millions of objects, and the collector would search them all too often.
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

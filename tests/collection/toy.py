@@ -91,7 +91,7 @@ class Toy(gymnasium.Env):
             "gpu": int(VARIABLES_AT_IMPORT.get("TRAIN_EVAL_GPU", -1)),
             "python_minor": sys.version_info.minor,
             "numpy_major": int(np.__version__.split(".")[0]),
-            "heavy_imports": sum(name in sys.modules for name in ("tensorflow", "gin")),
+            "heavy_imports": sum(name in sys.modules for name in ("tensorflow", "gin.tf")),
         }
 
     def maybe_break(self):

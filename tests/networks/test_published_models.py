@@ -99,9 +99,10 @@ def test_the_published_model_overfits_a_few_frames(busy_episode):
         gradients, _ = tf.clip_by_global_norm(tape.gradient(loss, model.trainable_variables), 100)
         optimizer.apply_gradients(zip(gradients, model.trainable_variables, strict=True))
 
+    scene_filter = SceneFilter(model, {"lidar": (64, 64, 3)})
+
     def ap():
-        scene_filter, score = SceneFilter(model, {"lidar": (64, 64, 3)}), pixor.DetectionScore()
-        state = model.initial_state(2)
+        state, score = model.initial_state(2), pixor.DetectionScore()
         for t in range(2):
             frame = frame_of(window, t)
             state, rows = scene_filter.observe(state, frame, window.action[:, t], t == 0)
@@ -111,6 +112,8 @@ def test_the_published_model_overfits_a_few_frames(busy_episode):
         return score.ap(0.5)
 
     assert ap() == 0
-    for number in range(900):
-        step(tf.constant(number))
+    for number in range(1, 901):
+        step(tf.constant(number - 1))
+        if number % 50 == 0 and ap() > 0.85:
+            break
     assert ap() > 0.85
