@@ -18,7 +18,6 @@ from perception_driving.utils.labels import as_objects
 # and stays sharp when front and back cannot be told apart.
 _REGRESSED = 10
 _TYPICAL_SPEED_MPS = 5.0
-_MARGIN_M = 0.25  # a point this near a box counts as on it, so that no box falls between points
 
 # A box's misfit adds up its errors so as to fall about as its IoU does.
 _CENTRE_WEIGHT = 2.0
@@ -33,7 +32,10 @@ _VELOCITY_WEIGHT = 0.6
 class _Class:
     half_size: tuple[float, float]  # a typical half length and half width, m
     points_per_row: int  # room in the targets, for each row of the padded labels
-    points_per_object: int  # about, at 1 m² each; the scores' loss counts once for this many
+    points_per_object: int  # the scores' loss counts once for this many points of 1 m²
+    # A point this near a box counts as on it. A small object on a lone point would flip between
+    # two as it moves, and neither could learn a high score.
+    margin_m: float = 0.25
     # The small classes are scored by their centres. A centre's error counts against a box of at
     # least this size, and the outline, which a few lidar points hardly show, counts less.
     least_size_m: float = 0.0
@@ -42,8 +44,8 @@ class _Class:
 
 _CLASSES = {
     "vehicle": _Class((2.3, 0.95), 3, 10),
-    "pedestrian": _Class((0.3, 0.3), 1, 2, least_size_m=3.0, outline_weight=0.25),
-    "cyclist": _Class((0.9, 0.3), 1, 3, least_size_m=3.0, outline_weight=0.25),
+    "pedestrian": _Class((0.3, 0.3), 2, 6, margin_m=0.6, least_size_m=3.0, outline_weight=0.25),
+    "cyclist": _Class((0.9, 0.3), 1, 6, margin_m=0.5, least_size_m=3.0, outline_weight=0.25),
 }
 
 
@@ -89,7 +91,9 @@ class BoxHead(tf.Module):
             velocities = np.where(unknown, np.float32("nan"), rows[..., keys.VEHICLE_VELOCITY])
             boxes = np.ascontiguousarray(rows[counted, keys.VEHICLE_BOX])
             frames, _ = np.nonzero(counted)
-            indices, owners = _assign(frames, boxes, self.points, len(rows), room)
+            indices, owners = _assign(
+                frames, boxes, self.points, len(rows), room, self._class.margin_m
+            )
             # Each object's values as seen from the origin, and then a row for the padding.
             x, y, yaw, *half_size = boxes.T
             log_size = 2 * np.log(np.maximum(half_size, 0.1) / self._half_size[:, None])
@@ -156,20 +160,21 @@ class BoxHead(tf.Module):
 
 @numba.njit(cache=True, nogil=True)
 def _assign(
-    frames: np.ndarray, boxes: np.ndarray, points: np.ndarray, count: int, room: int
+    frames: np.ndarray, boxes: np.ndarray, points: np.ndarray, count: int, room: int, margin: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For `count` frames: the points (count, room) on the `boxes` in them, and whose each is.
 
-    A box has at least its nearest point, unless an earlier box took that. Padding is nobody's, -1.
+    Every box takes its nearest point before any takes more. Padding is nobody's, -1.
     """
     indices, owners = np.zeros((count, room), np.int32), np.full((count, room), -1, np.int32)
-    taken_in, used = np.full(len(points), -1), np.zeros(count, np.int64)
+    taken, used = np.zeros((count, len(points)), np.bool_), np.zeros(count, np.int64)
     size, step = int((len(points) / 4) ** 0.5 + 0.5), 2 * (points[1, 1] - points[0, 1])
-    for n in range(len(boxes)):
+    for turn in range(2 * len(boxes)):
+        n, reach = turn % len(boxes), margin if turn >= len(boxes) else -np.inf
         frame, x, y = frames[n], boxes[n, 0], boxes[n, 1]
         cos, sin = np.cos(boxes[n, 2]), np.sin(boxes[n, 2])
         # Only the cells around the box are searched, so that the cost is not the window's.
-        span = (boxes[n, 3] + boxes[n, 4] + 2 * _MARGIN_M) / step + 1
+        span = (boxes[n, 3] + boxes[n, 4] + 2 * margin) / step + 1
         top, bottom = _cells_near((points[0, 0] - x) / step, span, size)
         left, right = _cells_near((y - points[0, 1]) / step, span, size)
         nearest = np.inf
@@ -180,9 +185,9 @@ def _assign(
                     along, across = abs(dx * cos + dy * sin), abs(dy * cos - dx * sin)
                     outside = max(along - boxes[n, 3], across - boxes[n, 4])
                     nearest = min(nearest, outside)
-                    free = taken_in[p] != frame and used[frame] < room
-                    if choosing and free and outside <= max(_MARGIN_M, nearest):
-                        taken_in[p] = frame
+                    free = not taken[frame, p] and used[frame] < room
+                    if choosing and free and outside <= max(reach, nearest):
+                        taken[frame, p] = True
                         indices[frame, used[frame]], owners[frame, used[frame]] = p, n
                         used[frame] += 1
     return indices, owners
