@@ -77,7 +77,7 @@ class Description:
     ) -> "Description":
         shapes = {name: [box.shape, np.dtype(box.dtype).name] for name, box in observations.items()}
         names = [f.name for f in dataclasses.fields(DrivingSettings)]
-        settings = task and {name: dataclasses.asdict(task)[name] for name in names}
+        settings = task and {k: v for k, v in dataclasses.asdict(task).items() if k in names}
         values = [env_name, shapes, _action_to_json(action), settings]
         return cls(*json.loads(json.dumps([*values, [[t.name, t.identity] for t in towns]])))
 

@@ -74,7 +74,7 @@ def stored_drives(folder: Path) -> list[StoredDrive]:
             unfinished = f"The import into {path.parent} has not finished"
             if not drives:
                 raise UserError(f"{unfinished}. Run the same import command again.")
-            _LOG.warning("%s, so that drive is left out. Run its import again.", unfinished)
+            _LOG.warning("%s, so that drive is left out. Run it again, or delete that.", unfinished)
     if not drives:
         raise UserError(f"{folder} holds no drive. Import one with scripts/import_log.py.")
     return drives

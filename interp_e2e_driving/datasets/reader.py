@@ -81,7 +81,9 @@ class Dataset:
         frames = self._stores[episode.part].read(episode.span)
         if frames is None:
             return None
-        summary = EpisodeSummary(float(frames["reward"].sum()), episode.span.length - 1, {})
+        is_rewarded = self.folders[episode.part] in self._stored  # a real drive has no return
+        reward = float(frames["reward"].sum()) if is_rewarded else math.nan
+        summary = EpisodeSummary(reward, episode.span.length - 1, {})
         return Episode(0, PackedFrames.pack(frames), summary)
 
     def split(

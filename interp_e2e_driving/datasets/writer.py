@@ -24,6 +24,7 @@ from interp_e2e_driving.environments.driving import (
     world,
 )
 from interp_e2e_driving.environments.driving.observations import Frame, Observer, observation_space
+from interp_e2e_driving.environments.driving.rig import Mount
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.driving.world import Actors, RoadNetwork, Snapshot
 from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, PackedFrames, ReplayStore
@@ -146,7 +147,7 @@ class DriveWriter:
     def _pack(self, frame: RecordedFrame, now: Snapshot, before: Snapshot | None) -> PackedFrames:
         self._sensors.image, scan = self._picture(frame.camera), _points(frame.lidar)
         if self._find_ground:
-            scan = points.level(scan, body=(now.ego_box[3], now.ego_box[4])).points
+            scan = points.level(scan, Mount(), body=(now.ego_box[3], now.ego_box[4])).points
         self._sensors.points = scan
         motion = measurements.ego_motion((before or now).ego_box, now.ego_box)
         seen = Frame(self._observer, [now], None, motion.astype(np.float32)).observation()

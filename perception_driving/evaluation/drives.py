@@ -51,6 +51,14 @@ class Drive:
         """The frames that a forecast spans, and that lie between the starts of two."""
         return forecast_frames(float(np.median(self.intervals)))
 
+    @functools.cached_property
+    def tests_speed(self) -> bool:
+        """False for a real drive, whose only measure of speed is the odometry that models read."""
+        if "odometry" not in self.observation:
+            return True
+        read = np.hypot(*self.observation["odometry"][:, :2].T) / self.intervals
+        return not np.allclose(read, self.observation["pixor_state"][:, 4], atol=1e-4)
+
     def has(self, flag: str, frames: int | slice) -> bool:
         """Whether those frames all have one of `keys.RECORDED_FLAGS`."""
         flags = self.observation.get(keys.RECORDED)

@@ -125,7 +125,7 @@ class Scores:
             errors["position_error_m"].append(np.hypot(error[0], error[1]))
             errors["heading_error_rad"].append(abs(wrap_angle(error[2])))
             self._places.append(drive.pose(t)[:2])
-        if seen.speed is not None:
+        if seen.speed is not None and drive.tests_speed:
             errors["speed_error_mps"].append(
                 abs(seen.speed - drive.observation["pixor_state"][t, 4])
             )

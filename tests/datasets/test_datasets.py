@@ -1,4 +1,5 @@
 import json
+import re
 
 import gymnasium
 import numpy as np
@@ -11,7 +12,8 @@ from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.tools.dataset import main as dataset_command
 from interp_e2e_driving.training.simulator_experience import SimulatorExperience
 from interp_e2e_driving.utils.errors import UserError
-from tests.datasets.drives import SMALL, contents, drive, drives_in, write
+from tests.datasets.drives import SMALL, collected, contents, drive, drives_in, write
+from tests.datasets.logs import Drive, imported, observations
 from tests.training.conftest import read_lines, run
 
 
@@ -122,6 +124,16 @@ def test_one_missing_picture_does_not_cost_the_others(tmp_path):
     assert stored["observation/camera"][:, 8, 8, 0].tolist() == [9, 9, 0, 9, 9, 9]
 
 
+def test_the_writer_finds_the_ground_as_an_import_does(tmp_path):
+    scans = list(Drive([0, 0.1]).scans())
+    writer = DriveWriter(tmp_path / "written", "here", find_ground=True)
+    writer.add_drive(RecordedFrame([0, 0, 0], [], [], lidar=scan.xyz) for scan in scans)
+    lidar = observations(tmp_path / "written")["lidar"]
+    assert lidar[..., 0].any() and lidar[..., 1].any()
+    other = observations(imported(tmp_path / "imported", Drive([0, 0.1])))["lidar"]
+    np.testing.assert_array_equal(lidar[..., 1], other[..., 1])
+
+
 def test_the_command_describes_and_draws(tmp_path, capfd):
     folder, gif = write(tmp_path / "a", "east", range(3)), tmp_path / "drawn.gif"
     assert dataset_command([str(folder), "--draw=2", f"--gif={gif}"]) == 0
@@ -140,21 +152,21 @@ def test_the_command_describes_and_draws(tmp_path, capfd):
         ("train_eval.agent_name = 'sac'", "no simulator to act in"),
         ("train_eval.obs_size = 64", "set train_eval.obs_size to 16"),
         ("train_eval.input_names = ['camera']", "learns from camera, and the data set holds only"),
-        ("train_eval.dataset_eval_towns = ['est']", "Did you mean 'east'?"),
+        ("train_eval.dataset_eval_towns = ['est']", "Did you mean 'east'"),
         ("train_eval.dataset_eval_share = 0", "No episode"),
-        ("train_eval.sequence_length = 30", "holds no 32 frames in a row"),
+        ("train_eval.sequence_length = 30", "route is drawn .* holds no 32 frames in a row"),
     ],
 )
 def test_what_a_data_set_cannot_give_is_refused(binding, words, tmp_path, capfd):
     fitting = (
-        f"train_eval.dataset_dir = '{write(tmp_path / 'data', 'east', range(3))}'",
+        f"train_eval.dataset_dir = '{collected(tmp_path, 'east', range(3), display_route=True)}'",
         "train_eval.obs_size = 16",
         "train_eval.pixor_size = 16",
         "train_eval.input_names = ['lidar']",
         "train_eval.reconstruct_names = []",
     )
     assert run(tmp_path, *fitting, binding) == 2
-    assert words in capfd.readouterr().err
+    assert re.search(words, capfd.readouterr().err, re.DOTALL)
 
 
 def test_a_collected_data_set_trains_a_model_with_no_simulator(tmp_path, monkeypatch):
@@ -176,3 +188,10 @@ def test_a_collected_data_set_trains_a_model_with_no_simulator(tmp_path, monkeyp
     assert last["AverageEpisodeLengthEvalPolicy"] == 16 and "eval/position_error_m" not in last
     assert json.loads((folder / "run.json").read_text())["identity"]["town"] == ["riverside"]
     assert contents(data) == before and not (folder / "replay_buffer").exists()
+
+    real = f"train_eval.dataset_dir = '{imported(tmp_path / 'real', Drive())}'"
+    scoring = (f"train_eval.from_run = '{folder}'", "train_eval.num_images_per_summary = 0")
+    assert run(tmp_path, real, *scoring, name="scored") == 0
+    (scored,) = read_lines(tmp_path / "town-v0" / "scored" / "metrics.jsonl")
+    assert "eval/ap_0.5" in scored and "eval/road_iou" in last
+    assert not scored.keys() & {"eval/road_iou", "eval/speed_error_mps", "AverageReturnEvalPolicy"}

@@ -40,7 +40,19 @@ def train(root, agent, *more, **kwargs):
 
 def test_any_key_reaches_an_export_and_keeps_its_name_if_it_can(tmp_path):
     kept = ["state_pos", "action", "Pos", "obs_joint_pos", "x" * 300]
-    keys = [*KEYS, *kept, "pos", "STATE_0", "joint pos", "größe", "class", "0", "_x", "self", "速度"]
+    keys = [
+        *KEYS,
+        *kept,
+        "pos",
+        "STATE_0",
+        "joint pos",
+        "größe",
+        "class",
+        "0",
+        "_x",
+        "self",
+        "速度",
+    ]
     start = {"0": tf.zeros([1])}
     names = export.input_names(keys, start, ["first"])
     assert [key for key in keys if names[key] == key] == kept
