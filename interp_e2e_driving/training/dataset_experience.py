@@ -42,11 +42,13 @@ class DatasetExperience(Experience):
             task = task or load_environments(settings, channels)[0].task
         self._dataset = Dataset(data.dataset_dir, task, channels, data.dataset_weights, is_old)
         self._description = self._describe(channels)
-        self._split = split = self._choose_split(stored)
+        self._learned = stored.get(_DRIVES, {}) if run else _inherited(settings)
+        self._split = split = self._choose_split()
+        cuts = sorted([*self._learned.items(), *split.trained_drives.items()])
         self.identity = {
             "town": sorted({e.place for e in split.training if e.town}),
             _DIGEST: split.digest,
-            _DRIVES: split.trained_drives,
+            _DRIVES: stored.get(_DRIVES, dict(cuts)),  # the later of two cuts stays
         }
         if is_old and settings.experiment.from_run is None:
             self._keep_old_split(stored)
@@ -93,17 +95,12 @@ class DatasetExperience(Experience):
         _check_sizes(self._settings, task)
         return about.keeping(channels, learned=self._settings.observations.input_names)
 
-    def _choose_split(self, stored: Mapping[str, Any]) -> Split:
+    def _choose_split(self) -> Split:
         """A run that is only scored meets all of the imported drives that it has not learned."""
-        settings, trained = self._settings, stored.get(_DRIVES, {})
-        share, towns = settings.data.dataset_eval_share, settings.data.dataset_eval_towns
-        if settings.trains:
-            return self._dataset.split(share, towns)
-        unasked = settings.is_default("dataset_eval_share")
-        split = self._dataset.split(share, towns, trained if unasked else None)
-        if any(e.span.start < trained.get(e.place, 0) for e in split.held_out):
-            _LOG.warning("The run was trained on some of these scans, so its scores flatter it.")
-        return split
+        settings, data = self._settings, self._settings.data
+        unlearned = not settings.trains and settings.is_default("dataset_eval_share")
+        trained = self._learned if unlearned else None
+        return self._dataset.split(data.dataset_eval_share, data.dataset_eval_towns, trained)
 
     def _keep_old_split(self, stored: Mapping[str, Any]) -> None:
         data = self._settings.data
@@ -134,6 +131,8 @@ class DatasetExperience(Experience):
         more = len(held_out) > count
         hint = f" Raise num_eval_episodes to {len(held_out)} for all that is held out." * more
         _LOG.info("Evaluation scores %d of the data set's %d frames.%s", scored, total, hint)
+        if any(e.span.start < self._learned.get(e.place, 0) for e in held_out[:count]):
+            _LOG.warning("The model was trained on some of those, so its scores flatter it.")
         lengths = {drive.town.identity: len(drive) for drive in self._dataset.drives}
         trained = self._split.trained_drives
         if self._settings.trains and any(cut < lengths[place] for place, cut in trained.items()):
@@ -141,6 +140,13 @@ class DatasetExperience(Experience):
                 "With so few drives, the end of each is held out, and may show the same objects "
                 "as training. For a harder test, name a drive in train_eval.dataset_eval_towns."
             )
+
+
+def _inherited(settings: RunSettings) -> dict[str, int]:
+    """What the run in `init_from` has learned of imported drives."""
+    origin = settings.experiment.init_from
+    run = run_folder.read_run(Path(origin).expanduser()) if origin else None
+    return run["identity"].get(_DRIVES, {}) if run else {}
 
 
 def _check_sizes(settings: RunSettings, task: DrivingSettings) -> None:

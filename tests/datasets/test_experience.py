@@ -79,3 +79,9 @@ def test_imported_drives_are_seen_in_the_runs_window_and_scored_where_unlearned(
     assert scored([imported(tmp_path / "new", Drive(name="new"))]) == [20]
     assert "flatter" not in said.text
     assert scored(data, dataset_eval_share=1.0) == [20] and "flatter" in said.text
+
+    other = [tmp_path / "new"]
+    tuned = experience(tmp_path / "tuned", other, obs_size=32, init_from=str(tmp_path / "run"))
+    store_run(tmp_path / "tuned", tuned.identity, tuned.open())
+    scoring = experience(tmp_path, data, obs_size=32, from_run=str(tmp_path / "tuned"))
+    assert len(scoring.play(0, [0], None)[0].packed) == 2  # what it inherited counts as learned
