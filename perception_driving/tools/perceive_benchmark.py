@@ -25,7 +25,8 @@ class Repeated(Log):
     """A log that is read again and again, with a pause and other objects each time."""
 
     def __init__(self, log: Log, times: int) -> None:
-        vars(self).update(vars(log))
+        self.path, self.format, self.name, self.rig = log.path, log.format, log.name, log.rig
+        self.continuous, self.pose_source = log.continuous, log.pose_source
         self._log, self._times = log, times
 
     def __len__(self) -> int:
@@ -61,7 +62,10 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise UserError(
             f"{args.log} has only {len(log)} scans, too few to time. Give a longer one."
         )
-    repeated, process = Repeated(log, checks.whole("--repeat", args.repeat, 1)), psutil.Process()
+    repeated, process = (
+        Repeated(log, checks.whole("--repeat", args.repeat, 1, 1000)),
+        psutil.Process(),
+    )
     clocks, memory_mb = [], []
 
     def note(frame: Frame) -> None:

@@ -39,7 +39,8 @@ def _oxts(i):
     east, north, up = gps[:3, 3]
     degrees_a_metre = np.degrees(1 / 6378137)
     place = 49 + north * degrees_a_metre, 8 + east * degrees_a_metre / np.cos(np.radians(49))
-    return _words([*place, 110 + up, 0, 0, street.yaw_of(gps), *[0] * 24]) + "\n"
+    speeds = ((ego(i + 0.5) - ego(i - 0.5)) @ KITTI_GPS)[1::-1, 3] / street.PERIOD  # north, east
+    return _words([*place, 110 + up, 0, 0, street.yaw_of(gps), *speeds, *[0] * 22]) + "\n"
 
 
 _TO_CAMERA = inv(KITTI_RECTIFY) @ inv(KITTI_CAMERA_0) @ KITTI_LIDAR

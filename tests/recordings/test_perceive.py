@@ -1,5 +1,6 @@
 """perceive.py on the made-up drive: with a released run, and with a detector that is right."""
 
+import argparse
 import json
 
 import numpy as np
@@ -8,9 +9,11 @@ import pytest
 from interp_e2e_driving.datasets import import_log
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.recordings import open_log
+from interp_e2e_driving.tools.benchmarks import odometry
 from interp_e2e_driving.utils.boxes import wrap_angle
 from perception_driving.filtering import Perception
 from perception_driving.inference import Perceiver
+from perception_driving.tools import perceive_benchmark
 from perception_driving.tools.perceive.__main__ import main
 from perception_driving.tools.perceive.drawing import COLOURS
 from tests.recordings import logs, street
@@ -34,6 +37,7 @@ def perceive(released, monkeypatch, tmp_path):
         return [json.loads(line) for line in (out / "detections.jsonl").read_text().splitlines()]
 
     released.reset()
+    vars(released).pop("task", None)  # it follows from `input_names`, which tests change
     monkeypatch.setattr(Perceiver, "load", lambda _: released)
     return run
 
@@ -57,9 +61,7 @@ def extra_boxes(released, monkeypatch):
 
     monkeypatch.setattr(released, "step", step)
     monkeypatch.setattr(released, "input_names", ["lidar", "odometry"])
-    monkeypatch.delitem(vars(released), "task", raising=False)
-    yield places
-    vars(released).pop("task", None)
+    return places
 
 
 @pytest.mark.parametrize(
@@ -148,6 +150,20 @@ def test_a_log_without_camera_poses_or_labels(perceive, tmp_path, capsys):
     assert "no labels" in capsys.readouterr().out
 
 
+def test_the_model_gets_the_camera_unless_told_not_to(perceive, released, monkeypatch, tmp_path):
+    brightest, none = [], np.zeros(0)
+
+    def noting(observation):
+        brightest.append(observation["camera"].max())
+        return Perception(np.zeros((0, 5)), none, none, np.zeros((0, 2)), None, None, None)
+
+    monkeypatch.setattr(released, "step", noting)
+    monkeypatch.setattr(released, "input_names", ["camera"])
+    for flags in ((), ("--no_camera",)):
+        perceive(logs.kitti_raw(tmp_path / "log", 1), "--no_video", *flags)
+    assert brightest[0] >= 200 and brightest[1] == 0
+
+
 def test_a_simulators_data_set(perceive):
     lines = perceive(RUN)
     assert [line["frame"] for line in lines] == list(range(14))
@@ -171,6 +187,21 @@ def test_bad_input(tmp_path, monkeypatch, capsys, model, log, out, message):
     assert main([str(model), log, f"--out={out}", "--lidar_yaw=0"]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / out).exists()
+
+
+def test_the_benchmarks(perceive, extra_boxes, tmp_path):
+    def run(benchmark, *flags):
+        parser = argparse.ArgumentParser()
+        benchmark.add_arguments(parser)
+        return benchmark.run(parser.parse_args(flags))
+
+    log = str(logs.kitti_raw(tmp_path, 12))
+    figures = run(perceive_benchmark, str(RUN), log, "--repeat=2")
+    assert (figures["scans"], len(figures["memory_mb_after_each_pass"])) == (24, 2)
+    figures = run(odometry, log)
+    for reference in ("against_the_logs_poses", "against_the_oxts_velocities"):
+        assert figures[reference]["distance_m"] == pytest.approx(11 * street.STEP, abs=0.1)
+        assert figures[reference]["worst_error_percent_of_distance"] < 2
 
 
 def test_a_failure_keeps_earlier_results(perceive, tmp_path):

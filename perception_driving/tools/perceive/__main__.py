@@ -31,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
     parser.add_argument("--rerun", action="store_true", help="also writes a Rerun recording")
     parser.add_argument("--no_video", action="store_true", help="leaves out the video")
+    parser.add_argument(
+        "--no_camera", action="store_true", help="keeps the log's pictures from the model"
+    )
     add_log_flags(parser)
     flags = parser.parse_args(argv)
     return console.run_command(lambda: _run(flags))
@@ -45,7 +48,7 @@ def _run(flags: argparse.Namespace) -> None:
     with console.quiet_imports():
         from perception_driving.tools.perceive.frames import open_source
         from perception_driving.tools.perceive.running import perceive
-    source = open_source(flags.log.expanduser(), log_choices(flags))
+    source = open_source(flags.log.expanduser(), log_choices(flags), not flags.no_camera)
     print(perceive(flags.model, source, flags.out.expanduser(), not flags.no_video, flags.rerun))
 
 

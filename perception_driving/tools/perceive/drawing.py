@@ -18,8 +18,10 @@ LABEL, IGNORED = (255, 70, 70), (130, 80, 80)
 _WIDTH, _TALLEST_PICTURE = 768, 432  # px
 _TEXT, _GUIDE, _GROUND = (235, 235, 235), (70, 70, 90), (70, 70, 70)
 _LOW, _HIGH, _HIGHEST_M = np.array((60, 130, 255)), np.array((225, 240, 255)), 3.0
-_SHADES = np.vstack([_GROUND, np.linspace(_LOW, _HIGH, 15)]).astype(np.uint8)
+_SHADES = np.vstack([(0, 0, 0), _GROUND, np.linspace(_LOW, _HIGH, 254)]).astype(np.uint8)
 _BITS = 3  # of a line's ends, below a pixel
+# Weights of a box's corners, for a line from its middle to its front and then round it.
+_OUTLINE = np.vstack([[0.25] * 4, (0.5, 0.5, 0, 0), np.eye(4)[[1, 2, 3, 0, 1]]])
 _EDGES = [(i, (i + 1) % 4) for i in range(4)]
 _EDGES += [(a + 4, b + 4) for a, b in _EDGES] + [(i, i + 4) for i in range(4)]
 _STEPS = np.linspace(0, 1, 6)[:, None]  # an edge may leave the picture, and a lens bends it
@@ -34,7 +36,7 @@ class Painter:
         self._guides = np.zeros((_WIDTH, _WIDTH, 3), np.uint8)
         circle = shapely.Point(0, 0).buffer(REACH_M, 32)
         for shape in (circle, window):
-            self._line(self._guides, np.array(shape.exterior.coords), _GUIDE)
+            self._lines(self._guides, np.array([shape.exterior.coords]), _GUIDE)
         self._boxes(self._guides, EGO_BOX, _TEXT)
 
     def draw(
@@ -56,32 +58,29 @@ class Painter:
     def _from_above(
         self, frame: Frame, boxes: np.ndarray, classes: np.ndarray, ids: np.ndarray
     ) -> np.ndarray:
-        image, (x, y, height) = self._guides.copy(), frame.points.T
-        scale, reach = 1 / self._view.step, self._view.d_behind
-        near = (np.abs(x) < reach - 0.01) & (np.abs(y) < reach - 0.01) & (height < _HIGHEST_M)
-        rows, columns = (
-            ((reach - x[near]) * scale).astype(int),
-            ((reach + y[near]) * scale).astype(int),
-        )
-        shades = _shades(height[near])
-        order = np.argsort(shades, kind="stable")  # the highest is drawn last
-        image[rows[order], columns[order]] = _SHADES[shades[order]]
+        (x, y, height), scale = frame.points.T, np.float32(1 / self._view.step)
+        rows, columns = _WIDTH // 2 - x * scale, _WIDTH // 2 + y * scale
+        near = (np.minimum(rows, columns) >= 0) & (np.maximum(rows, columns) < _WIDTH)
+        pixels = rows.astype(np.int32) * _WIDTH + columns.astype(np.int32)
+        shown = np.flatnonzero(near & (height < _HIGHEST_M))
+        highest = np.zeros((_WIDTH, _WIDTH), np.uint8)
+        np.maximum.at(highest.ravel(), pixels[shown], _shades(height[shown]))
+        image = cv2.max(cv2.applyColorMap(highest, _SHADES[:, None]), self._guides)
         if frame.truth is not None and frame.truth.ignored is not None:
             self._boxes(image, frame.in_ego_frame(frame.truth.ignored), IGNORED)
             self._boxes(image, frame.in_ego_frame(frame.truth.boxes), LABEL)
-        for box, name, track in zip(boxes, classes, ids, strict=True):
-            self._boxes(image, box[None], COLOURS[name])
-            row, column = self._view.to_pixels(corners(box)[0]).max(0)
-            _write(image, str(track), (int(column) + 3, int(row)), COLOURS[name])
+        for name, colour in COLOURS.items():
+            self._boxes(image, boxes[classes == name], colour)
+        places = self._view.to_pixels(corners(boxes)).max(1).astype(int).tolist()
+        for (row, column), name, track in zip(places, classes, ids, strict=True):
+            _write(image, str(track), (column + 3, row), COLOURS[name])
         return image
 
     def _boxes(self, image: np.ndarray, boxes: np.ndarray, colour: Colour) -> None:
-        for ends in corners(boxes):  # with a stroke from the middle to the front
-            line = np.vstack([ends.mean(0), ends[:2].mean(0), ends[[1, 2, 3, 0, 1]]])
-            self._line(image, line, colour)
+        self._lines(image, _OUTLINE @ corners(boxes), colour)
 
-    def _line(self, image: np.ndarray, places: np.ndarray, colour: Colour) -> None:
-        _polylines(image, self._view.to_pixels(places)[None, :, ::-1] - 0.5, colour)
+    def _lines(self, image: np.ndarray, places: np.ndarray, colour: Colour) -> None:
+        _polylines(image, self._view.to_pixels(places)[..., ::-1] - 0.5, colour)
 
 
 def shaded(heights: np.ndarray) -> np.ndarray:
@@ -91,7 +90,7 @@ def shaded(heights: np.ndarray) -> np.ndarray:
 
 def _shades(heights: np.ndarray) -> np.ndarray:
     rise = np.minimum((heights - GROUND_HEIGHT_M) / (_HIGHEST_M - GROUND_HEIGHT_M), 1)
-    return np.where(rise < 0, 0, 1 + rise * (len(_SHADES) - 2)).astype(np.uint8)
+    return np.where(rise < 0, 1, 2 + rise * (len(_SHADES) - 3)).astype(np.uint8)
 
 
 def _solids(frame: Frame, boxes: np.ndarray, heights: np.ndarray) -> np.ndarray:
@@ -112,10 +111,11 @@ def _through_camera(
     camera, pixels = frame.picture
     camera, image = camera.resized(width, height), cv2.resize(pixels, (width, height))
     edges = _solids(frame, boxes, np.array([HEIGHTS_M[name] for name in classes]))
-    for name, ends in zip(classes, edges, strict=True):
-        at, _ = camera.project(ends[:, :1] * (1 - _STEPS) + ends[:, 1:] * _STEPS)
-        pieces = np.stack([at[:, :-1], at[:, 1:]], 2).reshape(-1, 2, 2)
-        _polylines(image, pieces[(np.abs(pieces) < 1e4).all((1, 2))], COLOURS[name])
+    at, _ = camera.project(edges[:, :, :1] * (1 - _STEPS) + edges[:, :, 1:] * _STEPS)
+    pieces = np.stack([at[:, :, :-1], at[:, :, 1:]], 3)
+    drawn = (np.abs(pieces - (width / 2, height / 2)) < 2 * width).all((3, 4))
+    for name, colour in COLOURS.items():
+        _polylines(image, pieces[drawn & (classes == name)[:, None, None]], colour)
     left = (_WIDTH - width) // 2
     panel[:, left : left + width] = image
     return panel

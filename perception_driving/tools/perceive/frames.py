@@ -3,8 +3,9 @@
 import dataclasses
 import logging
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -28,6 +29,7 @@ from perception_driving.filtering import Perception
 from perception_driving.inference import Perceiver
 
 _LOG = logging.getLogger(__name__)
+_Item = TypeVar("_Item")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -57,17 +59,20 @@ class Frame:
         return self.sweep.on_ground(places, height)
 
 
-def open_source(path: Path, choices: Mapping[str, Any]) -> "ScanSource | FrameSource":
+def open_source(
+    path: Path, choices: Mapping[str, Any], use_cameras: bool
+) -> "ScanSource | FrameSource":
     for folder in (path, path / "replay_buffer"):
         if (folder / FILE_NAME).is_file() and not is_imported(folder):
-            return FrameSource(folder, choices)
-    return ScanSource(open_recording(path, **choices))
+            return FrameSource(folder, choices, use_cameras)
+    return ScanSource(open_recording(path, **choices), use_cameras)
 
 
 class ScanSource:
     """A log, or an imported drive."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, use_cameras: bool = True) -> None:
+        self._use_cameras = use_cameras
         self._log, self.path, self.name, self.continuous = log, log.path, log.name, log.continuous
         self.about = f"{log.format}, " + (
             f"poses from {log.pose_source}" if log.pose_source else "no poses"
@@ -78,12 +83,14 @@ class ScanSource:
 
     def frames(self, perceiver: Perceiver, pictures: bool) -> Iterator[Frame]:
         rig = self._log.rig
-        observer = ScanObserver(rig, perceiver.task, self.continuous)
-        if not observer.cameras and any(map(keys.is_camera, perceiver.input_names)):
+        given = rig if self._use_cameras else dataclasses.replace(rig, cameras=())
+        observer = ScanObserver(given, perceiver.task, self.continuous)
+        reads_camera = self._use_cameras and any(map(keys.is_camera, perceiver.input_names))
+        if reads_camera and not observer.cameras:
             _LOG.warning("The model reads a camera, and this log has none that looks its way.")
         main = rig.cameras[0] if pictures and rig.cameras else None
         cameras = observer.cameras | ({main.name} if main else set())
-        for scan, observed in observer.follow(self._log.scans(cameras=cameras)):
+        for scan, observed in _ahead(observer.follow(self._log.scans(cameras=cameras))):
             sweep, picture = observed.sweep, None
             if main and main.name in scan.images:
                 pixels = scan.images[main.name].pixels
@@ -94,6 +101,15 @@ class ScanSource:
                 picture = camera, pixels
             seen = perceiver.step_observed(observed)
             yield Frame(scan.index, scan.time, seen, _truth(scan), sweep.points, picture, sweep)
+
+
+def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Makes the next item on another core while this one is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def _truth(scan: Scan) -> Truth | None:
@@ -119,7 +135,8 @@ class FrameSource:
 
     continuous = True
 
-    def __init__(self, folder: Path, choices: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path, choices: Mapping[str, Any], use_cameras: bool) -> None:
+        self._use_cameras = use_cameras
         if fixed := sorted(choices.keys() - {"sequence"}):
             raise UserError(f"{folder} is a data set of finished frames. Leave out --{fixed[0]}.")
         self._dataset, self.path, self.name = Dataset(folder), folder, str(folder)
@@ -151,9 +168,10 @@ class FrameSource:
         for episode in filter(None, map(self._dataset.read, self._episodes)):
             perceiver.reset()
             arrays, next_id = episode.frames, first_id
-            for t in range(len(arrays["action"])):
+            for t in range(len(arrays["step_type"])):
                 frame = {name: arrays[OBSERVATION + name][t] for name in about.observations}
-                seen = perceiver.step(frame, arrays["action"][t])
+                unused = () if self._use_cameras else filter(keys.is_camera, frame)
+                seen = perceiver.step(frame | dict.fromkeys(unused))
                 ids = np.where(seen.tracked, seen.track_ids + first_id, seen.track_ids)
                 next_id = max(next_id, ids.max(initial=-1) + 1)
                 time += float(frame[keys.INTERVAL][0]) if index else 0.0
