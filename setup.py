@@ -27,7 +27,9 @@ setup(
     py_modules=["train_eval"],
     package_data={"gin_configs": ["*.gin", "*/*.gin"]},
     install_requires=requirements("base"),
-    extras_require={name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "wandb")},
+    extras_require={
+        name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "onnx", "wandb")
+    },
     entry_points={
         "interp_e2e_driving.plugins": ["perception = perception_driving.plugin"],
         "interp_e2e_driving.benchmarks": [
@@ -39,6 +41,7 @@ setup(
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
             "train-eval-import-log = interp_e2e_driving.tools.import_log:main",
             "train-eval-perceive = perception_driving.tools.perceive.__main__:main",
+            "train-eval-convert = interp_e2e_driving.tools.convert:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
             "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes .venv from the pinned versions in requirements/. Safe to repeat, and quick then.
-#   scripts/setup.sh [carla] [cuda] [dev] [logs] [maniskill] [wandb]
+#   scripts/setup.sh [carla] [cuda] [dev] [logs] [maniskill] [onnx] [wandb]
 # PYTHON chooses the interpreter, which must be 3.11 or 3.12.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

@@ -16,6 +16,7 @@ from tf_agents.specs import tensor_spec
 from tf_agents.trajectories import time_step as ts
 
 from interp_e2e_driving.networks.coders import ImageEncoder, to_float
+from interp_e2e_driving.networks.layers import asinh
 
 Specs = Mapping[str, tf.TensorSpec]
 _Dense = tf_keras.layers.Dense
@@ -68,7 +69,7 @@ class Standardizer(tf_keras.layers.Layer):
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         # Bounded softly, since an entry that stood still in the sample may move later.
-        return tf.asinh((x - self._mean) / self._deviation)
+        return asinh((x - self._mean) / self._deviation)
 
 
 class _Trunk(tf_keras.layers.Layer):

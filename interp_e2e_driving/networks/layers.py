@@ -16,6 +16,11 @@ def leaky_relu(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.leaky_relu(x, alpha=0.2)
 
 
+def asinh(x: tf.Tensor) -> tf.Tensor:
+    """`tf.asinh`, which TFLite lacks."""
+    return tf.sign(x) * tf.math.log(tf.abs(x) + tf.sqrt(tf.square(x) + 1))
+
+
 def to_blocks(images: tf.Tensor, size: int) -> tf.Tensor:
     """`tf.nn.space_to_depth`, as a transpose, which is several times faster on a CPU."""
     _, height, width, channels = images.shape

@@ -5,7 +5,9 @@ import pytest
 import tensorflow as tf
 
 from interp_e2e_driving.networks import Head, Loss
+from interp_e2e_driving.outputs import export
 from tests.reinforcement.synthetic import Copy, job_of, store_of, wages
+from tests.training.portable import stepper
 
 OFF_POLICY = ["*.tau = 0.1", "*.critic_learning_rate = 3e-3", "train_eval.batch_size = 32"]
 SETTINGS = {
@@ -105,3 +107,15 @@ def test_latent_sac_counts_its_models_updates(offline, period):
     )
     due = [step < offline or bool(period and step % period == 0) for step in range(10)]
     assert [job._model_updates(n) for n in range(11)] == [0, *np.cumsum(due)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["onnx", "tflite"])
+def test_a_converted_policy_acts_and_remembers_as_the_agent_does(form, tmp_path):
+    job = job_of("sac", "*.standardize = True", "*.lstm_size = 4")
+    export.write(tmp_path, job.exported(), 1)
+    step = stepper(tmp_path, form, "act", tmp_path)
+    for t, state in enumerate(np.random.default_rng(0).normal(0, 9, (8, 2)).astype(np.float32)):
+        frames = {"observation/state": state[None], "step_type": np.int32([t % 5 > 0])}
+        action = job._greedy.act(np.arange(1), frames)[0]
+        np.testing.assert_allclose(step(state=state, first=t % 5 == 0)["action"], action, atol=1e-5)

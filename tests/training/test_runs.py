@@ -20,13 +20,16 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from interp_e2e_driving.collection import evaluation_seed
 from interp_e2e_driving.environments.driving.palette import road_mask
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+from interp_e2e_driving.tools import convert
 from interp_e2e_driving.training.budget import Budget
 from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.checkpoint_folder import CheckpointFolder
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.inference import Perceiver
+from perception_driving.utils.tracker import Tracker
 from tests.conftest import THREADS
 from tests.training.conftest import read_lines, run
+from tests.training.portable import stepper
 
 COMMAND = [sys.executable, str(Path(__file__).parents[2] / "train_eval.py")]
 SCALARS = {
@@ -90,7 +93,7 @@ def smoke(tmp_path_factory):
 @pytest.fixture(scope="module")
 def grid(tmp_path_factory):
     root = tmp_path_factory.mktemp("grid")
-    assert run(root, *GRID) == 0
+    assert run(root, *GRID, "train_eval.export = True") == 0
     return root / "town-v0" / "run"
 
 
@@ -314,3 +317,30 @@ def test_the_perceiver_gives_the_evaluations_numbers(grid):
         perceiver.step(obs | {"camera": obs["camera"][:32]}, action)
     with pytest.raises(UserError, match="holds no trained model"):
         Perceiver.load(grid.parent)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["onnx", "tflite"])
+def test_a_converted_model_follows_a_drive_as_the_perceiver_does(
+    form, grid, busy_episode, tmp_path
+):
+    step, perceiver = stepper(grid, form, "observe", tmp_path), Perceiver.load(grid)
+    tracker, frames, tracked = Tracker(0.1), busy_episode.frames, 0
+    for t, action in enumerate(frames["action"]):
+        sensors = {name: frames[f"observation/{name}"][t] for name in perceiver.input_names}
+        outputs, seen = (
+            step(**sensors, action=action, first=t == 0),
+            perceiver.step(sensors, action),
+        )
+        found = perceiver._filter.perception(outputs, tracker)  # suppression and tracking
+        np.testing.assert_allclose(found.boxes[found.tracked], seen.boxes[seen.tracked], atol=0.02)
+        np.testing.assert_array_equal(found.track_ids[found.tracked], seen.track_ids[seen.tracked])
+        np.testing.assert_allclose(found.pose, seen.pose, atol=0.05)
+        assert np.mean(np.rint(255 * found.roadmap) != seen.roadmap) < 0.002
+        tracked += seen.tracked.sum()
+    assert tracked > 10
+
+
+def test_only_a_finished_run_is_converted(tmp_path, capfd):
+    assert convert.main([str(tmp_path)]) == 2
+    assert "holds no export" in capfd.readouterr().err

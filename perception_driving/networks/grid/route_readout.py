@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
+from interp_e2e_driving.networks.layers import asinh
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.networks.grid.grid_model import GridModel
 
@@ -31,7 +32,7 @@ def route_features(model: LatentModel, state: Tensors) -> tf.Tensor:
     speed, _, turn = tf.split(seen["motion"] / view.step_seconds, 3, -1)
     parts = [
         forward,
-        tf.asinh(8 * right),  # small bearings decide the steering, so they get most of the range
+        asinh(8 * right),  # small bearings decide the steering, so they get most of the range
         *traffic(places, model.box_points, seen["scores"], seen["velocities"]),
         tf.tanh(speed - _SPEED_MARKS_MPS),  # soft steps, on which a critic can place a speed limit
         turn / _TYPICAL_TURN_RATE,
