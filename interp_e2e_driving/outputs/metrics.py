@@ -124,7 +124,8 @@ def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dic
     scalars, ends = {}, {}
     for tag, values in samples.items():
         scalars[tag] = float(np.mean(values))
-        if tag.startswith(prefix) and set(values) <= {0, 1}:  # it happens in an episode, or not
+        unitless = tag.startswith(prefix) and not tag.endswith(("_m", "_mps", "_s", "_rad"))
+        if unitless and set(values) <= {0, 1}:  # it happens in an episode, or not
             ends |= intervals.tagged(tag, intervals.of_share(int(sum(values)), len(values)))
         else:
             ends |= intervals.tagged(tag, intervals.of_mean(values))

@@ -53,5 +53,7 @@ def test_an_evaluations_episode_metrics_get_the_interval_that_suits_each():
         "eval/collisions_per_km": (0, 1.844),
     }.items():
         assert intervals.stored(scalars, tag) == pytest.approx(ends, abs=1e-3)
+    standing = SimpleNamespace(episode_return=0, length=9, metrics={"distance_m": 0.0})
+    assert episode_scalars([standing] * 2, evaluation=True)["eval/distance_m_high"] == 0
     collected = episode_scalars(episodes, evaluation=False)
     assert intervals.without_ends(collected) == list(collected)

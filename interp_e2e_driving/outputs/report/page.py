@@ -30,12 +30,12 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size
 th, td { text-align: left; vertical-align: top; padding: 3px 20px 3px 0;
          border-bottom: 1px solid #e8ebef }
 .scores td:first-child { width: 330px }
-.scores td:nth-child(2) { min-width: 190px }
+.scores td:nth-child(2) { min-width: 150px }
 .scores b { font-weight: 600 }
 code { font-size: 13px; white-space: pre-wrap }
 summary { cursor: pointer; font-weight: 600; margin: 12px 0 6px }
 .tiles, .row { display: flex; flex-wrap: wrap; gap: 14px 22px; margin: 14px 0 }
-.tiles div { background: #f2f5f8; border-radius: 6px; padding: 8px 14px; font-size: 13px }
+.tiles > div { background: #f2f5f8; border-radius: 6px; padding: 8px 14px; font-size: 13px }
 .tiles b { display: block; font-size: 24px }
 figure { margin: 0; max-width: 100% }
 img, svg { max-width: 100%; height: auto }
