@@ -16,6 +16,7 @@ RELEASE = stored.STORED / "0.1.0"
 _SAC = ("actor_learning_rate", "critic_learning_rate", "alpha_learning_rate", "tau")
 _MODEL = ("train_eval.model_learning_rate",)
 _LATENT_SAC = (*_MODEL, *(f"LatentSacBuilder.{name}" for name in _SAC))
+_CHANGING = ("optimizer", "carried", "carry", "_kept")  # at every step, whatever the rates
 RATES = {  # with these at 0, a step leaves a run's weights as they are
     "town-v0/format-1": _MODEL,
     "town-v0/from_data": _MODEL,
@@ -92,8 +93,14 @@ def test_a_run_resumes_whole_and_exports_and_scores_the_same(name, capfd):
     assert f"Resuming from step {step}" in said and f"num_iterations was {step} and is" in said
 
     *kept, new = read_lines(run / "metrics.jsonl")
-    assert kept == lines and new["step"] == step + 1 and np.isfinite(new["train/loss"])
     ppo, last = name.endswith("ppo"), lines[-1]
+    if name == "town-v0/latent_sac":
+        # Its model now trains on longer runs of frames than this tiny replay holds, so more are
+        # collected first. They count at the stored step.
+        learned = ("step", "train/", "eval/", "GradientSteps")
+        last = kept[-1] | {tag: x for tag, x in last.items() if tag.startswith(learned)}
+    assert kept == [*lines[:-1], last]
+    assert new["step"] == step + 1 and np.isfinite(new["train/loss"])
     assert new["GradientSteps"] - last["GradientSteps"] == (4 if ppo else 1)
     collected = new.get("EnvironmentSteps", 0) - last.get("EnvironmentSteps", 0)
     assert collected == (16 if ppo else "sac" in name)
@@ -109,5 +116,5 @@ def test_a_run_resumes_whole_and_exports_and_scores_the_same(name, capfd):
         alike = [x for x in after if x.shape == old.shape]
         if "OPTIMIZER_SLOT" in key and key.endswith("/v/.ATTRIBUTES/VARIABLE_VALUE"):
             assert any(np.all(x >= 0.9 * old) for x in alike), key  # Adam's slow mean of squares
-        elif "optimizer" not in key.lower() and "carried" not in key:
+        elif not any(word in key.lower() for word in _CHANGING):
             assert any(np.allclose(x, old, atol=1e-6) for x in alike), key
