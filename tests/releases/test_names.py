@@ -20,6 +20,8 @@ from tests.training.conftest import fresh_gin, read_lines  # noqa: F401
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "0.1.0.json").read_text())
 INTERNAL = {line for line in (HERE / "internal.txt").read_text().splitlines() if line[:1] != "#"}
+# How many arguments went by position. The others are bindings, which are given by name.
+BY_POSITION = {"Builder": 0, ":train_eval": 4, ":load_town_env": 3, ":load_carla_env": 3}
 NEED_CARLA = (
     () if importlib.util.find_spec("carla") else ("interp_e2e_driving.environments.carla.",)
 )
@@ -39,7 +41,7 @@ def resolves(name):
     return True
 
 
-def broken_calls(was, now, by_position=True):
+def broken_calls(was, now, by_position=None):
     """The arguments, as `names.arguments_of` gives them, that can no longer be passed as before."""
 
     def split(words):
@@ -55,7 +57,8 @@ def broken_calls(was, now, by_position=True):
             broken += [] if open_ended else [f"{name} is gone"]
         elif new[name] != default and default and not (default == "?" and new[name]):
             broken.append(f"{name} was {default} by default")
-    if by_position and new_order[: len(old_order)] != old_order:
+    old_order = old_order[:by_position]
+    if new_order[: len(old_order)] != old_order:
         broken.append(f"the order was {old_order}")
     return [text for text in broken if not text.startswith(("* ", "*args is new", "**"))]
 
@@ -82,10 +85,9 @@ def test_what_was_documented_or_exported_takes_the_same_arguments():
     for name, was in RELEASED["promised"].items():
         if was is not None and name not in faults:
             now = names.arguments_of(pkgutil.resolve_name(name))
-            # Bindings were never given by position, and `models` was closed to users.
-            bound = name.endswith(("Builder", ":train_eval"))
-            was = [word for word in was if not (bound and word == "models=None")]
-            if broken := broken_calls(was, now, by_position=not bound):
+            count = next((n for end, n in BY_POSITION.items() if name.endswith(end)), None)
+            was = [word for word in was if word != "models=None"]  # it was closed to users
+            if broken := broken_calls(was, now, count):
                 faults[name] = broken
     assert not faults, "\n".join(f"{name} {fault}" for name, fault in faults.items())
 
