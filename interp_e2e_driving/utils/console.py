@@ -74,7 +74,7 @@ def import_quietly(module: str) -> Any:
 @contextlib.contextmanager
 def catching_signals(stop: Callable[[], object]) -> Iterator[None]:
     """The first Ctrl-C or SIGTERM calls `stop`; a second one acts at once."""
-    caught = []
+    caught: list[int] = []
 
     def handle(number: int, frame: object) -> None:
         if caught:
