@@ -121,7 +121,8 @@ def episode_scalars(episodes: Sequence[EpisodeSummary], evaluation: bool) -> dic
     }
     for name in sorted({name for e in episodes for name in e.metrics}):
         samples[f"{prefix}/{name}"] = [e.metrics[name] for e in episodes if name in e.metrics]
-    scalars, ends = {}, {}
+    scalars: dict[str, float] = {}
+    ends: dict[str, float] = {}
     for tag, values in samples.items():
         scalars[tag] = float(np.mean(values))
         unitless = tag.startswith(prefix) and not tag.endswith(("_m", "_mps", "_s", "_rad"))

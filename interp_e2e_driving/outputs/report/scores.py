@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from interp_e2e_driving.outputs.report import glossary
 from interp_e2e_driving.outputs.report.glossary import Score
-from interp_e2e_driving.outputs.report.page import Element, note, number, table, tag
+from interp_e2e_driving.outputs.report.page import Content, Element, note, number, table, tag
 from interp_e2e_driving.utils import console, intervals
 
 Scalars = Mapping[str, float]
@@ -25,8 +25,9 @@ def task_tables(main: Column, others: Sequence[Column]) -> dict[str, list[Elemen
     for task, scores in glossary.by_task({n for _, x in (main, *others) for n in x}).items():
         beside = [_baselines(main[1], score) for score in scores]
         compared = any(len(cell) for cell in beside)
-        header = ["Score", main[0], *["Baseline"] * compared, *(head for head, _ in others), "Tag"]
-        rows = [
+        header: list[Content] = ["Score", main[0], *["Baseline"] * compared]
+        header += [*(heading for heading, _ in others), "Tag"]
+        rows: list[list[Content]] = [
             [
                 score.words,
                 _cell(main[1], score),

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     gin_files.load([str(args.runs[0] / "operative_config.gin")])
     settings = RunSettings.from_bindings(gin.get_bindings(train_eval))
     seed, count = settings.experiment.seed or 0, settings.output.num_eval_episodes
-    runs = {name: lines[-1] for name, lines in evaluations.items()}
+    runs: dict[str, Scalars] = {name: lines[-1] for name, lines in evaluations.items()}
     if args.fresh is not None:
         seed, count = _fresh_seed(args), checks.whole("--fresh", args.fresh, 1, 10_000)
         runs = {name: _evaluate(folder, seed, count) for name, folder in folders.items()}
