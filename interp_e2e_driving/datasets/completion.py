@@ -80,5 +80,5 @@ def completed(stored: Description) -> Description:
     names = [keys.INTERVAL, keys.LABELLED, keys.RECORDED]
     names += [keys.OBJECTS] if keys.VEHICLES in stored.observations else []
     boxes = observation_space(dataclasses.replace(task, obs_channels=tuple(names)))
-    added = {name: [list(box.shape), box.dtype.name] for name, box in boxes.items()}
+    added = {name: [list(b.shape or ()), np.dtype(b.dtype).name] for name, b in boxes.items()}
     return dataclasses.replace(stored, observations=added | stored.observations)

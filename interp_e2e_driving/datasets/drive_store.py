@@ -68,7 +68,7 @@ class DriveStore:
         actions = rules.action_space(self._task)
         frames = {key: records.reshape(at.shape)[key] for key in self._record.names or ()}
         frames["step_type"] = types.reshape(at.shape)
-        frames["action"] = np.zeros((*at.shape, *actions.shape), actions.dtype)
+        frames["action"] = np.zeros((*at.shape, *(actions.shape or ())), actions.dtype)
         frames["reward"], frames["discount"] = np.zeros(at.shape, "f4"), np.ones(at.shape, "f4")
         return {key: np.ascontiguousarray(frames[key]) for key in keys or frames}
 

@@ -53,7 +53,8 @@ def _from_above(axes: Axes, scan: Scan, sweep: points.Sweep) -> None:
     near = sweep.points[(np.abs(sweep.points[:, :2]) < _REACH_M).all(1)]
     low = near[:, 2] < GROUND_HEIGHT_M
     axes.scatter(near[low, 1], near[low, 0], 0.5, "#bbbbbb", linewidths=0)
-    axes.scatter(*near[~low, 1::-1].T, 1.0, near[~low, 2], linewidths=0, vmin=0, vmax=4)
+    x, y, z = near[~low].T
+    axes.scatter(y, x, 1.0, z, linewidths=0, vmin=0, vmax=4)
     if scan.labels is not None and scan.labelled is not None:
         for ring in shapely.get_rings(shapely.get_parts(scan.labelled)):
             edge = np.pad(shapely.get_coordinates(ring), ((0, 0), (0, 1)))
@@ -83,7 +84,9 @@ def _through(
     axes.imshow(pixels)
     high = np.flatnonzero(sweep.points[:, 2] >= GROUND_HEIGHT_M)[::3]
     at, seen = camera.project(transform(mount, scan.xyz[sweep.kept[high]]))
-    axes.scatter(*at[seen].T, 0.7, sweep.points[high[seen], 2], linewidths=0, vmin=0, vmax=4)
+    axes.scatter(
+        at[seen, 0], at[seen, 1], 0.7, sweep.points[high[seen], 2], linewidths=0, vmin=0, vmax=4
+    )
     for label in scan.labels or ():
         at, seen = camera.project(transform(mount, _corners(label)))
         if seen.any():
