@@ -129,7 +129,7 @@ class SensorLog(Reader):
 
     def _labels(self, stamp: int) -> Iterator[Label]:
         boxes = self._boxes
-        for row in np.flatnonzero(boxes["timestamp_ns"] == stamp):
+        for row in np.flatnonzero(boxes["timestamp_ns"] == stamp).tolist():
             name = boxes["category"][row]
             # A rider is a BICYCLIST, in a box of their own.
             if ours := OTHER if name == "BICYCLE" else category(name):

@@ -24,6 +24,7 @@ _INTENSITY_FIELDS = ("intensity", "i", "reflectivity", "signal")
 @contextlib.contextmanager
 def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Around the parsing of one file: turns a failure into a message that names the file."""
+    failures: tuple[type[Exception], ...] = (OSError, *_DAMAGE, *also)
     try:
         yield
     except UserError:
@@ -32,7 +33,7 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise UserError(f"{error.filename or path} is missing. Restore it.") from None
     except PermissionError as error:
         raise UserError(f"{error.filename or path} may not be read. Ask for access.") from None
-    except (OSError, *_DAMAGE, *also) as error:
+    except failures as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise damaged(path, cause.partition("\n")[0].rstrip(".")[:200]) from None
 

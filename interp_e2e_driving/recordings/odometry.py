@@ -15,6 +15,8 @@ _VOXEL, _POINTS_A_VOXEL = 1.5, 10  # m; a finer map was no better on KITTI, and 
 _LONGEST_GAP = 2.0  # s; after a longer one the old map is of no use
 
 _ENOUGH_TRAVEL = 10.0  # m; further than a car usually reverses
+_MOST_TRAVEL = 80.0  # m in search of a straight
+_STRAIGHT = 0.005  # rad/m
 _LEAST_TRAVEL = 1.5  # m; less could be noise
 _MOST_SCANS = 1200
 _STANDING_STEP, _STANDING_STRIDE = 0.03, 5  # m; scans
@@ -60,23 +62,28 @@ def facing(scans: Iterable[Scan]) -> float | None:
 
     None if it hardly moves.
     """
-    odometry, travel = LidarOdometry(), np.zeros(3)
+    odometry, travel, straight = LidarOdometry(), np.zeros(2), np.zeros(2)
     last, skip = np.eye(4), 0
     for scan in itertools.islice(scans, _MOST_SCANS):
         if skip:
             skip -= 1
             continue
         pose = odometry.step(scan)
-        step, last = (np.linalg.inv(last) @ pose)[:3, 3], pose
+        move, last = np.linalg.inv(last) @ pose, pose
+        step, turn = move[:2, 3], np.arctan2(move[1, 0], move[0, 0])
         travel += step
-        if np.linalg.norm(travel) >= _ENOUGH_TRAVEL:
+        if abs(turn) < _STRAIGHT * np.hypot(*step):
+            straight += step
+        if np.hypot(*straight) >= _ENOUGH_TRAVEL or np.hypot(*travel) >= _MOST_TRAVEL:
             break
-        if scan.index > 1 and np.linalg.norm(step) < _STANDING_STEP:
+        if scan.index > 1 and np.hypot(*step) < _STANDING_STEP:
             skip = _STANDING_STRIDE - 1
-    if np.hypot(*travel[:2]) < _LEAST_TRAVEL:
-        return None
     # A lidar that is turned to the left sees the way ahead on its right, which is +y here.
+    if np.hypot(*straight) >= _ENOUGH_TRAVEL / 2:
+        return float(np.arctan2(straight[1], straight[0]))
+    if np.hypot(*travel) < _LEAST_TRAVEL:
+        return None
+    # In a bend a lidar slides sideways by more than most are out of square.
     yaw = float(np.arctan2(travel[1], travel[0]))
-    # Lidars are mounted square, and in a bend they slide sideways by a few degrees.
     square = round(yaw / (np.pi / 2)) * np.pi / 2
     return square if abs(yaw - square) < _SQUARE_WITHIN else yaw

@@ -76,7 +76,7 @@ class Reader(Log):
                     "The log neither says which way its lidar faces nor moves enough to tell. "
                     "Taking x as ahead; --lidar_yaw changes that."
                 )
-            elif yaw:
+            elif abs(yaw) > np.radians(1):
                 _log.info("By its travel, the lidar is turned %.0f° to the left.", np.degrees(yaw))
         elif self.mount_is_known:
             return Mount.from_matrix(geometry.mirrored(self.mount))

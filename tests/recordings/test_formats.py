@@ -131,6 +131,13 @@ def test_travel_tells_which_way_a_lidar_faces(tmp_path, yaw, floats):
     np.testing.assert_array_equal(next(log.scans(10)).points, street.scan(10, mount))  # not scan9
 
 
+def test_a_straight_drive_shows_a_lidar_that_is_a_little_askew(tmp_path):
+    for i in range(9):
+        mount = street.pose(i, 0, 1.8, np.radians(4))
+        logs.write(tmp_path / f"{i}.bin", street.scan(0, mount).tobytes())
+    assert open_log(tmp_path).rig.lidar.mount.yaw_deg == pytest.approx(-4, abs=0.7)
+
+
 def test_odometry_bridges_dropped_scans(tmp_path):
     logs.bins(tmp_path, 12)
     for i in range(5, 10):
