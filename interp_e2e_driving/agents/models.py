@@ -99,7 +99,7 @@ class ModelSpec:
             if not hasattr(model, name):
                 setattr(model, name, offered[name])
         if self.heads:
-            model.heads = [
+            model.extra_heads = [
                 registry.construct(self._find(HEADS, name, Head), name, model, **arguments)
                 for name, arguments in self.heads.items()
             ]
@@ -119,6 +119,10 @@ class StoredModel:
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec, self.identity, self.model = spec, spec.identity, spec.build()
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self.model) in _OPTIONS and not self.spec.heads
 
     @classmethod
     def load(cls, run_dir: str | Path) -> "StoredModel":
@@ -170,7 +174,7 @@ class ModelChoice:
         arguments = (
             read_spec(self.from_run).arguments
             if self.from_run
-            else _bound_arguments(self.model_class)
+            else _parameters(self.model_class) | _bound_arguments(self.model_class)
         )
         if has_driving_heads(self.model_class) and len(arguments.get("classes", ())) > 1:
             labels.append(keys.OBJECTS)
@@ -230,6 +234,7 @@ def choose_model(
         )
         localizes = perceives and settings.observations.reconstruct_pixor_state
         choice = ModelChoice(kind, cls, heads, localizes and has_driving_heads(cls))
+    _check_signatures(choice.model_class, choice.kind)
     if has_driving_heads(choice.model_class) and not run_drives(settings):
         raise _needs_driving(choice.kind)
     return choice
@@ -238,6 +243,24 @@ def choose_model(
 def has_driving_heads(model_class: type) -> bool:
     """Such a model needs the driving task's geometry, which it takes as `view`."""
     return "view" in _parameters(model_class)
+
+
+def _check_signatures(cls: type, kind: str) -> None:
+    if not has_driving_heads(cls) and any(map(has_driving_heads, cls.__mro__)):
+        raise UserError(
+            f"The constructor of {kind!r} would drop the run's settings. Let it take **options, "
+            "and pass them to super().__init__."
+        )
+    for method in sorted(LatentModel.__abstractmethods__):
+        wanted = list(inspect.signature(getattr(LatentModel, method)).parameters)
+        if inspect.isfunction(own := inspect.getattr_static(cls, method)):
+            try:
+                inspect.signature(own).bind(*wanted)
+            except TypeError:
+                raise UserError(
+                    f"The plug-in {kind!r} must define {method}({', '.join(wanted)}). Give its "
+                    "method those arguments."
+                ) from None
 
 
 def _needs_driving(kind: str) -> UserError:

@@ -52,10 +52,11 @@ class Reconstructions:
                         ("still", decoded[name][np.subtract(ends, HORIZON)]),
                     ):
                         errors[f"{name}_{kind}_error"] += _distances(guess, truth[ends])
+            shown = [name for name in self._images if name in decoded]
             panels = {
-                "Reconstructed": [decoded[name] for name in self._images],
-                "Mask": [x[n] for n in self._images if n in masks for x in (truths, decoded)],
-                "Forecast": [x[n] for n in self._images if predicted for x in (truths, predicted)],
+                "Reconstructed": [decoded[name] for name in shown],
+                "Mask": [x[n] for n in shown if n in masks for x in (truths, decoded)],
+                "Forecast": [x[n] for n in shown if predicted for x in (truths, predicted)],
             }
             for name, images in panels.items():
                 if images and number < drawn:

@@ -1,7 +1,7 @@
 """Trains a latent model from the replay. Every agent that has a model does it here."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from interp_e2e_driving.agents.models import StoredModel
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw, trajectory_spec
 from interp_e2e_driving.agents.stretches import StretchSampler
-from interp_e2e_driving.networks.latent_model import LatentModel, Tensors, Window
+from interp_e2e_driving.networks.latent_model import LatentModel, Loss, Tensors, Window
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.networks.precision import compute_dtype
 from interp_e2e_driving.outputs.export import Exported, Signature, input_names
@@ -27,6 +27,7 @@ from interp_e2e_driving.utils.checkpoint_folder import MAY_BE_ABSENT
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _CARRY_GROUPS = 8  # sets of stretches that take turns, so that successive batches are unalike
+_EARLIER = ("action", "reward", "discount")  # carried beside the model's own: they led to a window
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,17 @@ def window_of(
     )
 
 
+def _named_scalars(owner: object, terms: Any) -> Tensors:
+    if not isinstance(terms, Mapping) or any(
+        tf.convert_to_tensor(x).shape.rank for x in terms.values()
+    ):
+        raise UserError(
+            f"The terms of {type(owner).__name__}.loss must be a dict of scalars, such as "
+            "{'mine': tf.reduce_mean(error)}."
+        )
+    return {name: tf.cast(x, tf.float32) for name, x in terms.items()}
+
+
 class ModelLearner(tf.Module):
     """One gradient step of a model and its heads. It holds all that a checkpoint needs for that."""
 
@@ -88,7 +100,13 @@ class ModelLearner(tf.Module):
         self._carried = {}
         if options.carry_shape:
             groups, rows = options.carry_shape
-            start = model.initial_carry(rows) | {"action": tf.zeros([rows, model.action_size])}
+            start = model.initial_carry(rows)
+            if taken := start.keys() & set(_EARLIER):
+                raise UserError(
+                    f"The name {min(taken)!r} in {type(model).__name__}.initial_carry is taken. "
+                    "Rename it."
+                )
+            start = start | {"action": tf.zeros([rows, model.action_size])}
             start |= {"reward": tf.zeros([rows]), "discount": tf.ones([rows])}
             self._carried = {
                 name: tf.Variable(tf.stack([value] * groups), trainable=False, name=MAY_BE_ABSENT)
@@ -109,7 +127,7 @@ class ModelLearner(tf.Module):
         number = step if number is None else number
         group = number % options.carry_shape[0] if options.carry_shape else None
         carry = {name: tf.gather(kept, group) for name, kept in self._carried.items()}
-        earlier = [carry.pop(name, None) for name in ("action", "reward", "discount")]
+        earlier = [carry.pop(name, None) for name in _EARLIER]
         window = self.model.prepare(window_of(experience, self._action_spec, *earlier))
         carry = carry or self.model.initial_carry(window.first.shape[0])
         differentiate = self._gradients
@@ -137,14 +155,15 @@ class ModelLearner(tf.Module):
     def _terms(self, window: Window, number: tf.Tensor, carry: Tensors) -> tuple[Tensors, Tensors]:
         seed = tf.stack([tf.constant(self._options.seed, tf.int64), tf.cast(number, tf.int64)])
         loss = self.model.loss(window, Noise(seed), carry, self._options.dtype)
-        terms, carry = loss
-        for head in self.model.heads:
-            if getattr(loss, "states", None) is None:
-                raise UserError(
-                    f"{type(self.model).__name__}.loss gives no states for train_eval.heads to "
-                    "learn from. Return Loss(terms, carry, states)."
-                )
-            own = head.loss(self.model, loss.states, window)
+        paired = isinstance(loss, tuple) and len(loss) == 2
+        if not paired or (self.model.extra_heads and not isinstance(loss, Loss)):
+            raise UserError(
+                f"{type(self.model).__name__}.loss must return Loss(terms, carry, states), from "
+                "interp_e2e_driving.networks. Heads learn from those states."
+            )
+        terms, carry = _named_scalars(self.model, loss[0]), loss[1]
+        for head in self.model.extra_heads:
+            own = _named_scalars(head, head.loss(self.model, loss.states, window))
             if taken := own.keys() & {*terms, "loss"}:
                 raise UserError(
                     f"The term {min(taken)!r} of {type(head).__name__}.loss is taken. Rename it."
@@ -210,6 +229,8 @@ class WorldModelTrainer:
             histograms_every=output.summary_interval if output.summarize_grads_and_vars else None,
             debug=output.debug_summaries,
         )
+        if not stored.is_built_in:
+            self._trace_loss()
         rate = context.rates.follow("model_learning_rate", learning.model_learning_rate)
         updater = make_optimizer(optimizer, rate, model.trainable_variables)
         self.learner = ModelLearner(model, updater, context.action_spec, self._options)
@@ -272,9 +293,19 @@ class WorldModelTrainer:
         signatures = {"observe": Signature(observe, sensors | {"action": action, "first": first})}
         if model.has_dynamics:
             signatures["imagine"] = Signature(imagine, {"action": action})
-        if model.reconstruct_names:
+        if model.reconstruct_names and model.decode(start):
             signatures["decode"] = Signature(lambda state, _: ({}, model.decode(state)), {})
         return Exported("model", start, signatures, {"observations": names})
+
+    def _trace_loss(self) -> None:
+        """Keras layers make their weights at first use, and checkpoints must hold them by then."""
+        action_spec, options = self._context.action_spec, LearnerOptions(dtype=self._options.dtype)
+        batch = tf.nest.map_structure(
+            lambda s: tf.TensorSpec([self._rows, self.length, *s.shape], s.dtype),
+            trajectory_spec(self.time_step_spec, action_spec),
+        )
+        loss = ModelLearner(self.model, None, action_spec, options).loss
+        tf.function(loss, autograph=False).get_concrete_function(batch, tf.TensorSpec([], tf.int64))
 
     def _sample(self, rows: int, length: int, *number: int) -> Trajectory:
         tries, merit = self._preferring

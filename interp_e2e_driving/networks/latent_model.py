@@ -74,21 +74,26 @@ class LatentModel(tf.Module, abc.ABC):
     label_names: tuple[str, ...] = ()  # the other observations that its loss reads
     has_dynamics = True  # whether it remembers, and `imagine` means anything
     activations = 0  # about how many numbers training keeps for each frame, at the least
-    heads: Sequence[Head] = ()  # those of `train_eval.heads`
+    extra_heads: Sequence[Head] = ()  # those of `train_eval.heads`
 
     def __init__(
         self,
         name: str | None = None,
         *,
         input_names: Sequence[str] | None = None,
-        reconstruct_names: Sequence[str] = (),
+        reconstruct_names: Sequence[str] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
-        action_size: int = 0,
+        action_size: int | None = None,
     ) -> None:
         super().__init__(name)
         if input_names is not None:
-            self.input_names, self.reconstruct_names = tuple(input_names), tuple(reconstruct_names)
-            self.shapes, self.action_size = dict(shapes or {}), action_size
+            self.input_names = tuple(input_names)
+        if reconstruct_names is not None:
+            self.reconstruct_names = tuple(reconstruct_names)
+        if shapes is not None:
+            self.shapes = dict(shapes)
+        if action_size is not None:
+            self.action_size = action_size
 
     @classmethod
     def decodable(cls, names: Sequence[str]) -> list[str]:
@@ -132,12 +137,12 @@ class LatentModel(tf.Module, abc.ABC):
 
     def head_outputs(self, state: Tensors) -> Tensors:
         """What the extra heads predict."""
-        return {name: x for head in self.heads for name, x in head.predict(self, state).items()}
+        return {n: x for head in self.extra_heads for n, x in head.predict(self, state).items()}
 
     def features(self, state: Tensors) -> tf.Tensor:
         """(B, D): what an actor or a critic reads of a state."""
         flat = [tf.reshape(x, [-1, x.shape[1:].num_elements()]) for x in tf.nest.flatten(state)]
-        return tf.concat(flat, -1)
+        return tf.concat([tf.cast(x, tf.float32) for x in flat], -1)
 
     def dream(self, batch_size: int, noise: Noise) -> Tensors:
         """A first state drawn from the prior, with nothing observed."""

@@ -13,7 +13,9 @@ def model_videos(model: LatentModel, window: Window, noise: Noise) -> dict[str, 
 
     The posterior sees every frame, the conditional prior only the first, and the prior none.
     """
-    names = [name for name in model.reconstruct_names if window.observation[name].shape.rank == 5]
+    images = [name for name in model.reconstruct_names if window.observation[name].shape.rank == 5]
+    decoded = model.decode(model.initial_state(1)) if images else {}
+    names = [name for name in images if name in decoded]
     rows, length = window.first.shape
     if not names or not rows:
         return {}

@@ -62,7 +62,7 @@ def test_init_from_copies_what_fits_and_names_the_rest(base, tmp_path, capfd):
     assert 0 < len(fitting) < len(before) < len(after)
     np.testing.assert_equal([after[key] for key in fitting], [before[key] for key in fitting])
     assert f"Starting from {len(fitting)} of {len(after)} weights" in said
-    assert "Made anew, as not in that run: model/heads/0/network/output" in said
+    assert "Made anew, as not in that run: model/extra_heads/0/network/output" in said
     assert "model/prior/network/output" in said.partition("as of another shape")[2]
     assert read_lines(folder / "metrics.jsonl")[-1]["step"] == 2  # its own steps, from 0
 
