@@ -2,6 +2,8 @@
 
 import abc
 import dataclasses
+import inspect
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +14,7 @@ import tensorflow as tf
 from tf_agents.agents import TFAgent
 
 from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.outputs.export import Exported
@@ -24,6 +27,7 @@ from interp_e2e_driving.utils.schedules import Schedule
 from interp_e2e_driving.utils.video import DEFAULT_FPS
 
 AGENTS = registry.Registry("train_eval.agent_name")  # each makes a `Builder`
+_LOG = logging.getLogger(__name__)
 
 
 class Rates:
@@ -158,9 +162,26 @@ class Builder(abc.ABC):
 
 def make_builder(name: str) -> Builder:
     """The builder that `train_eval.agent_name` names, with its gin bindings."""
-    builder = registry.construct(AGENTS.find(name), name)
+    make, inherited = AGENTS.find(name), {}
+    if isinstance(make, type) and dataclasses.is_dataclass(make):
+        _warn_of_lost_defaults(make)
+        if registry.is_path(name):  # under a short name, gin's own rule holds, as it always has
+            inherited = gin_files.inherited_bindings(make)
+    builder = registry.construct(make, name, **inherited)
     registry.require(builder, name, ["build", "channels", "collect_steps_per_iteration", "ignores"])
     return builder
+
+
+def _warn_of_lost_defaults(cls: Any) -> None:
+    """Python ignores a subclass's value for a field, unless it is declared as a field again."""
+    declared = inspect.get_annotations(cls) if "__dataclass_fields__" in vars(cls) else {}
+    for name in [f.name for f in dataclasses.fields(cls) if f.name in vars(cls).keys() - declared]:
+        _LOG.warning(
+            "The value of %s in the class %s has no effect. Give it a type annotation, and the "
+            "class @dataclass(frozen=True).",
+            name,
+            cls.__name__,
+        )
 
 
 def build_job(builder: Builder, context: Context) -> Job:

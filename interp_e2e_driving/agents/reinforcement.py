@@ -206,5 +206,6 @@ class ReinforcementJob(Job):
             self._mask.update(experience.step_type)
         with tf.summary.record_if(False):  # TF-Agents would write its losses at every step
             info = self.agent.train(experience)
-        terms = {name: x for name, x in info.extra._asdict().items() if name.endswith("_loss")}
+        extra = info.extra._asdict() if hasattr(info.extra, "_asdict") else dict(info.extra or {})
+        terms = {name: x for name, x in extra.items() if name.endswith("_loss")}
         return {"loss": info.loss, **{name: tf.reduce_mean(x) for name, x in terms.items()}}

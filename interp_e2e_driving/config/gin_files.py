@@ -120,6 +120,18 @@ def bindings_in_use(part: Any) -> dict[str, Any]:
     return {}
 
 
+def inherited_bindings(cls: type) -> dict[str, Any]:
+    """What is bound on the nearest configurable base, for arguments that `cls` leaves alone."""
+    base = next((base for base in cls.__mro__[1:] if _entries_of(base)), None)
+    between, taken = (
+        cls.__mro__[: cls.__mro__.index(base or cls)],
+        inspect.signature(cls).parameters,
+    )
+    own = {name for one in between for name in inspect.get_annotations(one)}
+    own |= bindings_in_use(cls).keys()
+    return {name: x for name, x in bindings_in_use(base).items() if name in taken.keys() - own}
+
+
 def largest_size() -> str | None:
     """Of the bindings that set a network's size, the largest, as `Name.parameter = value`."""
     sizes = [

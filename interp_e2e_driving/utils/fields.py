@@ -1,6 +1,7 @@
 """Checks a dataclass of settings by what each field declares: its type, and its `Within`."""
 
 import dataclasses
+import inspect
 import math
 import types
 import typing
@@ -32,17 +33,36 @@ Rate = Annotated[float | Schedule, Within(0)]
 
 def check_fields(settings: Any, owner: str) -> None:
     """Numbers, flags, strings and `Literal` choices are checked. Other types pass as they are."""
-    hints = typing.get_type_hints(type(settings), include_extras=True)
     for field in dataclasses.fields(settings):
         if (value := getattr(settings, field.name, field.default)) is not field.default:
-            value = _checked(f"{owner}.{field.name}", value, hints[field.name])
+            value = _checked(f"{owner}.{field.name}", value, _hint(type(settings), field))
             object.__setattr__(settings, field.name, value)
 
 
+def _hint(cls: type, field: dataclasses.Field) -> Any:
+    """A postponed annotation may name a type that is imported only for type checkers."""
+    home = next(base for base in cls.__mro__ if field.name in inspect.get_annotations(base))
+    alone = type("Alone", (), {"__annotations__": {"x": field.type}, "__module__": home.__module__})
+    try:
+        return typing.get_type_hints(alone, include_extras=True)["x"]
+    except NameError:
+        return Any
+
+
+def _parts(hint: Any) -> tuple[list[Any], list[Any]]:
+    """The types that a hint allows, and its annotations. `Rate | None` nests the two."""
+    origin, inner = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        kinds, notes = _parts(inner[0])
+        return kinds, [*inner[1:], *notes]
+    if origin in (typing.Union, types.UnionType):
+        parts = [_parts(one) for one in inner]
+        return [k for kinds, _ in parts for k in kinds], [n for _, notes in parts for n in notes]
+    return [hint], []
+
+
 def _checked(name: str, value: Any, hint: Any) -> Any:
-    hint, *notes = typing.get_args(hint) if typing.get_origin(hint) is Annotated else [hint]
-    either = typing.get_origin(hint) in (typing.Union, types.UnionType)
-    kinds = typing.get_args(hint) if either else (hint,)
+    kinds, notes = _parts(hint)
     if Schedule in kinds and isinstance(value, type):
         raise UserError(f"{name} needs brackets after the schedule: @{value.__name__}().")
     if (Schedule in kinds and callable(value)) or (types.NoneType in kinds and value is None):
