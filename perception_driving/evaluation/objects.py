@@ -49,7 +49,8 @@ class Truth:
         rows = np.flatnonzero(np.isin(names, [name]))
         columns = (as_boxes(self.boxes), self.ids, self.velocities, self.hidden, names)
         chosen: list[Any] = [None if x is None else np.asarray(x)[rows] for x in columns]
-        return Truth(*[*chosen, self.ignored, self.labelled])
+        chosen += [self.ignored, self.labelled]
+        return Truth(*chosen)
 
     def excuses(self, boxes: np.ndarray, name: str = VEHICLE) -> np.ndarray:
         """(K,) bool: which detections of a class are not wrong, even if they match no label."""

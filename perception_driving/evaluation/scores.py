@@ -110,7 +110,7 @@ class Scores:
             self._errors[-1]["velocity_error_mps"].extend(errors[known])
             self._true_speeds.extend(np.linalg.norm(true[known], axis=-1))
         false = ~hits & ~truth.excuses(seen.boxes[rows])
-        return len(truth.boxes) - np.count_nonzero(hits), np.count_nonzero(false)
+        return len(truth.boxes) - int(hits.sum()), int(false.sum())
 
     def _add_ego(self, drive: Drive, t: int) -> None:
         seen, errors = drive.seen[t], self._errors[-1]

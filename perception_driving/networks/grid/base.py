@@ -213,8 +213,8 @@ class BirdsEyeModel(PerceptionModel):
         sums = {}
         for prefix, head in self._box_heads.items():
             targets = frames[f"{prefix}box_points"], frames[f"{prefix}box_values"]
-            for name, total in head.loss(features, *targets, frames.get("taught")).items():
-                sums[prefix + name] = total
+            for term, total in head.loss(features, *targets, frames.get("taught")).items():
+                sums[prefix + term] = total
         if self._places is not None:
             known = recorded(frames, "pixor_state")
             sums["place"] = _PLACE_WEIGHT * self._places.loss(summaries, frames["place"], known)

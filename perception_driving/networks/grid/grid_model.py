@@ -189,7 +189,7 @@ class GridModel(BirdsEyeModel):
 
     def _pace_of(self, interval: tf.Tensor | None) -> tf.Tensor:
         """(B, 1): how many usual steps fit into `interval`; or just 1, if that is no input."""
-        if not self._paced:
+        if interval is None or not self._paced:
             return tf.ones([])
         return tf.clip_by_value(interval / self.view.step_seconds, 1 / _PACE_LIMIT, _PACE_LIMIT)
 
