@@ -102,7 +102,8 @@ def execute(args: argparse.Namespace) -> int:
     """Runs the command, and gives its exit status."""
     asked = flags.FLAGS["verbosity"]
     level = absl_logging.converter.absl_to_standard(asked.value) if asked.present else logging.INFO
-    logging.getLogger().setLevel(level if asked.present else logging.WARNING)  # the libraries' log
+    for libraries in (logging.getLogger(), absl_logging.get_absl_handler()):
+        libraries.setLevel(level if asked.present else logging.WARNING)
     if args.list_bindings:
         return console.run_command(lambda: list_bindings(args), level)
     return console.run_command(lambda: run(args), level)
