@@ -22,6 +22,7 @@ import psutil
 from absl import app, flags
 from absl import logging as absl_logging
 from absl.flags import argparse_flags
+from absl.logging import converter
 from absl.testing import flagsaver
 
 from interp_e2e_driving.utils import console
@@ -101,7 +102,7 @@ def list_bindings(args: argparse.Namespace) -> None:
 def execute(args: argparse.Namespace) -> int:
     """Runs the command, and gives its exit status."""
     asked = flags.FLAGS["verbosity"]
-    level = absl_logging.converter.absl_to_standard(asked.value) if asked.present else logging.INFO
+    level = converter.absl_to_standard(asked.value) if asked.present else logging.INFO
     for libraries in (logging.getLogger(), absl_logging.get_absl_handler()):
         libraries.setLevel(level if asked.present else logging.WARNING)
     if args.list_bindings:

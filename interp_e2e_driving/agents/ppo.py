@@ -43,7 +43,7 @@ class PpoBuilder(Builder):
     collect_steps_per_iteration: ClassVar[int] = 256
     ignores: ClassVar[Sequence[str]] = (*FOR_MODELS, "batch_size", "sequence_length")
 
-    optimizer = OffPolicyBuilder.optimizer
+    optimizer: ClassVar[Any] = OffPolicyBuilder.optimizer
 
     def build(self, context: Context) -> ReinforcementJob:
         require_actions(context, discrete=None)

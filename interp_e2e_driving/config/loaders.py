@@ -97,7 +97,12 @@ def load_gym_env(
         python: another interpreter to run the simulator in.
         num_envs: episodes in each worker, for a simulator that is registered as batched.
     """
-    given = {"env_kwargs": env_kwargs, "wrappers": wrappers, "python": python, "num_envs": num_envs}
+    given: dict[str, Any] = {
+        "env_kwargs": env_kwargs,
+        "wrappers": wrappers,
+        "python": python,
+        "num_envs": num_envs,
+    }
     given["action_repeat"] = action_repeat
     training, evaluation = (
         recipes.environment(
