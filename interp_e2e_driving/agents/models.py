@@ -78,6 +78,7 @@ class ModelSpec:
     discrete_actions: bool
     heads: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with its arguments
     origins: dict[str, str] = field(default_factory=dict)  # for each plug-in, how to get it
+    paths: dict[str, str] = field(default_factory=dict)  # and its 'package.module:Name'
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -107,7 +108,7 @@ class ModelSpec:
 
     def _find(self, among: registry.Registry, name: str, base: type) -> Any:
         try:
-            return among.find_subclass(name, base)
+            return among.find_subclass(name if name in among else self.paths.get(name, name), base)
         except UserError as error:
             if name not in self.origins:
                 raise
@@ -204,9 +205,13 @@ class ModelChoice:
             }
         parts = {name: HEADS.find(name) for name in self.head_names}
         heads = {name: _bound_arguments(head) for name, head in parts.items()}
-        origins = registry.origins(parts | {self.kind: self.model_class})
+        parts[self.kind] = self.model_class
+        origins = registry.origins(parts)
+        paths = {
+            n: f"{parts[n].__module__}:{parts[n].__qualname__}" for n in origins if ":" not in n
+        }
         discrete = tensor_spec.is_discrete(context.action_spec)
-        return StoredModel(ModelSpec(self.kind, arguments, view, discrete, heads, origins))
+        return StoredModel(ModelSpec(self.kind, arguments, view, discrete, heads, origins, paths))
 
 
 def choose_model(

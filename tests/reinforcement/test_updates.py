@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from interp_e2e_driving.agents.models import MODELS, StoredModel
 from interp_e2e_driving.networks import Head, Loss
 from interp_e2e_driving.outputs import export
 from tests.reinforcement.synthetic import Copy, job_of, store_of, wages
@@ -119,3 +120,10 @@ def test_a_converted_policy_acts_and_remembers_as_the_agent_does(form, tmp_path)
         frames = {"observation/state": state[None], "step_type": np.int32([t % 5 > 0])}
         action = job._greedy.act(np.arange(1), frames)[0]
         np.testing.assert_allclose(step(state=state, first=t % 5 == 0)["action"], action, atol=1e-5)
+
+
+def test_a_stored_model_with_a_short_name_is_found_without_it(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(MODELS, "copy", Copy)
+        job_of("perception", "train_eval.model_network_ctor_type = 'copy'").save_model(tmp_path)
+    assert isinstance(StoredModel.load(tmp_path).model, Copy)
