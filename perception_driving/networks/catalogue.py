@@ -18,7 +18,7 @@ from perception_driving.networks.sequential_latent_pixor_network import (
     PixorSLMNonHierarchical,
 )
 
-__all__ = ["ModelSpec", "StoredModel", "load_model", "read_spec"]
+__all__ = ["ModelSpec", "StoredModel", "bindable", "load_model", "read_spec"]
 
 _BIRDS_EYE = ("width", "blocks", "place_count", "place_spacing", "classes")
 MODELS["grid"] = bindable(

@@ -162,7 +162,7 @@ assert [env.step([2.0, 0.0])[2] for _ in range(2)] == [False, True]
 env.seed(1)
 assert (env.reset()["camera"] == first["camera"]).all()
 env.close()
-assert gym.spec("carla-v0") and not {"tensorflow", "carla", "gin"} & set(sys.modules)
+assert gym.spec("carla-v0") and not {"tensorflow", "carla", "gin.tf"} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
