@@ -14,7 +14,7 @@ def requirements(name: str) -> list[str]:
 
 setup(
     name="interp-e2e-driving",
-    version="0.1.0",
+    version="0.2.0",
     description="Latent world models of driving and robots",
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

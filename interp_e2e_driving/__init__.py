@@ -19,4 +19,4 @@ with contextlib.suppress(ImportError):  # a simulator's own interpreter has no g
 
     gin.add_config_file_search_path(os.path.dirname(gin_configs.__file__))
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

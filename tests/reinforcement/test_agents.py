@@ -83,6 +83,7 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
     assert after["EnvironmentSteps"] - before["EnvironmentSteps"] == collected
 
 
+@pytest.mark.slow
 def test_ppo_recalls_across_more_steps_than_a_window_and_with_discrete_actions(tmp_path):
     bindings = ("train_eval.collect_steps_per_iteration = 128", "*.lstm_size = 16")
     lines = train(tmp_path, "ppo", "Recall", 50, *bindings, discrete=True, delay=12)
@@ -145,7 +146,7 @@ def test_resuming_restores_everything_and_evaluation_is_greedy(tmp_path, jobs):
 @pytest.mark.slow
 @pytest.mark.parametrize("agent", ["td3", "dqn", "ppo", "latent_sac"])
 def test_every_variable_of_an_agent_survives_resuming(agent, tmp_path):
-    extra = ["*.model_optimizer = 'muon'"] if agent == "latent_sac" else []
+    extra = {"latent_sac": ["*.model_optimizer = 'muon'"], "ppo": ["*.epochs = 1"]}.get(agent, [])
     saved = []
     for _ in range(2):  # the second run only restores and saves
         train(tmp_path, agent, "Recall", 3, "train_eval.num_eval_episodes = 0", *extra)

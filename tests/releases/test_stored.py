@@ -79,7 +79,9 @@ def test_the_perceiver_sees_the_same(name):
     assert_as_recorded(f"{name} perceiver", seen)
 
 
-@pytest.mark.parametrize("name", RATES)
+@pytest.mark.parametrize(
+    "name", [n if "format-1" in n else pytest.param(n, marks=pytest.mark.slow) for n in RATES]
+)
 def test_a_run_resumes_whole_and_exports_and_scores_the_same(name, capfd):
     run = Path(name)
     lines, before = read_lines(run / "metrics.jsonl"), checkpoint(run)
