@@ -16,6 +16,7 @@ NEAR_M = 20.0  # a labelled vehicle this near nearly always holds points
 _LEAST_HOLDING_SHARE = 0.8
 _LEAST_SCANS = 12  # one window of training's default length
 _LEAST_POINTS = 500
+_LEAST_SHARE_OF_POINTS = 0.6  # of the median scan's
 _USUAL_RANGE_M = (1.0, 150.0)  # of a scan's median point
 _VEHICLE_LENGTH_M = (1.0, 30.0)
 _USUAL_TILT_DEG = 15.0
@@ -31,6 +32,7 @@ class Survey:
         self.origin: list[float] | None = None
         self._count: Counter[str] = Counter()
         self._intervals: list[float] = []
+        self._sizes: dict[int, int] = {}  # points, by scan, of those that are not nearly empty
         self._mounts: list[tuple[float, float]] = []  # the lidar's height and its error in tilt
         self._metres, self._onwards = 0.0, np.zeros(2)  # in all, and along the vehicle's axes
         self._tracks: dict[str, set[int]] = defaultdict(set)
@@ -87,6 +89,14 @@ class Survey:
         count = self._count
         for words, times in self._faults.values():
             yield words + (f" This happens {times} times in all." if times > 1 else "")
+        # A .bin file that is cut between two points reads as a sound one.
+        usual = statistics.median(self._sizes.values() or [0])
+        if thin := [i for i, size in self._sizes.items() if size < _LEAST_SHARE_OF_POINTS * usual]:
+            yield (
+                f"Scan {thin[0]} has only {self._sizes[thin[0]]:,} points, where {usual:,.0f} are "
+                "usual. Check whether its file is cut short."
+                + (f" This happens {len(thin)} times in all." if len(thin) > 1 else "")
+            )
         if count["scans"] < _LEAST_SCANS:
             yield (
                 f"This drive has only {count['scans']} scans, which is too short to train on by "
@@ -138,7 +148,9 @@ class Survey:
     def _look_at_points(self, scan: Scan) -> None:
         if len(scan.points) < _LEAST_POINTS:
             self._fault("empty", f"Scan {scan.index} has only {len(scan.points)} points.")
-        elif scan.index % _LEVELLED_EVERY == 0:
+            return
+        self._sizes[scan.index] = len(scan.points)
+        if scan.index % _LEVELLED_EVERY == 0:
             ranges = np.linalg.norm(scan.points[::7, :3].astype(np.float64), axis=1)
             reach = np.median(ranges[ranges > 0]) if ranges.any() else 0.0
             if not _USUAL_RANGE_M[0] <= reach <= _USUAL_RANGE_M[1]:

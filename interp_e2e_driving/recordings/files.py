@@ -86,9 +86,10 @@ def check_bins(paths: Iterable[Path], floats: int) -> None:
         with reading(path):
             size = path.stat().st_size
         if not size or size % (4 * floats):
+            cause = f"its {size} bytes are not a whole number of points of {floats} floats"
             raise UserError(
-                f"{path} is cut short: its {size} bytes are not a whole number of points of "
-                f"{floats} floats. Copy it again, or remove it to go on without that scan."
+                f"{path} is cut short: {cause if size else 'it is empty'}. Copy it again, or "
+                "remove it to go on without that scan."
             )
 
 

@@ -97,6 +97,11 @@ def shifted(scan):
         (Drive(np.r_[0:8, 11:18] * 0.1), "About 3 scans were dropped", 1),
         (Drive(change=lambda scan: {"points": scan.points * 1000}), "must be in metres", 1),
         (Drive(change=lambda scan: {"points": scan.points[:0]}), "has only 0 points", 1),
+        (
+            Drive(change=lambda scan: {"points": scan.points[:600]} if scan.index == 2 else {}),
+            "Scan 2 has only 600 points, where",
+            1,
+        ),
         (Drive(change=lambda scan: {"axes": np.eye(3)}), "check the calibration", 1),
     ],
 )

@@ -177,6 +177,7 @@ def test_a_simulators_data_set(perceive):
         ("nowhere", "log", "out", "nowhere"),
         (RUN, "nowhere", "out", "does not exist"),
         (RUN, "log", "log/out", "never written to"),
+        (RUN, ".", "beside_the_scans", "never written to"),
         (RUN, "log", "file/out", "cannot be written"),
     ],
 )

@@ -62,7 +62,7 @@ def test_scores_stand_by_task_in_words_beside_their_baselines_and_apart_from_the
     )
     assert "eval/ap_0.5_low" not in page.text
     for text in (page.text.rpartition("Curves")[0], scores.as_text(SCORES)):
-        model, _, driver = text.rpartition("The scripted driver")
+        model, _, driver = text.rpartition("The test drives")
         assert "0.75 to 0.85" in model
         assert ("-241" in model, "-241" in driver, "eval/collision" in driver) == (
             False,
@@ -77,7 +77,7 @@ def test_an_agent_that_drives_owns_its_collisions(tmp_path):
     write_evaluation(write_run(tmp_path, [{"step": 5, **own}]) / "eval" / "5", own)
     page = Page(write_report(tmp_path))
     assert page.rows[1][:2] == ["Episodes with a collision", "5% (2.1 to 11.2)"]
-    assert "scripted" not in page.text + scores.as_text(own)
+    assert "test drives" not in page.text + scores.as_text(own)
 
 
 def test_the_overview_leads_and_long_videos_are_cut_to_fit(perception_run, monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from interp_e2e_driving.utils import intervals
 
-ACTING, DRIVER, OTHER = "Acting", "The scripted driver", "Other scores"
+ACTING, DRIVER, OTHER = "Acting", "The test drives", "Other scores"
 ABOUT = {
     "Detection": "Finding other road users. Average precision (AP) runs from 0 to 1. A box is "
     "right if it overlaps a true one by the given intersection over union (IoU).",
@@ -123,7 +123,7 @@ def baselines(tag: str) -> dict[str, str]:
 
 
 def drivers_own(tags: Collection[str]) -> list[str]:
-    """Those that describe the scripted driver, and not the model."""
+    """Those that describe the test drives, whoever drove them, and not the model."""
     return [score.tag for score in by_task(tags).get(DRIVER, ())]
 
 

@@ -60,7 +60,7 @@ def _results(
     evaluations: Sequence[stored.StoredEvaluation],
     settings: Mapping[str, Any],
 ) -> dict[str, list[Element]]:
-    """The model's scores by task, and the scripted driver's in a section of their own."""
+    """The model's scores by task, and the test drives' in a section of their own."""
     before = [e for e in evaluations if e.step == 0 < shown.step and not e.settings][-1:]
     later = [e for e in evaluations if e.settings and e is not shown]
     main, *others = ((_heading(e, settings), e.scores) for e in (shown, *before, *later))

@@ -49,7 +49,7 @@ def as_text(scalars: Scalars) -> str:
     drivers = glossary.drivers_own(names)
     groups = {
         "Results": [name for name in names if name not in drivers],
-        "The scripted driver's own figures, which say nothing about the model": drivers,
+        "The test drives' own figures, which say nothing about the model": drivers,
     }
     text = ""
     for heading, group in groups.items():

@@ -46,10 +46,14 @@ def _run(flags: argparse.Namespace) -> None:
             "as logs/town-v0/quickstart, which scripts/quickstart.sh trains."
         )
     with console.quiet_imports():
-        from perception_driving.tools.perceive.frames import open_source
+        from perception_driving.tools.perceive.frames import ScanSource, open_source
         from perception_driving.tools.perceive.running import perceive
-    source = open_source(flags.log.expanduser(), log_choices(flags), not flags.no_camera)
-    print(perceive(flags.model, source, flags.out.expanduser(), not flags.no_video, flags.rerun))
+    log, out = flags.log.expanduser(), flags.out.expanduser()
+    source = open_source(log, log_choices(flags), not flags.no_camera)
+    # A log's labels and pictures may lie beside `source.path`, anywhere in the folder given.
+    if isinstance(source, ScanSource) and out.resolve().is_relative_to(log.resolve()):
+        raise UserError(f"{out} lies in the log, which is never written to. Give another --out.")
+    print(perceive(flags.model, source, out, not flags.no_video, flags.rerun))
 
 
 if __name__ == "__main__":
