@@ -4,7 +4,9 @@ import random
 from collections.abc import Iterator
 
 import libsumo
+import numpy as np
 
+from interp_e2e_driving.environments.town.streets.sizes import draw_pedestrian_size
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
 from interp_e2e_driving.environments.town.traffic.actors import Actor, locate
 
@@ -14,13 +16,21 @@ _STAGES_IN_HAND = 3
 
 class Crowd:
     def __init__(
-        self, lanes: list[SumoLane], count: int, rng: random.Random, numbers: Iterator[int]
+        self,
+        lanes: list[SumoLane],
+        count: int,
+        rng: random.Random,
+        numbers: Iterator[int],
+        varied_sizes: bool = False,
     ) -> None:
         self.walkers: dict[str, Actor] = {}
         self._lanes, self._rng = lanes, rng
         self._goals: dict[str, SumoLane] = {}
         for lane in rng.choices(lanes, [lane.length for lane in lanes], k=count) if count else ():
-            walker = Actor(next(numbers), rng.uniform(0.4, 0.55), rng.uniform(0.5, 0.65))
+            size = rng.uniform(0.4, 0.55), rng.uniform(0.5, 0.65)
+            if varied_sizes:
+                size = draw_pedestrian_size(np.random.default_rng(rng.getrandbits(63)))
+            walker = Actor(next(numbers), *size)
             libsumo.person.add(walker.name, lane.edge.id, rng.uniform(0, lane.length))
             libsumo.person.setLength(walker.name, walker.length)
             libsumo.person.setWidth(walker.name, walker.width)

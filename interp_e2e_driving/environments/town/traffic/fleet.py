@@ -4,14 +4,17 @@ import random
 from collections.abc import Iterator
 
 import libsumo
+import numpy as np
 
 from interp_e2e_driving.environments.town.scene import CYCLIST, VEHICLE_SHARES, VEHICLE_STYLES
+from interp_e2e_driving.environments.town.streets import sizes
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
 from interp_e2e_driving.environments.town.traffic.actors import Vehicle, locate
 from interp_e2e_driving.environments.town.traffic.messages import Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot
 
 _SIZE_JITTER = 0.06
+_FOUR_WHEELED = [index for index, style in enumerate(VEHICLE_STYLES) if style[2] > 1.0]
 _ROUTE_M = 500.0  # planned at a time
 _ROUTE_RESERVE_EDGES = 4
 _DECIDE_EVERY_S = 0.2  # drivers hold their pedals in between, which also saves much time
@@ -38,6 +41,9 @@ class Fleet:
         self._waiting: list[Vehicle] = []  # asked for, but not yet on the road
         self._last_lanes: dict[str, SumoLane] = {}
         _define_styles(setup.step_s)
+        if setup.varied_sizes:
+            self._size_rng = np.random.default_rng(rng.getrandbits(63))
+            self._large_share = sizes.draw_large_share(self._size_rng)
 
     @property
     def missing(self) -> int:
@@ -112,10 +118,24 @@ class Fleet:
                 return CYCLIST
         return self._rng.choices(range(len(VEHICLE_STYLES)), VEHICLE_SHARES)[0]
 
-    def _add(self, slot: Slot, moving: bool) -> None:
+    def _draw_vehicle(self) -> tuple[int, float, float]:
+        """A style, a length and a width."""
         style = self._draw_style()
-        style_name, *size, _ = VEHICLE_STYLES[style]
-        length, width = (x * (1 + self._rng.uniform(-_SIZE_JITTER, _SIZE_JITTER)) for x in size)
+        if not self._setup.varied_sizes:
+            size = VEHICLE_STYLES[style][1:3]
+            length, width = (x * (1 + self._rng.uniform(-_SIZE_JITTER, _SIZE_JITTER)) for x in size)
+            return style, length, width
+        if style == CYCLIST:
+            return style, *sizes.draw_cyclist_size(self._size_rng)
+        length, width, *_ = sizes.draw_vehicle_size(self._size_rng, large_share=self._large_share)
+        # The style then only says how it drives. Real logs' motorcycles are of no class of ours,
+        # so there are none here to be learnt as vehicles.
+        style = min(_FOUR_WHEELED, key=lambda each: abs(VEHICLE_STYLES[each][1] - length))
+        return style, length, width
+
+    def _add(self, slot: Slot, moving: bool) -> None:
+        style, length, width = self._draw_vehicle()
+        style_name = VEHICLE_STYLES[style][0]
         vehicle = Vehicle(
             next(self._numbers), (length, width), style, self._roads, self._setup.step_s
         )

@@ -22,6 +22,7 @@ class Setup:
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
     cyclists: int = 0  # besides `vehicles`
+    varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Simulation:
         self._shadow = Shadow(self._roads, route, ego, setup.step_s)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
-        self._crowd = Crowd(self._pavements, setup.walkers, rng, numbers)
+        self._crowd = Crowd(self._pavements, setup.walkers, rng, numbers, setup.varied_sizes)
         for round_ in range(_MAX_ROUNDS):
             self._fleet.populate(complex(ego.x, ego.y), moving=round_ < _MOVING_ROUNDS)
             self._advance(ego)
