@@ -35,6 +35,7 @@ setup(
         "interp_e2e_driving.benchmarks": [
             "perceiver = perception_driving.tools.perceiver_benchmark",
             "perceive = perception_driving.tools.perceive_benchmark",
+            "real = perception_driving.tools.real_benchmark",
         ],
         "console_scripts": [
             "train-eval = train_eval:main",

@@ -27,7 +27,9 @@ _OPTIONAL = {keys.INTERVAL: (1,), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}  #
 class Perceiver:
     """Follows one drive, a frame at a time. Evaluation runs the same code."""
 
-    def __init__(self, spec: ModelSpec, model: PerceptionModel) -> None:
+    def __init__(self, spec: ModelSpec, model: PerceptionModel, remembers: bool = True) -> None:
+        """Unless it `remembers`, the model starts anew at each frame, and only the tracks go on."""
+        self._remembers = remembers
         self.input_names = list(model.input_names)
         self.classes, self.view = model.classes, model.view
         self.obs_size: int = spec.arguments["obs_size"]
@@ -81,9 +83,12 @@ class Perceiver:
             last_action: what led to the frame, if that is known. Few models read it.
         """
         sensors = {name: x[None] for name, x in self._sensors(observation).items()}
-        action = self._action(None if self._first else last_action)[None]
-        self._state, (outputs,) = self._filter.observe(self._state, sensors, action, self._first)
+        anew = self._first or not self._remembers
+        action = self._action(None if anew else last_action)[None]
+        self._state, (outputs,) = self._filter.observe(self._state, sensors, action, anew)
         self._first = False
+        if not self._remembers:  # one frame shows no velocity, so the tracks give it
+            outputs.pop("velocities", None)
         return self._filter.perception(outputs, self._tracker)
 
     def step_points(

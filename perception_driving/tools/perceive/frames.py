@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from interp_e2e_driving.datasets import Dataset, open_recording
 from interp_e2e_driving.datasets.cameras import fitted
 from interp_e2e_driving.datasets.description import FILE_NAME
 from interp_e2e_driving.datasets.drives import is_imported
-from interp_e2e_driving.datasets.scans import LEAST_POINTS, ScanObserver, points_inside
+from interp_e2e_driving.datasets.scans import LEAST_POINTS, Observed, ScanObserver, points_inside
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.points import BOX_CENTRE_HEIGHT_M, Sweep
@@ -71,8 +71,8 @@ def open_source(
 class ScanSource:
     """A log, or an imported drive."""
 
-    def __init__(self, log: Log, use_cameras: bool = True) -> None:
-        self._use_cameras = use_cameras
+    def __init__(self, log: Log, use_cameras: bool = True, use_poses: bool = True) -> None:
+        self._use_cameras, self._use_poses = use_cameras, use_poses
         self._log, self.path, self.name, self.continuous = log, log.path, log.name, log.continuous
         self.about = f"{log.format}, " + (
             f"poses from {log.pose_source}" if log.pose_source else "no poses"
@@ -81,16 +81,27 @@ class ScanSource:
     def __len__(self) -> int:
         return len(self._log)
 
-    def frames(self, perceiver: Perceiver, pictures: bool) -> Iterator[Frame]:
-        rig = self._log.rig
+    def observed(
+        self, perceiver: Perceiver, cameras: Collection[str] = ()
+    ) -> Iterator[tuple[Scan, Observed]]:
+        """Each scan with the model's inputs and the odometry, and with pictures from `cameras`."""
+        rig, task = self._log.rig, perceiver.task
         given = rig if self._use_cameras else dataclasses.replace(rig, cameras=())
-        observer = ScanObserver(given, perceiver.task, self.continuous)
+        channels = tuple(dict.fromkeys([*task.channels, "odometry"]))
+        task = dataclasses.replace(task, obs_channels=channels)
+        observer = ScanObserver(given, task, self.continuous)
         reads_camera = self._use_cameras and any(map(keys.is_camera, perceiver.input_names))
         if reads_camera and not observer.cameras:
             _LOG.warning("The model reads a camera, and this log has none that looks its way.")
+        scans = self._log.scans(cameras={*observer.cameras, *cameras})
+        if not self._use_poses:
+            scans = (dataclasses.replace(scan, pose=None) for scan in scans)
+        return _ahead(observer.follow(scans))
+
+    def frames(self, perceiver: Perceiver, pictures: bool) -> Iterator[Frame]:
+        rig = self._log.rig
         main = rig.cameras[0] if pictures and rig.cameras else None
-        cameras = observer.cameras | ({main.name} if main else set())
-        for scan, observed in _ahead(observer.follow(self._log.scans(cameras=cameras))):
+        for scan, observed in self.observed(perceiver, [main.name] if main else []):
             sweep, picture = observed.sweep, None
             if main and main.name in scan.images:
                 pixels = scan.images[main.name].pixels
@@ -100,7 +111,7 @@ class ScanSource:
                 camera = dataclasses.replace(fitted(main, pixels), mount=Mount.from_matrix(pose))
                 picture = camera, pixels
             seen = perceiver.step_observed(observed)
-            yield Frame(scan.index, scan.time, seen, _truth(scan), sweep.points, picture, sweep)
+            yield Frame(scan.index, scan.time, seen, labels_of(scan), sweep.points, picture, sweep)
 
 
 def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
@@ -112,7 +123,8 @@ def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
             yield item
 
 
-def _truth(scan: Scan) -> Truth | None:
+def labels_of(scan: Scan) -> Truth | None:
+    """In the frame that the scan's points are in."""
     if scan.labels is None:
         return None
     flips = np.diag(scan.axes)[:2]

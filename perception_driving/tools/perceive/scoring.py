@@ -15,6 +15,7 @@ from perception_driving.tools.perceive.frames import Frame
 from perception_driving.utils.tracker import UNTRACKED
 
 REACH_M = 30.0
+WITHIN_REACH, WITHIN_WINDOW = "within_30_m", "within_window"
 _BLOCK_S = 2.0  # frames within it show much the same objects, so they are resampled together
 _VEHICLE_TAGS = {f"ap_{iou}": f"AP at IoU {iou}" for iou in (0.3, 0.5, 0.7)} | {"mota": "MOTA"}
 _SMALL_TAGS = {"ap_1m": "AP within 1 m", "mota": "MOTA"}
@@ -49,21 +50,29 @@ class Scoring:
     """Gathers the scores of a log's labelled frames.
 
     Args:
-        window: the model's, in the ego frame.
+        window: the model's, in the ego frame. With None, there are only `results` within 30 m.
         classes: those that it detects.
         continuous: False if the frames are unrelated moments, in which nothing can be tracked.
     """
 
-    def __init__(self, window: shapely.Polygon, classes: Sequence[str], continuous: bool) -> None:
+    def __init__(
+        self, window: shapely.Polygon | None, classes: Sequence[str], continuous: bool
+    ) -> None:
         self._window, self._classes, self._continuous = window, classes, continuous
-        self._parts = {"within_30_m": _Part(classes), "within_window": _Part(classes)}
+        self._parts = {WITHIN_REACH: _Part(classes)}
+        if window is not None:
+            self._parts[WITHIN_WINDOW] = _Part(classes)
         self._block_start, self._drive, self.frames = -np.inf, 0, 0
+
+    def end_drive(self) -> None:
+        """Labels' and tracks' ids mean nothing from one drive to the next."""
+        self._drive += 1
+        for part in self._parts.values():
+            part.scores.end_drive()
 
     def add(self, frame: Frame) -> None:
         if frame.new_drive:
-            self._drive += 1
-            for part in self._parts.values():
-                part.scores.end_drive()
+            self.end_drive()
         if frame.truth is None:
             return
         self.frames += 1
@@ -77,9 +86,8 @@ class Scoring:
         near = restricted(frame.truth, lambda places: np.hypot(*places.T) <= REACH_M)
         seen = frame.seen
         ids = seen.track_ids if self._continuous else np.full_like(seen.track_ids, UNTRACKED)
-        for part, truth in zip(
-            self._parts.values(), (near, restricted(near, in_window)), strict=True
-        ):
+        for region, part in self._parts.items():
+            truth = near if region == WITHIN_REACH else restricted(near, in_window)
             if cut:
                 part.scores.cut()
             part.scores.add(truth, seen.boxes, seen.scores, seen.classes, ids)
@@ -89,11 +97,10 @@ class Scoring:
 
     def results(self) -> dict[str, Any]:
         """What scores.json holds."""
-        disc = shapely.Point(0, 0).buffer(REACH_M, 64)
-        results: dict[str, Any] = {
-            "labelled_frames": self.frames,
-            "window_share_of_30_m": (disc & self._window).area / disc.area,
-        }
+        results: dict[str, Any] = {"labelled_frames": self.frames}
+        if self._window is not None:
+            disc = shapely.Point(0, 0).buffer(REACH_M, 64)
+            results["window_share_of_30_m"] = (disc & self._window).area / disc.area
         for region, part in self._parts.items():
             scalars = part.scores.scalars()
             results[region] = {
@@ -104,6 +111,7 @@ class Scoring:
         return results
 
     def text(self, results: dict[str, Any]) -> str:
+        assert self._window is not None
         near, covered = regions = [results[region] for region in self._parts]
         rows = [["", "", f"within {REACH_M:.0f} m", "and in the model's window"]]
         for name in filter(near["labels"].get, keys.CLASSES):
