@@ -17,7 +17,6 @@ from perception_driving.utils.tracker import UNTRACKED, Tracker
 
 Arrays = Mapping[str, np.ndarray]
 _EXTRA = "extra/"
-_CANDIDATE_SHARE = 0.25  # of a model's cells; vehicles never cover more of the view
 _LEAST_HALF_SIZE_M = 0.4  # smaller boxes are suppressed as if this large, or doubles would stay
 _LONGEST_GAP_S = 2.0  # after a longer one, a memory starts anew
 _MOST_STEPS = 20  # into which one interval is divided
@@ -222,7 +221,7 @@ class SceneFilter:
 
     def _outputs(self, state: Tensors) -> Tensors:
         seen = self.model.perceive(state)
-        count = int(_CANDIDATE_SHARE * seen["scores"].shape[1])
+        count = int(self.model.candidate_share * seen["scores"].shape[1])
         seen["scores"], best = tf.math.top_k(seen["scores"], count)
         for name in {"boxes", "velocities", "classes"} & seen.keys():
             seen[name] = tf.gather(seen[name], best, batch_dims=1)

@@ -38,6 +38,7 @@ _NOT_OF_THE_SHAPE = (
     "reads_action",
     "shapes",
     "rig",
+    "slots",
 )
 _OPTIONS: dict[type, Callable[..., dict[str, Any]]] = {}  # each reads one class's gin bindings
 

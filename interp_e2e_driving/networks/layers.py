@@ -95,9 +95,11 @@ class Dense(_Affine):
     ) -> None:
         super().__init__((inputs, outputs), inputs, gain, bias or [0.0] * outputs)
 
-    def __call__(self, x: tf.Tensor) -> tf.Tensor:
-        inputs, outputs = self.kernel.shape
-        flat = self._add_bias(tf.matmul(tf.reshape(x, [-1, inputs]), self._kernel_for(x)))
+    def __call__(self, x: tf.Tensor, scale: float = 1.0) -> tf.Tensor:
+        """`scale` multiplies `x`, at the small cost of multiplying the kernel."""
+        (inputs, outputs), kernel = self.kernel.shape, self._kernel_for(x)
+        kernel = kernel if scale == 1 else scale * kernel
+        flat = self._add_bias(tf.matmul(tf.reshape(x, [-1, inputs]), kernel))
         return tf.reshape(flat, [-1, *x.shape[1:-1], outputs])
 
 

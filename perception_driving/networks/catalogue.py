@@ -11,7 +11,7 @@ from interp_e2e_driving.agents.models import (
     read_spec,
 )
 from interp_e2e_driving.utils.errors import UserError
-from perception_driving.networks import GridModel, PerceptionModel, SingleFrameModel
+from perception_driving.networks import GridModel, ObjectModel, PerceptionModel, SingleFrameModel
 from perception_driving.networks.grid.route_readout import route_features
 from perception_driving.networks.sequential_latent_pixor_network import (
     PixorSLMHierarchical,
@@ -31,6 +31,7 @@ MODELS["grid"] = bindable(
     "reads_action",
 )
 MODELS["single-frame"] = bindable(SingleFrameModel, *_BIRDS_EYE)
+MODELS["objects"] = bindable(ObjectModel, "width", "latent_size", "slots", "training_slots")
 WITH_DRIVING_HEADS["hierarchical"] = bindable(
     PixorSLMHierarchical, "base_depth", "latent1_size", "latent2_size", "reads_action"
 )

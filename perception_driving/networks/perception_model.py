@@ -14,6 +14,7 @@ class PerceptionModel(LatentModel):
     optional_names: tuple[str, ...] = ()  # what `observe` heeds besides its inputs, if it is given
     classes: tuple[str, ...] = ("vehicle",)  # what it detects
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
+    candidate_share = 0.25  # of its candidates, the most that objects can take up
 
     def shortcoming(self) -> str | None:
         """A limit that training has run into, for the user to hear of."""
