@@ -1,5 +1,6 @@
 """Finds, on a coarse grid, the places that are worth a closer look."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -103,5 +104,9 @@ class Proposer(tf.Module):
 
     def _pooled(self, heights: tf.Tensor) -> tf.Tensor:
         pool, (_, size, _, channels) = self._pool, heights.shape
-        rows = tf.reduce_max(tf.reshape(heights, [-1, pool, size * channels]), 1)
-        return tf.reduce_max(tf.reshape(rows, [-1, size // pool, size // pool, pool, channels]), 3)
+        # Several times faster on bytes than a reduction or `max_pool2d`.
+        rows = tf.reshape(heights, [-1, pool, size * channels])
+        rows = functools.reduce(tf.maximum, tf.unstack(rows, axis=1))
+        pixels = tf.unstack(tf.reshape(rows, [-1, pool, channels]), axis=1)
+        shape = [-1, size // pool, size // pool, channels]
+        return tf.reshape(functools.reduce(tf.maximum, pixels), shape)
