@@ -260,7 +260,9 @@ def _cut_box(part: np.ndarray, view: np.ndarray, work: np.ndarray, count: int) -
             for cos, sin in ((0.866, 0.5), (0.5, 0.866)):  # two facets for each corner
                 offset = cos * end + sin * side - radius * (cos + sin - 1)
                 for across in (sin, -sin):
-                    _clip(view, work, count, sign * cos, across, cos * lean + sin * side_lean, offset)
+                    _clip(
+                        view, work, count, sign * cos, across, cos * lean + sin * side_lean, offset
+                    )
 
 
 @kernel

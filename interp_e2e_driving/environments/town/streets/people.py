@@ -33,7 +33,7 @@ __all__ = [
 
 _METAL = Material(reflectance=0.25, colour=(0.45, 0.46, 0.48))
 # A wheel is a disc that stops as many rays as its tyre, rim and spokes would.
-_SPOKED_WHEEL = Material(reflectance=0.15, passes=0.68, roughness=0.01, colour=(0.12, 0.12, 0.12))
+_SPOKED_WHEEL = Material(reflectance=0.15, passes=0.76, roughness=0.01, colour=(0.12, 0.12, 0.12))
 _SKINS = ((0.8, 0.62, 0.52), (0.66, 0.47, 0.35), (0.36, 0.24, 0.17))
 _BICYCLE_M = 1.76  # the length at which the measures below hold
 
@@ -42,7 +42,7 @@ class _Clothes(NamedTuple):
     top: Material
     trousers: Material
     skin: Material
-    girth: float  # 1 is an average build in light clothes
+    girth: float  # 1 is a slim build in light clothes
 
 
 def pedestrian(
@@ -141,8 +141,8 @@ class Cyclist:
         height = self._height = min(1.73 * scale * between(0.94, 1.06), 2.0)
         clothes = self._clothes = _draw_clothes(sketch)
         self.cycle_m = between(3.5, 6.0)  # ridden in a turn of the pedals
-        lean = between(0.08, 0.6) if sketch.chance(0.75) else between(0.6, 1.1)
-        saddle = height * between(0.51, 0.57)
+        lean = between(0.08, 0.6) if sketch.chance(0.6) else between(0.6, 1.1)
+        saddle = height * between(0.47, 0.55)
         grip = (0.36 * scale + 0.12 * lean, width / 2 - 0.03, saddle + 0.18 - 0.27 * lean)
         _bicycle(sketch, scale, saddle, grip)
         hip = self._hip = (-0.28 * scale, 0.0, saddle + 0.07)
@@ -246,7 +246,7 @@ def _draw_cloth(sketch: Sketch) -> Material:
 
 def _draw_clothes(sketch: Sketch) -> _Clothes:
     skin = Material(0.3, roughness=0.01, colour=sketch.one_of(_SKINS))
-    return _Clothes(_draw_cloth(sketch), _draw_cloth(sketch), skin, sketch.between(0.85, 1.3))
+    return _Clothes(_draw_cloth(sketch), _draw_cloth(sketch), skin, sketch.between(0.95, 1.5))
 
 
 def _trunk(sketch: Sketch, hip: Point, neck: Point, height: float, clothes: _Clothes) -> None:
@@ -267,7 +267,7 @@ def _trunk(sketch: Sketch, hip: Point, neck: Point, height: float, clothes: _Clo
 def _leg(
     sketch: Sketch, hip: Point, knee: Point, ankle: Point, height: float, clothes: _Clothes
 ) -> None:
-    radius = 0.05 * height * math.sqrt(clothes.girth)
+    radius = 0.052 * height * math.sqrt(clothes.girth)
     sketch.rod(hip, knee, radius, clothes.trousers, taper=0.75)
     sketch.rod(knee, ankle, radius * 0.75, clothes.trousers, taper=0.75)
     heel, toe = (ankle[0] - 0.06, *ankle[1:]), (ankle[0] + 0.1 * height, *ankle[1:])

@@ -1,7 +1,7 @@
 """Cars, vans, lorries and buses as parts, each different from the last.
 
-A vehicle faces along x and is centred on its box. The body fills the box; only mirrors and loads
-on the roof stand out of it.
+A vehicle faces along x and is centred on its box. The body fills the box but for the few
+centimetres that people leave when they draw one. Only mirrors and loads on the roof stand out.
 """
 
 import functools
@@ -18,6 +18,7 @@ __all__ = ["Size", "draw_paint", "draw_vehicle_size", "vehicle"]
 _PLATE = Material(reflectance=1.0, colour=(0.9, 0.9, 0.85))
 _TRIM = Material(reflectance=0.07, roughness=0.01, colour=(0.09, 0.09, 0.1))
 _CHASSIS = Material(reflectance=0.1, roughness=0.06, colour=(0.1, 0.1, 0.1))
+_ARCH = Material(reflectance=0.004, colour=(0.02, 0.02, 0.02))  # the gap around a wheel
 _HUB = Material(reflectance=0.3, roughness=0.02, colour=(0.55, 0.56, 0.58))
 _HEAD = Material(reflectance=0.25, colour=(0.6, 0.45, 0.36))
 # Head and tail lamps, off and on. The camera takes a colour beyond white for a lamp that is lit.
@@ -35,12 +36,12 @@ _LAMPS = (
 _PAINTS = (
     ((0.9, 0.9, 0.88), 0.4, 0.7, 3),
     ((0.66, 0.68, 0.7), 0.12, 0.45, 4),
-    ((0.35, 0.37, 0.4), 0.05, 0.2, 3),
-    ((0.07, 0.07, 0.08), 0.012, 0.05, 4),
-    ((0.1, 0.15, 0.34), 0.025, 0.12, 2),
+    ((0.35, 0.37, 0.4), 0.025, 0.2, 3),
+    ((0.07, 0.07, 0.08), 0.003, 0.04, 4),
+    ((0.1, 0.15, 0.34), 0.008, 0.1, 2),
     ((0.2, 0.38, 0.7), 0.08, 0.35, 1),
     ((0.7, 0.1, 0.09), 0.2, 0.55, 1),
-    ((0.13, 0.34, 0.22), 0.04, 0.2, 1),
+    ((0.13, 0.34, 0.22), 0.02, 0.2, 1),
     ((0.82, 0.68, 0.3), 0.25, 0.6, 1),
 )
 _PAINT_LOTS = tuple(paint[:3] for paint in _PAINTS for _ in range(paint[3]))
@@ -77,9 +78,18 @@ def vehicle(rng: np.random.Generator, size: Size, occupied: bool = False) -> np.
     sketch = Sketch(rng)
     commercial = size.body == "van" or size.body not in _PROFILES
     paint = draw_paint(sketch, white_share=0.5 if commercial else 0.0)
-    glass = GLASS._replace(passes=sketch.between(0.45, 0.9), reflectance=sketch.between(0.01, 0.04))
+    # Clean glass mirrors away nearly all that it stops, and dusty glass sends some back.
+    glass = GLASS._replace(
+        passes=sketch.between(0.35, 0.9), reflectance=10 ** sketch.between(-3.1, -1.8)
+    )
+    slack = sketch.between(0.0, 1.0)
+    body = size._replace(
+        length=size.length * (1 - slack * sketch.between(0.02, 0.06)),
+        width=size.width * (1 - slack * sketch.between(0.035, 0.08)),
+        height=size.height * sketch.between(0.96, 1.0),
+    )
     draw = _car if size.body in _PROFILES else _bus if size.body == "bus" else _lorry
-    draw(sketch, size, _Finish(paint, glass, occupied))
+    draw(sketch, body, _Finish(paint, glass, occupied))
     return sketch.table()
 
 
@@ -109,10 +119,9 @@ def _car(sketch: Sketch, size: Size, finish: _Finish) -> None:
     nose = waist - (waist - bumper) * between(0.35, 0.7)
     cowl = end - size.length * mean.bonnet * between(0.85, 1.15)
     deck = -end + size.length * mean.boot * between(0.7, 1.2)
-    front_corner = side * between(0.35, 0.75)
-    rear_corner = side * (
-        between(0.08, 0.25) if size.body in ("van", "pickup") else between(0.25, 0.55)
-    )
+    flat = size.body in ("van", "pickup")
+    front_corner = side * between(0.45, 0.9)
+    rear_corner = side * (between(0.08, 0.25) if flat else between(0.3, 0.7))
 
     # The body is widest and longest at the bumpers, and draws in below and above them.
     tuck, sill = between(0.08, 0.25), floor + (bumper - floor) * 0.45
@@ -121,16 +130,29 @@ def _car(sketch: Sketch, size: Size, finish: _Finish) -> None:
     along = (tuck - end, end - tuck / 2)
     sketch.box(along, (floor, sill), side - 0.05, skirt, rakes=under, corner=front_corner)
     lower = _TRIM if sketch.chance(0.12) else paint
-    sketch.box((-end / 2, end), (sill, bumper), side - 0.005, lower, corner=front_corner)
-    sketch.box((-end, 0.0), (sill, bumper), side - 0.005, lower, corner=rear_corner)
+    fore, aft = side - between(0.01, 0.07), side - between(0.005, 0.02 if flat else 0.06)
+    sketch.box((cowl - 2 * side, end), (sill, bumper), fore, lower, corner=front_corner)
+    sketch.box((-end, 2 * side - end), (sill, bumper), aft, lower, corner=rear_corner)
+    flanks = (rear_corner + 0.25 - end, end - front_corner - 0.25)
+    sketch.box(flanks, (sill, bumper), side, paint, corner=0.1)
     inset, lean, dash = between(0.02, 0.08), between(0.02, 0.06), cowl - 0.45
     grille = end - inset - between(0.04, 0.2)
     rakes = (0.0, end - inset - grille, lean / 2)
     sketch.box(
-        (dash, end - inset), (bumper, nose), side - 0.01, paint, rakes=rakes, corner=front_corner
+        (min(dash, end - 2.2 * front_corner), end - inset),
+        (bumper, nose),
+        fore - 0.01,
+        paint,
+        rakes=rakes,
+        corner=front_corner,
     )
     rakes = (0.0, (grille - cowl) * between(0.6, 0.95), between(0.06, 0.16))
-    sketch.box((dash, grille), (nose, waist), side - 0.04, paint, rakes=rakes, corner=front_corner)
+    bulge = between(0.02, 0.07)
+    sketch.box(
+        (dash, grille), (nose, waist - bulge), fore - 0.04, paint, rakes=rakes, corner=front_corner
+    )
+    halves = (grille - cowl + 0.1, fore - 0.04, waist - nose + 0.04)
+    sketch.ellipsoid((cowl - 0.1, 0.0, nose - 0.03), halves, paint)  # the bonnet's crown
     tail, tail_lean = between(0.01, 0.09) - end, between(0.02, 0.12)
     if size.body == "van":
         tail, tail_lean = 0.02 - end, 0.01
@@ -140,9 +162,9 @@ def _car(sketch: Sketch, size: Size, finish: _Finish) -> None:
     else:
         along, rakes = (tail, max(deck + 0.3, tail + 0.85)), (tail_lean, 0.0, lean)
         sketch.box(
-            along, (bumper, waist), side - 0.01, paint, rakes=rakes, corner=rear_corner, bevel=0.04
+            along, (bumper, waist), aft - 0.01, paint, rakes=rakes, corner=rear_corner, bevel=0.04
         )
-    doors = (tail + rear_corner, min(cowl + 0.1, grille - front_corner))
+    doors = (tail + rear_corner + 0.1, min(cowl + 0.1, grille - front_corner))
     sketch.box(doors, (bumper, waist), 0.08, paint, y=side - 0.08, rakes=(0, 0.1, lean), pair=True)
 
     _cabin(sketch, size, finish, (max(deck, tail + tail_lean), cowl), waist, side - lean - 0.02)
@@ -151,8 +173,8 @@ def _car(sketch: Sketch, size: Size, finish: _Finish) -> None:
     _mirrors(
         sketch, cowl - between(0.3, 0.5), waist, side, 0.25 if size.height > 1.9 else 0.12, paint
     )
-    lamps = ((grille - front_corner * 0.2, nose - 0.07), (tail + rear_corner * 0.2, waist - 0.16))
-    _lamps(sketch, lamps, side - 0.08, finish.occupied)
+    lamps = ((grille - front_corner * 0.2, nose - 0.07), (tail + rear_corner * 0.15, waist - 0.16))
+    _lamps(sketch, lamps, side - 0.13, finish.occupied)
     rear_plate = (tail, bumper + 0.12) if sketch.chance(0.55) else (-end, bumper - 0.1)
     _plates(sketch, (end, bumper - 0.1), rear_plate)
 
@@ -168,12 +190,12 @@ def _cabin(
     """What is above the waist: glass, pillars, the roof, and the seats inside."""
     between, paint, mean = sketch.between, finish.paint, _PROFILES[size.body]
     back, front = along
-    eaves = min(size.height - between(0.07, 0.13), waist + _TALLEST_SCREEN_M)
-    screen, rear = mean.screen_m * between(0.8, 1.15), mean.rear_m * between(0.6, 1.35)
-    squeeze = min(1.0, 0.68 * (front - back) / (screen + rear))
+    eaves = min(size.height - between(0.1, 0.19), waist + _TALLEST_SCREEN_M)
+    screen, rear = mean.screen_m * between(0.7, 1.05), mean.rear_m * between(0.5, 1.2)
+    squeeze = min(1.0, 0.6 * (front - back) / (screen + rear))
     screen, rear = screen * squeeze, rear * squeeze
     tumblehome = between(0.05, 0.12) if size.body == "van" else between(0.11, 0.21)
-    corner, top_side = between(0.2, 0.45), side - tumblehome
+    corner, top_side = between(0.25, 0.55), side - tumblehome
     heights = (waist, eaves)
     sketch.box(along, heights, side, finish.glass, rakes=(rear, screen, tumblehome), corner=corner)
     crown = size.height - eaves
@@ -181,18 +203,24 @@ def _cabin(
     roof = (back + rear - 0.04, front - screen + 0.04)
     room = min(1.0, 0.6 * (roof[1] - roof[0]) / (rakes[0] + rakes[1]))
     rakes = (rakes[0] * room, rakes[1] * room, rakes[2])
-    sketch.box(roof, (eaves, size.height), top_side + 0.01, paint, rakes=rakes, corner=corner * 0.7)
+    dome = 0.0 if size.body == "van" else between(0.03, 0.07)
+    sketch.box(
+        roof, (eaves, size.height - dome), top_side + 0.01, paint, rakes=rakes, corner=corner * 0.8
+    )
+    if dome:
+        halves = ((roof[1] - roof[0]) / 2, top_side, crown * 0.8)
+        sketch.ellipsoid(((roof[0] + roof[1]) / 2, 0.0, size.height - halves[2]), halves, paint)
 
     driver = front - screen - between(0.35, 0.55)
     panelled = size.body == "van" and sketch.chance(0.65)
-    pillars = [(front - corner * 0.5, front - screen - corner * 0.3, 0.045)]
+    pillars = [(front - corner * 0.6, front - screen - corner * 0.45, 0.045)]
     if panelled:
         rakes = (rear, 0.0, tumblehome)
         sketch.box(
             (back - 0.01, driver - 0.1), heights, side + 0.01, paint, rakes=rakes, corner=0.1
         )
     else:
-        pillars.append((back + corner * 0.45, back + rear + corner * 0.3, between(0.06, 0.12)))
+        pillars.append((back + corner * 0.6, back + rear + corner * 0.45, between(0.06, 0.12)))
         places = np.arange(driver - 0.1, back + rear + 0.45, -between(0.85, 1.15)).tolist()
         pillars += [(x, x - 0.05, between(0.04, 0.07)) for x in places]
     for foot, head, radius in pillars:
@@ -209,7 +237,7 @@ def _cabin(
     if finish.occupied:
         _occupants(sketch, driver + 0.12, side * 0.45, min(waist + 0.3, eaves - 0.08))
     if size.body in ("estate", "suv", "mpv", "van"):
-        _roof_load(sketch, (roof[0] + 0.25, roof[1] - 0.4), size.height, top_side - 0.12)
+        _roof_load(sketch, (roof[0] + 0.25, roof[1] - 0.4), size.height - dome, top_side - 0.12)
 
 
 def _roof_load(sketch: Sketch, along: tuple[float, float], height: float, side: float) -> None:
@@ -311,7 +339,14 @@ def _wheels(sketch: Sketch, axles: tuple[float, ...], diameter: float, side: flo
     radius = diameter / 2
     for x in axles:
         wheel = functools.partial(sketch.rod, (x, side - 0.35 * diameter, radius), pair=True)
-        wheel((x, side + 0.002, radius), radius, RUBBER)
+        sketch.rod(
+            (x, side - 0.1, radius + 0.05),
+            (x, side + 0.001, radius + 0.05),
+            radius + 0.04,
+            _ARCH,
+            pair=True,
+        )
+        wheel((x, side + 0.003, radius), radius, RUBBER)
         wheel((x, side + 0.006, radius), radius * 0.62, _HUB)
 
 
