@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     footprints: np.ndarray  # a polygon for each
 
 
-class _Frontage:
+class Frontage:
     """A stretch of the edge of the paved area, with the open ground on its right."""
 
     def __init__(self, points: np.ndarray) -> None:
@@ -59,7 +59,7 @@ class _Frontage:
         return Site((centre.real, centre.imag, yaw, half_length, half_width), prop)
 
 
-def _frontages(taken: shapely.Geometry, block: shapely.Geometry) -> list[_Frontage]:
+def frontages_of(taken: shapely.Geometry, block: shapely.Geometry) -> list[Frontage]:
     """The edges of `taken` within a block, cut at sharp corners so that props line up."""
     frontages = []
     for ring in shapely.get_rings(shapely.get_parts(shapely.normalize(taken))):
@@ -70,7 +70,7 @@ def _frontages(taken: shapely.Geometry, block: shapely.Geometry) -> list[_Fronta
         cuts = np.flatnonzero(sharp | (inside[1:] != inside[:-1])) + 1
         for first, last in zip([0, *cuts], [*cuts, len(steps)], strict=True):
             if inside[first]:
-                frontages.append(_Frontage(points[first : last + 1]))
+                frontages.append(Frontage(points[first : last + 1]))
     return [frontage for frontage in frontages if frontage.length > 3.0]
 
 
@@ -78,13 +78,13 @@ def _storeys(rng: Random, density: float) -> int:
     return 1 + int(rng.random() ** 1.4 * max(3.0, 5.0 + 5.0 * density))
 
 
-def _lamps(rng: Random, frontage: _Frontage) -> Iterator[Site]:
+def _lamps(rng: Random, frontage: Frontage) -> Iterator[Site]:
     spacing = rng.uniform(22.0, 34.0)
     for distance in np.arange(rng.uniform(0.0, spacing), frontage.length - 1, spacing):
         yield frontage.site(props.lamp(rng), distance, 0.05)
 
 
-def _avenue(rng: Random, frontage: _Frontage) -> Iterator[Site]:
+def _avenue(rng: Random, frontage: Frontage) -> Iterator[Site]:
     """Some streets are lined with trees of one kind."""
     if rng.random() < 0.3:
         tree, spacing = props.tree(rng), rng.uniform(8.0, 14.0)
@@ -92,7 +92,7 @@ def _avenue(rng: Random, frontage: _Frontage) -> Iterator[Site]:
             yield frontage.site(tree, distance, 0.2)
 
 
-def _buildings(rng: Random, frontage: _Frontage, layout: Layout) -> Iterator[Site]:
+def _buildings(rng: Random, frontage: Frontage, layout: Layout) -> Iterator[Site]:
     """A row along the street. Each plot offers smaller buildings in case the first cannot fit."""
     distance = rng.uniform(0.0, 2.0)
     while distance < frontage.length - 6.0:
@@ -109,7 +109,7 @@ def _buildings(rng: Random, frontage: _Frontage, layout: Layout) -> Iterator[Sit
         distance += 2 * half_length + (rng.uniform(0.1, 2.0) if central else rng.uniform(2.0, 8.0))
 
 
-def _clutter(rng: Random, frontage: _Frontage) -> Iterator[Site]:
+def _clutter(rng: Random, frontage: Frontage) -> Iterator[Site]:
     distance = rng.uniform(0.0, 3.0)
     while distance < frontage.length - 1.0:
         kinds, shares = rng.choice([(_FURNITURE, _FURNITURE_SHARES), (_GARDEN, _GARDEN_SHARES)])
@@ -119,7 +119,7 @@ def _clutter(rng: Random, frontage: _Frontage) -> Iterator[Site]:
 
 
 def _hinterland(
-    rng: Random, block: shapely.Geometry, frontages: list[_Frontage], layout: Layout
+    rng: Random, block: shapely.Geometry, frontages: list[Frontage], layout: Layout
 ) -> Iterator[Site]:
     """Buildings and trees that fill the ground behind the streets, and make the skyline."""
     least_x, least_y, most_x, most_y = block.bounds
@@ -155,7 +155,7 @@ def _signals(
                 yield Site((free[0].real, free[0].imag, yaw + math.pi, 0.15, 0.3), prop)
 
 
-def _first_come(footprints: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def first_come(footprints: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """The indices of the allowed footprints that overlap no earlier one which was kept."""
     kept = allowed.copy()
     later, earlier = shapely.STRtree(footprints).query(footprints, predicate="intersects")
@@ -165,7 +165,7 @@ def _first_come(footprints: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     return np.flatnonzero(kept)
 
 
-def _grown(surfaces: np.ndarray | list[shapely.Geometry], margin: float) -> shapely.Geometry:
+def grown(surfaces: np.ndarray | list[shapely.Geometry], margin: float) -> shapely.Geometry:
     return shapely.union_all(surfaces).buffer(margin, quad_segs=3)
 
 
@@ -179,12 +179,12 @@ def plan_block(layout: Layout, signals: np.ndarray, column: int, row: int) -> Pl
     kinds = layout.kinds[nearby]
     driving = shapely.union_all(surfaces[kinds == "driving"])
     shoulders = surfaces[kinds == "shoulder"]
-    verges = _grown(surfaces[kinds != "driving"], 0.1)
-    taken = (_grown([driving], CLEARANCE_M) | verges).simplify(0.05)
-    road = _grown([driving], SIGNAL_CLEARANCE_M + 0.35) | _grown(shoulders, 0.5)
+    verges = grown(surfaces[kinds != "driving"], 0.1)
+    taken = (grown([driving], CLEARANCE_M) | verges).simplify(0.05)
+    road = grown([driving], SIGNAL_CLEARANCE_M + 0.35) | grown(shoulders, 0.5)
     shapely.prepare([taken, road])
 
-    frontages = _frontages(taken, block)
+    frontages = frontages_of(taken, block)
     sites = list(_signals(signals, block, road))
     signal_count = len(sites)
     sites += [site for frontage in frontages for site in _lamps(rng, frontage)]
@@ -197,5 +197,5 @@ def plan_block(layout: Layout, signals: np.ndarray, column: int, row: int) -> Pl
     allowed = ~shapely.intersects(taken, footprints)
     allowed &= shapely.contains(block.buffer(OVERHANG_M, join_style="mitre"), footprints)
     allowed[:signal_count] = True  # signals alone may stand on the pavement
-    kept = np.union1d(np.arange(signal_count), _first_come(footprints, allowed))
+    kept = np.union1d(np.arange(signal_count), first_come(footprints, allowed))
     return Plan([sites[index] for index in kept], footprints[kept])
