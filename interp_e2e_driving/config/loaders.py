@@ -29,12 +29,14 @@ _DATA_SETTINGS = ("task_mode", "number_of_vehicles", "number_of_walkers", "displ
 # What a model sees, and what its actions mean.
 FIXED_SETTINGS = ("dt", "obs_range", "d_behind", "discrete", "discrete_acc", "discrete_steer")
 PLAIN_SHAPES = "plain shapes"  # absent from a run that took images and actions as they came
-# The identity of a run whose record says nothing of plug-ins, a rig or cyclists.
+# The identity of a run whose record says nothing of plug-ins, a rig, cyclists or streets.
 NO_PLUG_INS: dict[str, Any] = {
     "reward function": None,
     "wrappers": [],
     "rig": None,
     "number_of_cyclists": 0,
+    "streets": False,
+    "lidars": None,
 }
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
@@ -175,6 +177,8 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}
         identity["rig"] = task.rig and task.rig.to_json()
         identity["number_of_cyclists"] = task.number_of_cyclists
+        identity["streets"] = task.streets
+        identity["lidars"] = task.lidars and [list(entry) for entry in task.lidars]
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")

@@ -31,6 +31,8 @@ class CarlaSettings(DrivingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.streets:
+            raise UserError("streets=True is for town-v0; CARLA has its own. Leave it out.")
         if self.dt > MAX_DT_S:
             raise UserError(
                 f"CARLA's physics needs dt of at most {MAX_DT_S} s, not {self.dt:g}. "

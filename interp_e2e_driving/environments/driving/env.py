@@ -69,7 +69,8 @@ class DrivingEnv(gymnasium.Env):
         self._episode: _Episode | None = None
         self._frame: Frame | None = None
         needed = ("network", "reset", "step", "camera", "lidar", "close")
-        registry.require(world, type(world).__name__, needed)
+        counts = ("lidar_hits",) if settings.streets else ()
+        registry.require(world, type(world).__name__, (*needed, *counts))
         try:
             if render_mode not in (None, "rgb_array"):
                 raise unknown_name("render_mode", render_mode, ["rgb_array"])

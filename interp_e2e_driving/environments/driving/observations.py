@@ -1,7 +1,7 @@
 """Turns one instant of a world into observations, each made only when it is asked for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -182,7 +182,7 @@ class Frame:
     @cached_property
     def vehicles(self) -> np.ndarray:
         rows = labels.vehicle_rows(self._settings.obs_range)
-        return labels.vehicle_table(self._truth, self._lidar_points, rows)
+        return self._with_hits(lambda seen: labels.vehicle_table(self._truth, seen, rows))
 
     @cached_property
     def heights(self) -> np.ndarray:
@@ -194,7 +194,8 @@ class Frame:
 
     @cached_property
     def objects(self) -> np.ndarray:
-        return objects.of_snapshot(self._history[-1], self._observer.label_view, self._lidar_points)
+        snapshot, view = self._history[-1], self._observer.label_view
+        return self._with_hits(lambda seen: objects.of_snapshot(snapshot, view, seen))
 
     @property
     def labelled(self) -> np.ndarray:
@@ -210,6 +211,8 @@ class Frame:
 
     @cached_property
     def _levelled_points(self) -> np.ndarray:
+        if self._settings.streets:  # the world has found the ground already
+            return self._scan
         return points.level(self._scan, Mount(), body=tuple(self._ego[3:])).points
 
     @property
@@ -231,6 +234,16 @@ class Frame:
         if self._settings.display_route:
             self._route_band.paint(image, self._observer.image_view, self._ego, palette.ROUTE)
         return image
+
+    def _with_hits(self, table_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`table_of(points)`. In the streets the world counts, as a tree may hang over a box."""
+        if not self._settings.streets:
+            return table_of(self._lidar_points)
+        table = table_of(np.zeros((0, 3), np.float32))
+        rows = table[:, keys.VEHICLE_PRESENT] > 0
+        ids = table[rows, keys.VEHICLE_ID].astype(np.int64)
+        table[rows, keys.VEHICLE_LIDAR_HITS] = self._observer.world.lidar_hits(ids)  # type: ignore[attr-defined]
+        return table
 
     def _with_ego(self, image: np.ndarray) -> np.ndarray:
         # Painted in its own frame, where rounding cannot make its outline flicker.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from interp_e2e_driving.environments.driving import keys
-from interp_e2e_driving.environments.driving.rig import Rig
+from interp_e2e_driving.environments.driving import keys, lidar_patterns
+from interp_e2e_driving.environments.driving.rig import Lidar, Rig
 from interp_e2e_driving.environments.driving.rig_source import load_rig
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
@@ -52,6 +52,9 @@ class DrivingSettings:
     # The cameras and the lidar: a dict, a JSON file, or a data set's or run's folder.
     rig: Rig | None = None
     number_of_cyclists: int = 0  # besides `number_of_vehicles`
+    streets: bool = False  # the town only: lifelike streets and lidars, new in each episode
+    # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
+    lidars: lidar_patterns.Mix | None = None
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -60,6 +63,7 @@ class DrivingSettings:
         self._check_image_size()
         object.__setattr__(self, "rig", load_rig(self.rig))
         self._check_channels()
+        self._check_streets()
 
     @classmethod
     def from_mapping(cls: type[_Settings], values: Mapping[str, Any]) -> _Settings:
@@ -115,6 +119,16 @@ class DrivingSettings:
         self._check("out_lane_thres", checks.real, 0.1, 1000.0)
         self._check("max_waypt", checks.whole, 2, 200)
         self._check("target_waypt_index", checks.whole, 0, 200)
+
+    def _check_streets(self) -> None:
+        self._check("streets", checks.flag)
+        if self.lidars is None:
+            return
+        self._check("lidars", lidar_patterns.check_mix)
+        if not self.streets:
+            raise UserError("Only the town's streets draw from lidars. Set streets=True too.")
+        if self.sensor_rig.lidar != Lidar():
+            raise UserError("Both lidars and the rig say which lidar to use. Leave one out.")
 
     def _check_actions(self) -> None:
         self._check("discrete", checks.flag)

@@ -86,7 +86,11 @@ class WorldLostError(Exception):
 
 
 class World(Protocol):
-    """A simulator. Sensor readings belong to the latest snapshot, and are made on demand."""
+    """A simulator. Sensor readings belong to the latest snapshot, and are made on demand.
+
+    One that takes `streets=True` then finds the ground in its own scans, and also has
+    `lidar_hits(ids)`: how many of `lidar()`'s points lie on each of these actors.
+    """
 
     @property
     def network(self) -> RoadNetwork:

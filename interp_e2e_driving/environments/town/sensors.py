@@ -38,7 +38,7 @@ class TownSensors:
         self._cameras = {key: Camera(camera) for key, camera in rig.cameras_by_key.items()}
         self._lidar = Lidar(rig.lidar, dt)
         signals = np.asarray(signals, np.float64).reshape(-1, 3)
-        layout = Layout(network)
+        self.layout = layout = Layout(network)
         self._signal_count = len(signals)
         self._scenery = Scenery(layout, signals)
         self._ground = Ground(layout, signals)

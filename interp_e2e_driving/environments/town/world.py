@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,6 +27,9 @@ from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
 from interp_e2e_driving.utils.boxes import rotated_iou
 from interp_e2e_driving.utils.errors import RunError, UserError
 
+if TYPE_CHECKING:
+    from interp_e2e_driving.environments.town.streets.streets import Streets
+
 _SIGHT_MARGIN_M = 10.0  # more than the longest vehicle
 _MAX_LOSSES_IN_A_ROW = 3
 _LONGEST_STEP_S = 0.1  # a longer `dt` is divided, so that boxes cannot pass through each other
@@ -42,6 +46,7 @@ class TownWorld:
         self._sensors = TownSensors(
             self.map.network, self.map.signals, settings.image_size, settings.dt, settings.rig
         )
+        self.streets = _streets(self.map, self._sensors, settings) if settings.streets else None
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
         birdseye_reach = math.hypot(settings.obs_range, settings.obs_range / 2)
         self._setup = messages.Setup(
@@ -53,6 +58,7 @@ class TownWorld:
             + _SIGHT_MARGIN_M,
             signal_links=self.map.signal_links,
             cyclists=settings.number_of_cyclists,
+            varied_sizes=settings.streets,
         )
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
@@ -77,14 +83,17 @@ class TownWorld:
             self._losses = 0
         self._scene, self._steps = None, 0
         self._ego = bicycle.Bicycle(*(float(value) for value in start))
-        if self._sensors.hits_scenery(self._ego.box):
+        if not self.streets and self._sensors.hits_scenery(self._ego.box):
             raise SpawnBlockedError("Scenery stands at the start.")
         if self._traffic.connection.closed or not self._traffic.running:
             self._traffic.kill()
             self._traffic = TrafficProcess(self.map.net_path.parent)
         lanes = [self.map.sumo_lanes[index].id for index in route]
         request = messages.reset_request(self._setup, int(seed), self._ego_message(), lanes)
-        snapshot = self._observe(self._traffic.report(request))
+        report = self._traffic.report(request)
+        if self.streets:
+            self.streets.reset(int(seed), self._ego, route)
+        snapshot = self._observe(report)
         if snapshot.collided:
             raise SpawnBlockedError("A vehicle or a walker stands at the start.")
         self._sensors.reset(seed)
@@ -96,6 +105,8 @@ class TownWorld:
         self._steps += 1
         for _ in range(self._substeps):
             self._ego = self._ego.driven(control, self._setup.step_s)
+            if self.streets:
+                self.streets.advance(self._ego, self._setup.step_s)
             snapshot = self._observe(self._move_traffic())
             if snapshot.collided:
                 break
@@ -105,7 +116,15 @@ class TownWorld:
         return self._sensors.camera(self.scene, self._steps, key)
 
     def lidar(self) -> np.ndarray:
+        if self.streets:
+            return self.streets.sweep(self.scene, self._steps).points
         return self._sensors.lidar(self.scene, self._steps)
+
+    def lidar_hits(self, ids: np.ndarray) -> np.ndarray:
+        """(N,) how many of `lidar()`'s points lie on each actor. Only the streets know that."""
+        if not self.streets:
+            raise RunError("The town counts its lidar's hits only with streets=True.")
+        return self.streets.sweep(self.scene, self._steps).hits(ids)
 
     def close(self) -> None:
         self._scene = None
@@ -134,11 +153,21 @@ class TownWorld:
             (ego.x, ego.y, ego.yaw), vehicles, styles, walkers, report.signal_states
         )
         self.vehicles_in_town = report.vehicles_in_town
+        if self.streets:
+            self._scene = self.streets.with_passers_by(self._scene)
+            return self.streets.snapshot(self._scene, self._setup.sight_m)
         others = np.concatenate([vehicles.boxes, walkers.boxes])
         collided = bool(rotated_iou(box, others).any() or self._sensors.hits_scenery(box))
         return Snapshot(
             box, ego.velocity, vehicles, walkers, collided, vehicles.ids[styles == CYCLIST]
         )
+
+
+def _streets(town: TownMap, sensors: TownSensors, settings: DrivingSettings) -> "Streets":
+    # Imported here, as only the streets need OpenCV.
+    from interp_e2e_driving.environments.town.streets.streets import Streets
+
+    return Streets(town, sensors.layout, settings)
 
 
 def _actors(rows: np.ndarray) -> Actors:

@@ -44,7 +44,7 @@ class RangeImage(NamedTuple):
 
 
 class Luck(NamedTuple):
-    """Random numbers, each (2 * MOST_RAYS,) float32. Reading from a random place is a cheap draw."""
+    """Random numbers, each (2 * MOST_RAYS,) float32. To draw, read from a random place."""
 
     uniform: np.ndarray
     normal: np.ndarray

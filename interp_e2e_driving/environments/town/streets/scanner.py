@@ -41,6 +41,7 @@ class Scanner:
     faults: Faults
     # (beams, 2) float32: what each beam's reports are off by, in range (m) and in elevation (rad).
     errors: np.ndarray
+    roof: np.ndarray  # the parts of the ego that are in its way, in the ego frame
     range_m: float = math.inf
 
     def scan(
@@ -80,6 +81,7 @@ def draw_scanner(mix: Mix, rng: np.random.Generator) -> Scanner:
         make_rays(elevations, rng.choice(pattern.columns), rng.random(len(elevations))),
         _draw_faults(pattern, rng),
         (errors * rng.uniform(0.3, 1.5)).astype(np.float32),
+        p.box(-0.2, 0.0, 0.9, height - rng.uniform(0.28, 0.6), rng.uniform(0.7, 1.2), 0.55),
     )
 
 
@@ -95,7 +97,7 @@ def rig_scanner(lidar: rig.Lidar, dt: float) -> Scanner:
     rays = make_rays(elevations, columns, np.full(lidar.channels, 0.5))
     faults = Faults(range_noise_m=0.02, drop_out=0.03, dark_range_m=90.0)
     errors = np.zeros((lidar.channels, 2), np.float32)
-    return Scanner("rig", lidar.mount, lidar.mount, rays, faults, errors, lidar.range_m)
+    return Scanner("rig", lidar.mount, lidar.mount, rays, faults, errors, p.join([]), lidar.range_m)
 
 
 def make_rays(elevations_deg: np.ndarray, columns: int, delays: np.ndarray) -> Rays:

@@ -26,7 +26,8 @@ from interp_e2e_driving.utils.boxes import corners
 
 CELL_M = 0.25
 _ROAM_M = 16.0  # how far the ego may leave a raster's middle
-_SHAPED_M = 10.0  # banks and ditches lie within this of a hard surface
+_MARGIN_M = 3.0  # at the rim, where the nearest road may lie outside the raster
+_AZIMUTHS = 600  # along which the ground is followed: a cell apart at 24 m
 _CAMBER_M = 3.5  # the road rises for this far from its edge
 _WAVES = 8
 _SOIL, _ROAD, _PAVEMENT = range(3)
@@ -67,18 +68,23 @@ def draw_relief(rng: np.random.Generator) -> Relief:
 
 
 class Terrain:
-    """`paved` (K, 5) are boxes of hard surface besides the map's. Rays go `reach` metres."""
+    """Rays go `reach` metres.
+
+    `paved` (K, 5) are boxes of hard surface besides the map's, and `bays` those at road level.
+    """
 
     def __init__(
         self,
         layout: Layout,
         paved: np.ndarray,
+        bays: np.ndarray,
         relief: Relief,
         reach: float,
         rng: np.random.Generator,
     ) -> None:
-        self._layout, self._paved, self.relief, self.reach = layout, paved, relief, reach
-        spans = np.log([(70, 500), (2.5, 14), (25, 120), (3, 40)])  # wavelengths in m
+        self._layout, self._paved, self._bays = layout, paved, bays
+        self.relief, self.reach = relief, reach
+        spans = np.log([(70, 500), (3.5, 14), (25, 120), (3, 40)])  # wavelengths in m
         lengths = np.exp(rng.uniform(spans[:, :1], spans[:, 1:], (len(spans), _WAVES)))
         bearings, self._phases = rng.uniform(0, math.tau, (2, *lengths.shape))
         self._numbers = math.tau / lengths * np.stack([np.cos(bearings), np.sin(bearings)])
@@ -87,12 +93,12 @@ class Terrain:
         self._middle = np.full(2, np.inf)
         self._corner, self._raster = np.zeros(2), np.zeros((2, 2, 4), np.float32)
 
-    def follow(self, x: float, y: float) -> None:
-        """Makes sure that the raster holds all within reach of a place."""
+    def follow(self, x: float, y: float, yaw: float) -> None:
+        """Makes sure that the raster holds all within reach of the ego at this pose."""
         if np.abs(self._middle - (x, y)).max() <= _ROAM_M:
             return
-        self._middle = np.round([x, y])
-        half = math.ceil(self.reach + _ROAM_M + _SHAPED_M)
+        self._middle = np.round((x, y) + 0.9 * _ROAM_M * np.array([math.cos(yaw), math.sin(yaw)]))
+        half = math.ceil(self.reach + _ROAM_M + _MARGIN_M)
         self._corner, side = self._middle - half, round(2 * half / CELL_M)
         kinds = self._paint(side)
         from_hard, from_edge = (
@@ -107,16 +113,15 @@ class Terrain:
 
     def range_image(self, rays: Rays, pose: np.ndarray, rng: np.random.Generator) -> RangeImage:
         """Where the rays meet the ground. `pose` (4, 4) takes the sensor's frame to the world."""
-        shape = rays.x.shape
-        image = RangeImage(
-            np.full(shape, FAR), np.zeros(shape, np.float32), np.full(shape, NO_PART, np.int32)
-        )
         in_cells = pose[:3].copy()
         in_cells[:2, 3] -= self._corner
         in_cells[:2] /= CELL_M
-        blades = luck().uniform[rng.integers(MOST_RAYS) :]
-        _cast_ground(image, rays, in_cells, self._raster, self.reach, blades)
-        return image
+        columns, (first, second) = rays.x.shape[1], rng.integers(MOST_RAYS, size=2)
+        found = _follow_ground(
+            rays.z, _AZIMUTHS, in_cells, self._raster, self.reach, luck().uniform[first:]
+        )
+        depth, strength = _spread(found, columns, luck().normal[second:])
+        return RangeImage(depth, strength, np.full(depth.shape, NO_PART, np.int32))
 
     def _paint(self, side: int) -> np.ndarray:
         """(side, side) kinds of surface, with x down the rows."""
@@ -124,8 +129,9 @@ class Terrain:
         near = layout.within((*self._corner, *(self._corner + side * CELL_M)))
         raised = layout.kinds[near] == "pavement"
         for kind, surfaces in (
-            (_ROAD, shapely.polygons(corners(self._paved))),
+            (_PAVEMENT, shapely.polygons(corners(self._paved))),
             (_PAVEMENT, layout.surfaces[near[raised]]),
+            (_ROAD, shapely.polygons(corners(self._bays))),
             (_ROAD, layout.surfaces[near[~raised]]),
         ):
             rings = shapely.get_exterior_ring(shapely.get_parts(surfaces))
@@ -138,28 +144,14 @@ class Terrain:
 
     def _waves(self, side: int) -> np.ndarray:
         """(4, side, side): sums of waves. The hills' slope, and the others' height, is about 1."""
-        places = self._corner[:, None] + np.arange(side) * CELL_M
+        places = self._corner[:, None] + (np.arange(side // 4) * 4 + 1.5) * CELL_M  # a coarser grid
         down = self._numbers[0][..., None] * places[0] + self._phases[..., None]
         across = self._numbers[1][..., None] * places[1]
         sizes = self._sizes[..., None]
         left = np.concatenate([sizes * np.sin(down), sizes * np.cos(down)], 1, dtype=np.float32)
         right = np.concatenate([np.cos(across), np.sin(across)], 1, dtype=np.float32)
-        return _products(left, right)
-
-
-@kernel
-def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left.mT @ right`, without BLAS, whose threads cost more than the work."""
-    fields, terms, side = left.shape
-    sums = np.zeros((fields, side, side), np.float32)
-    for field in range(fields):
-        for i in range(side):
-            row = sums[field, i]
-            for term in range(terms):
-                factor, wave = left[field, term, i], right[field, term]
-                for j in range(side):
-                    row[j] += factor * wave[j]
-    return sums
+        sums = np.einsum("fwi,fwj->fij", left, right)
+        return np.stack([cv2.resize(field, (side, side)) for field in sums])
 
 
 @kernel
@@ -224,49 +216,77 @@ def _footing(raster: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _cast_ground(
-    image: RangeImage,
-    rays: Rays,
+def _follow_ground(
+    rises: np.ndarray,
+    count: int,
     pose: np.ndarray,
     raster: np.ndarray,
     reach: float,
     blades: np.ndarray,
-) -> None:
-    """Follows the ground outwards in each column, where it meets the beams from the lowest up.
+) -> np.ndarray:
+    """(3, beams, count + 1): the depth, strength and blur at `count` azimuths, and the first again.
 
-    `pose` gives x and y in cells. Grass lifts each sample of the ground by a share of its height.
+    Outwards along an azimuth, the ground meets the beams from the lowest up. `rises` are their
+    z, and `pose` gives x and y in cells. Grass lifts each sample by a share of its height.
     """
-    depth, strength, _ = image
-    beams, columns = depth.shape
-    secants = np.empty(beams)
+    beams = len(rises)
+    found = np.zeros((3, beams, count + 1), np.float32)
+    secants, slopes = np.empty(beams), np.full(beams + 1, 1e6)  # the last is never met
     for beam in range(beams):
-        secants[beam] = 1 / math.sqrt(1 - rays.z[beam] ** 2)
-    # All columns take each step together, so that one look-up need not wait for the last.
-    beam_of, z_of = np.zeros(columns, np.int64), np.empty(columns)
-    outwards, upright = np.empty((columns, 3)), 1 / max(pose[2, 2], 0.1)
+        secants[beam] = 1 / math.sqrt(1 - rises[beam] ** 2)
+        slopes[beam] = rises[beam] * secants[beam]
+    # All azimuths take each step together, so that one look-up need not wait for the last.
+    beam_of, z_of = np.zeros(count, np.uint32), np.empty(count)
+    outwards, upright = np.empty((count, 3)), 1 / max(pose[2, 2], 0.1)
     under = (_look_up(raster, pose[0, 3], pose[1, 3])[2] - pose[2, 3]) * upright
-    for column in range(columns):
-        azimuth = (column + 0.5) * 2 * math.pi / columns
+    for n in range(count):
+        azimuth, z_of[n] = n * 2 * math.pi / count, under
         for i in range(3):
-            outwards[column, i] = pose[i, 0] * math.cos(azimuth) + pose[i, 1] * math.sin(azimuth)
-        z_of[column] = under
+            outwards[n, i] = pose[i, 0] * math.cos(azimuth) + pose[i, 1] * math.sin(azimuth)
     before, out, drawn = 0.0, 1.5, 0
     while before < reach:
-        for column in range(columns):
-            beam, last = beam_of[column], z_of[column]
-            row = pose[0, 3] + out * outwards[column, 0] + last * pose[0, 2]
-            across = pose[1, 3] + out * outwards[column, 1] + last * pose[1, 2]
-            i, j, z = _look_up(raster, row, across)
-            z += raster[i, j, _GRASS] * blades[drawn + column] ** 3
-            z_of[column] = z = (z - pose[2, 3] - out * outwards[column, 2]) * upright
-            while beam < beams and rays.z[beam] * secants[beam] * out <= z:
-                slope = rays.z[beam] * secants[beam]
-                over, below = slope * before - last, z - slope * out
+        for n in range(count):
+            beam, last = np.int64(beam_of[n]), z_of[n]
+            row = pose[0, 3] + out * outwards[n, 0] + last * pose[0, 2]
+            column = pose[1, 3] + out * outwards[n, 1] + last * pose[1, 2]
+            i, j, z = _look_up(raster, row, column)
+            grass, blade = raster[i, j, _GRASS], blades[drawn + n]
+            z += grass * blade * blade * blade
+            z_of[n] = z = (z - pose[2, 3] - out * outwards[n, 2]) * upright
+            while slopes[beam] * out <= z:
+                over, below = slopes[beam] * before - last, z - slopes[beam] * out
                 share = over / (over + below + 1e-9)
-                depth[beam, column] = (before + share * (out - before)) * secants[beam]
                 cosine = min((over + below) / (out - before), 1.0)
-                strength[beam, column] = shade(np.float64(raster[i, j, _REFLECTANCE]), cosine)
+                found[0, beam, n] = (before + share * (out - before)) * secants[beam]
+                found[1, beam, n] = shade(np.float64(raster[i, j, _REFLECTANCE]), cosine)
+                found[2, beam, n] = min(0.1 * grass / (abs(slopes[beam]) + 0.05), 0.3)
                 beam += 1
-            beam_of[column] = beam
-        before, out = out, out + 0.12 + 0.03 * out
-        drawn = (drawn + columns) % (MOST_RAYS - columns)
+            beam_of[n] = beam
+        before, out = out, out + 0.15 + 0.03 * out
+        drawn = (drawn + count) % (MOST_RAYS - count)
+    for beam in range(beams):
+        for n in range(count):
+            if beam >= beam_of[n]:
+                found[0, beam, n] = FAR
+        for layer in range(3):
+            found[layer, beam, count] = found[layer, beam, 0]
+    return found
+
+
+@kernel
+def _spread(found: np.ndarray, columns: int, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every ray's depth and strength, from the azimuths on its two sides."""
+    beams, step = found.shape[1], np.float32((found.shape[2] - 1) / columns)
+    depth, strength = np.empty((beams, columns), np.float32), np.empty((beams, columns), np.float32)
+    for beam in range(beams):
+        depths, strengths, blurs = found[0, beam], found[1, beam], found[2, beam]
+        drawn = noise[beam * columns :]
+        for column in range(columns):
+            place = (np.float32(column) + np.float32(0.5)) * step
+            n, nearest = np.uint32(place), np.uint32(place + np.float32(0.5))
+            gap, t = depths[n + np.uint32(1)] - depths[n], depths[nearest]
+            if abs(gap) < np.float32(0.1) * min(t, np.float32(100)):  # else a crest lies between
+                t = depths[n] + (place - np.float32(n)) * gap
+            depth[beam, column] = t + blurs[nearest] * drawn[column]
+            strength[beam, column] = strengths[nearest]
+    return depth, strength
