@@ -1,7 +1,7 @@
 """The chunk store behind TF-Agents' `ReplayBuffer` interface."""
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ _STEP_KEYS = ("step_type", "action", "reward", "discount")
 class Draw(enum.IntEnum):
     """What a random draw is for. Each purpose has a stream of its own under the run's seed."""
 
-    GET_NEXT, STRETCH, VIDEO, STANDARDIZING, ENCODING, CACHE = range(6)
+    GET_NEXT, STRETCH, VIDEO, STANDARDIZING, ENCODING, CACHE, AUGMENT = range(7)
 
 
 def trajectory_spec(time_step_spec: ts.TimeStep, action_spec: tf.TensorSpec) -> Trajectory:
@@ -47,6 +47,17 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
         """NumPy windows (batch_size, num_steps, ...); the same `number` gives the same ones."""
         rng = np.random.default_rng([self._seed, *number])
         return self.trajectory(self._store.sample(batch_size, num_steps + 1, rng, self.keys))
+
+    def sample_part(self, num_steps: int, part: slice, *number: int) -> Trajectory:
+        """The steps `part` of `sample(1, num_steps, *number)`. No other frame is decoded."""
+
+        def read(keys: Sequence[str], frames: slice) -> Frames:
+            rng = np.random.default_rng([self._seed, *number])
+            return self._store.sample(1, num_steps + 1, rng, keys, frames)
+
+        seen = read(self.keys[len(_STEP_KEYS) :], part)
+        steps = read(_STEP_KEYS, slice(part.start, part.stop + 1))
+        return self._steps(steps, {n: seen[f"observation/{n}"] for n in self.data_spec.observation})
 
     def dataset(
         self, batch: Callable[[int], Trajectory], outer_shape: tuple[int, ...], start: int = 0
@@ -75,10 +86,14 @@ class ChunkReplayBuffer(replay_buffer.ReplayBuffer):
 
     def trajectory(self, frames: Frames) -> Trajectory:
         """(B, T) steps from (B, T + 1) stored frames."""
+        names = self.data_spec.observation
+        return self._steps(frames, {n: frames[f"observation/{n}"][:, :-1] for n in names})
+
+    def _steps(self, frames: Frames, observation: Frames) -> Trajectory:
         step_type = frames["step_type"]
         return Trajectory(
             step_type=step_type[:, :-1],
-            observation={n: frames[f"observation/{n}"][:, :-1] for n in self.data_spec.observation},
+            observation=observation,
             action=frames["action"][:, 1:],
             policy_info=(),
             next_step_type=step_type[:, 1:],

@@ -1,6 +1,5 @@
 """Trains a latent model from the replay. Every agent that has a model does it here."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,12 @@ import tensorflow as tf
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
+from interp_e2e_driving.agents.augmenting import Augment, augmented
 from interp_e2e_driving.agents.job import Context
 from interp_e2e_driving.agents.models import StoredModel
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw, trajectory_spec
-from interp_e2e_driving.agents.stretches import StretchSampler
+from interp_e2e_driving.agents.stretches import LazyStretchSampler, Place, StretchSampler
 from interp_e2e_driving.networks.latent_model import LatentModel, Loss, Tensors, Window
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.networks.precision import compute_dtype
@@ -27,6 +27,7 @@ from interp_e2e_driving.utils.checkpoint_folder import MAY_BE_ABSENT
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _CARRY_GROUPS = 8  # sets of stretches that take turns, so that successive batches are unalike
+_LARGE_VALUE = 2**19  # numbers in one observation, from which stretches are not held in memory
 _EARLIER = ("action", "reward", "discount")  # carried beside the model's own: they led to a window
 
 
@@ -191,6 +192,7 @@ class WorldModelTrainer:
         windows_per_stretch: how many windows in a row a model that carries its state is shown.
         preferring: (n, merit). Each window or stretch is the one of n with the highest
             `merit(windows)`.
+        augment: changes each training window at random.
     """
 
     def __init__(
@@ -201,8 +203,9 @@ class WorldModelTrainer:
         optimizer: str = "adam",
         windows_per_stretch: int = 16,
         preferring: tuple[int, Callable[[Trajectory], Any]] = (1, len),
+        augment: Augment | None = None,
     ) -> None:
-        self._context, self._preferring = context, preferring
+        self._context, self._preferring, self._augment = context, preferring, augment
         self.stored, self.model = stored, stored.model
         model, settings, offered = self.model, context.settings, context.observation_spec
         names = (*model.input_names, *model.reconstruct_names, *labels)
@@ -239,13 +242,24 @@ class WorldModelTrainer:
     def start(self, windows: Windows, updates: int) -> None:
         """Opens the input pipeline, at the batch that follows this many `updates`."""
         context, shape = self._context, (self._rows, self.length)
-        spec = trajectory_spec(self.time_step_spec, context.action_spec)
-        self._buffer = ChunkReplayBuffer(windows, spec, context.seed)
-        batch: Any = functools.partial(self._sample, *shape)
-        if self._carries:
-            batch = StretchSampler(self._sample, *shape, self._windows, _CARRY_GROUPS)
+        stored, augment = self.time_step_spec.observation, self._augment
+        self._buffer = self._buffer_of(windows, stored)
+        stretches = self._stretches(windows) if self._carries else None
+
+        def batch(number: int) -> Trajectory:
+            if stretches:
+                drawn, places = stretches(number), stretches.places(number)
+            else:
+                drawn = self._sample(*shape, number)
+                places = [Place(row, number, 0) for row in range(self._rows)]
+            return augmented(drawn, augment, context.seed, places) if augment else drawn
+
+        added = augment.added if augment else {}
+        specs = {**stored, **{name: tf.TensorSpec(x.shape, x.dtype) for name, x in added.items()}}
         self._batches: Iterator[tuple[tf.Tensor, Trajectory]] | None = None
-        self._dataset = self._buffer.dataset(batch, shape, updates).enumerate(updates)
+        self._dataset = (
+            self._buffer_of(windows, specs).dataset(batch, shape, updates).enumerate(updates)
+        )
 
     def train(self, step: tf.Variable) -> Tensors:
         """One update. Returns the loss's terms, their sum `loss`, and `gradient_norm`."""
@@ -306,6 +320,19 @@ class WorldModelTrainer:
         )
         loss = ModelLearner(self.model, None, action_spec, options).loss
         tf.function(loss, autograph=False).get_concrete_function(batch, tf.TensorSpec([], tf.int64))
+
+    def _buffer_of(self, windows: Windows, specs: Mapping[str, tf.TensorSpec]) -> ChunkReplayBuffer:
+        spec = trajectory_spec(ts.time_step_spec(dict(specs)), self._context.action_spec)
+        return ChunkReplayBuffer(windows, spec, self._context.seed)
+
+    def _stretches(self, windows: Windows) -> StretchSampler:
+        sizes = self._rows, self.length, self._windows, _CARRY_GROUPS
+        specs = self.time_step_spec.observation
+        small = {n: spec for n, spec in specs.items() if spec.shape.num_elements() < _LARGE_VALUE}
+        if len(small) == len(specs) or self._context.settings.data.collect_steps_per_iteration:
+            return StretchSampler(self._sample, *sizes)
+        labels = self._buffer_of(windows, small)
+        return LazyStretchSampler(self._buffer, labels, self._preferring, *sizes)
 
     def _sample(self, rows: int, length: int, *number: int) -> Trajectory:
         tries, merit = self._preferring

@@ -8,7 +8,7 @@ import numpy as np
 from interp_e2e_driving.datasets.description import Description
 from interp_e2e_driving.environments.driving import keys, objects
 from interp_e2e_driving.environments.driving.observations import observation_space
-from interp_e2e_driving.replay import OBSERVATION, Frames, ReplayStore, Span
+from interp_e2e_driving.replay import OBSERVATION, WHOLE, Frames, ReplayStore, Span
 
 
 class Completed:
@@ -36,9 +36,15 @@ class Completed:
         return frames and self._complete(frames, keys)
 
     def sample(
-        self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
+        self,
+        batch_size: int,
+        length: int,
+        rng: np.random.Generator,
+        keys: Sequence[str] | None,
+        part: slice = WHOLE,
     ) -> Frames:
-        return self._complete(self.store.sample(batch_size, length, rng, self._to_read(keys)), keys)
+        frames = self.store.sample(batch_size, length, rng, self._to_read(keys), part)
+        return self._complete(frames, keys)
 
     def _to_read(self, wanted: Sequence[str] | None) -> list[str] | None:
         if wanted is None:

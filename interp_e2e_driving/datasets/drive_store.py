@@ -17,7 +17,7 @@ from interp_e2e_driving.environments.driving import rules
 from interp_e2e_driving.environments.driving.observations import observation_space
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.recordings import Scan
-from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, Frames, Span
+from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, WHOLE, Frames, Span
 from interp_e2e_driving.replay.frames import compress, decompress_into
 from interp_e2e_driving.utils.records import DamagedError
 
@@ -61,9 +61,12 @@ class DriveStore:
     ) -> Frames:
         """Frame `at` of span `which`, for two arrays of one shape. Each span is an episode."""
         records, types = np.empty(at.size, self._record), np.empty(at.size, np.int32)
+        observed = not keys or any(key.startswith(OBSERVATION) for key in keys)
         for i, (number, offset) in enumerate(zip(which.flat, at.flat, strict=True)):
             drive, start, length = spans[number]
-            decompress_into([self._packed(drive, start + offset)], records[i : i + 1].view("u1"))
+            if observed:
+                block = self._packed(drive, start + offset)
+                decompress_into([block], records[i : i + 1].view("u1"))
             types[i] = FIRST if offset == 0 else LAST if offset == length - 1 else MID
         actions = rules.action_space(self._task)
         frames = {key: records.reshape(at.shape)[key] for key in self._record.names or ()}
@@ -130,9 +133,14 @@ class DriveWindows:
         return int(self._starts[-1])
 
     def sample(
-        self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
+        self,
+        batch_size: int,
+        length: int,
+        rng: np.random.Generator,
+        keys: Sequence[str] | None,
+        part: slice = WHOLE,
     ) -> Frames:
         total = self._starts[-1]
-        places = (rng.integers(total, size=(batch_size, 1)) + np.arange(length)) % total
+        places = (rng.integers(total, size=(batch_size, 1)) + np.arange(length)[part]) % total
         which = np.searchsorted(self._starts, places, side="right") - 1
         return self._store.gather(self._spans, which, places - self._starts[which], keys)

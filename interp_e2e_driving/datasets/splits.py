@@ -10,7 +10,7 @@ import numpy as np
 
 from interp_e2e_driving.datasets.description import Town
 from interp_e2e_driving.datasets.drives import StoredDrive
-from interp_e2e_driving.replay import Frames, Span, Windows
+from interp_e2e_driving.replay import WHOLE, Frames, Span, Windows
 from interp_e2e_driving.utils.errors import unknown_name
 
 _MARGIN_S = 1.0  # unused, between a drive's training part and its held-out end
@@ -58,15 +58,20 @@ class Combined:
         return weights / (weights.sum() or 1)
 
     def sample(
-        self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
+        self,
+        batch_size: int,
+        length: int,
+        rng: np.random.Generator,
+        keys: Sequence[str] | None,
+        part: slice = WHOLE,
     ) -> Frames:
         if len(self.stores) == 1:
-            return self.stores[0].sample(batch_size, length, rng, keys)
+            return self.stores[0].sample(batch_size, length, rng, keys, part)
         pairs = zip(self.stores, rng.multinomial(batch_size, self.shares(length)), strict=True)
-        parts = [store.sample(count, length, rng, keys) for store, count in pairs if count]
+        drawn = [store.sample(count, length, rng, keys, part) for store, count in pairs if count]
         order = rng.permutation(batch_size)
-        shared = [key for key in parts[0] if all(key in part for part in parts)]
-        return {key: np.concatenate([part[key] for part in parts])[order] for key in shared}
+        shared = [key for key in drawn[0] if all(key in frames for frames in drawn)]
+        return {key: np.concatenate([frames[key] for frames in drawn])[order] for key in shared}
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ from interp_e2e_driving.replay.frames import (
     Spec,
 )
 from interp_e2e_driving.replay.store import ReplayStore
-from interp_e2e_driving.replay.windows import NoWindowsError, Span, Windows
+from interp_e2e_driving.replay.windows import WHOLE, NoWindowsError, Span, Windows
 
 __all__ = [
     "FIRST",
     "LAST",
     "MID",
     "OBSERVATION",
+    "WHOLE",
     "Frames",
     "NoWindowsError",
     "PackedFrames",

@@ -15,7 +15,7 @@ from interp_e2e_driving.replay.chunk_file import FORMAT_VERSION, DamagedChunk
 from interp_e2e_driving.replay.folder import ChunkFolder
 from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate, not_finite
 from interp_e2e_driving.replay.stream import Chunk, Stream
-from interp_e2e_driving.replay.windows import Span, draw, joined, overlap, windows_per_run
+from interp_e2e_driving.replay.windows import WHOLE, Span, draw, joined, overlap, windows_per_run
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 logger = logging.getLogger(__name__)
@@ -102,15 +102,19 @@ class ReplayStore:
         length: int,
         rng: np.random.Generator,
         keys: Sequence[str] | None = None,
+        part: slice = WHOLE,
     ) -> Frames:
         """Draws windows uniformly, with replacement, as (batch_size, length, ...) arrays.
 
-        A window can span episodes, but never streams or breaks. Only `keys` are decoded.
+        A window can span episodes, but never streams or breaks. Only `keys` are decoded, and
+        only the consecutive frames `part` of each window, which changes nothing about the draw.
         """
+        taken = range(length)[part]
         with self._lock:
             while True:  # a damaged chunk is dropped on the way, and the draw is made again
                 windows = draw(self._run_table(), batch_size, length, rng)
-                batch = allocate(self.spec, self._known(keys), batch_size, length)
+                windows = [Span(w.stream, w.start + taken.start, len(taken)) for w in windows]
+                batch = allocate(self.spec, self._known(keys), batch_size, len(taken))
                 if all(
                     self._read_into({k: v[i] for k, v in batch.items()}, window, not self._checked)
                     for i, window in enumerate(windows)

@@ -8,6 +8,8 @@ import numpy as np
 from interp_e2e_driving.replay.frames import Frames
 from interp_e2e_driving.utils.errors import RunError, UserError
 
+WHOLE = slice(None)  # as the `part` of a window
+
 
 class NoWindowsError(RunError):
     """A store holds no window of the length that was asked for."""
@@ -30,7 +32,12 @@ class Windows(Protocol):
     def num_windows(self, length: int) -> int: ...
 
     def sample(
-        self, batch_size: int, length: int, rng: np.random.Generator, keys: Sequence[str] | None
+        self,
+        batch_size: int,
+        length: int,
+        rng: np.random.Generator,
+        keys: Sequence[str] | None,
+        part: slice = WHOLE,
     ) -> Frames: ...
 
 

@@ -19,8 +19,10 @@ from interp_e2e_driving.config.loaders import run_drives
 from interp_e2e_driving.config.scripted import scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.networks import LatentModel
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
+from perception_driving.agents.perception.augmentation import Augmentation, Augmenter
 from perception_driving.agents.perception.jobs import DrivingJob, ModelJob
 from perception_driving.evaluation import evaluator
 from perception_driving.networks import PerceptionModel
@@ -55,6 +57,7 @@ class PerceptionBuilder(Builder):
     ignores: ClassVar[Sequence[str]] = ("mask_names", "batch_size", "initial_model_train_steps")
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
+        Augmentation()  # checks its bindings before any simulator starts
         seen, labels = settings.observations, choose_model(settings, perceives=True).labels
         learned = [*seen.input_names, *seen.reconstruct_names, *labels]
         if not run_drives(settings):
@@ -100,8 +103,15 @@ class PerceptionBuilder(Builder):
             labels.append("state")
             labels += [n for n in keys.OF_ANY_RECORDING if n in context.observation_spec]
         best_of = self.busiest_of if keys.VEHICLES in labels else 1
+        augment = _augmenter(context, stored.model, labels)
         trainer = WorldModelTrainer(
-            context, stored, labels, self.optimizer, self.windows_per_stretch, (best_of, _traffic)
+            context,
+            stored,
+            labels,
+            self.optimizer,
+            self.windows_per_stretch,
+            (best_of, _traffic),
+            augment,
         )
         if not perceives:
             return ModelJob(context, trainer, self._policy(context, driver), actor)
@@ -118,6 +128,20 @@ class PerceptionBuilder(Builder):
         if ":" in self.policy and not folder.exists():
             return WorkerPolicy(self.policy)
         return PolicyActor.load(folder, context.observation_spec, context.action_spec)
+
+
+def _augmenter(context: Context, model: LatentModel, labels: list[str]) -> Augmenter | None:
+    """It may add to `labels`."""
+    settings = Augmentation()
+    if not (settings.changes_anything and context.settings.trains):
+        return None
+    if context.task is None:
+        _LOG.warning("Augmentation is left out, since it knows only the driving task.")
+        return None
+    if {"vh_clas", "vh_regr"} & set(labels):  # they are drawn anew from the changed boxes
+        labels.append(keys.VEHICLES)
+    names = [*model.input_names, *model.reconstruct_names, *labels]
+    return Augmenter(settings, context.task, names, model.input_names)
 
 
 def _traffic(windows: Trajectory) -> np.ndarray:
