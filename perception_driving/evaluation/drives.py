@@ -84,6 +84,7 @@ class Drive:
             names[counts],
             rows[ignored, keys.VEHICLE_BOX],
             labelled,
+            counted[:, keys.VEHICLE_LIDAR_HITS],
         )
 
     def pose(self, frame: int) -> np.ndarray:

@@ -42,14 +42,15 @@ class Truth:
     ignored: np.ndarray | None = None
     # Says which of (K, 2) points lie where objects are labelled. None is everywhere.
     labelled: Callable[[np.ndarray], np.ndarray] | None = None
+    points: np.ndarray | None = None  # (N,): how many lidar points are on the object
 
     def of_class(self, name: str) -> "Truth":
         """The same frame, in which only that class counts."""
         names = np.full(len(self.ids), VEHICLE) if self.classes is None else self.classes
         rows = np.flatnonzero(np.isin(names, [name]))
-        columns = (as_boxes(self.boxes), self.ids, self.velocities, self.hidden, names)
+        columns = (as_boxes(self.boxes), self.ids, self.velocities, self.hidden, names, self.points)
         chosen: list[Any] = [None if x is None else np.asarray(x)[rows] for x in columns]
-        chosen += [self.ignored, self.labelled]
+        chosen[-1:-1] = self.ignored, self.labelled
         return Truth(*chosen)
 
     def excuses(self, boxes: np.ndarray, name: str = VEHICLE) -> np.ndarray:

@@ -17,6 +17,7 @@ from perception_driving.evaluation.objects import (
     TrackingScore,
     Truth,
 )
+from perception_driving.evaluation.occlusion import OcclusionScores
 from perception_driving.filtering import Perception
 from perception_driving.utils.pixor import DetectionScore, match
 from perception_driving.utils.statistics import Statistic, evaluated, median, ratio
@@ -33,6 +34,7 @@ class Scores:
         self._one_town = one_town
         self._objects = ObjectScores(classes)
         self.detection = self._objects.detection[VEHICLE]
+        self._occlusion = OcclusionScores()
         self._predictions: dict[str, DetectionScore] = defaultdict(
             lambda: DetectionScore([MAIN_IOU])
         )
@@ -54,6 +56,7 @@ class Scores:
             self._add_ego(drive, t)
         self._objects.end_drive()
         self._add_predictions(drive)
+        self._occlusion.add(drive, len(self._errors) - 1)
         return np.array(faults)
 
     def scalars(self) -> dict[str, float]:
@@ -66,7 +69,8 @@ class Scores:
             statistics = {
                 f"{name}_ap_{MAIN_IOU}": score.statistic(MAIN_IOU)
                 for name, score in self._predictions.items()
-            }
+            } | self._occlusion.statistics()
+            scalars |= self._occlusion.shares()
             resampled = [*statistics, *_RESAMPLED]
             scalars |= evaluated(statistics | self._statistics(), len(self._errors), resampled)
         return {f"eval/{name}": value for name, value in (scalars | self._baselines()).items()}

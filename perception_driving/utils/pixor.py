@@ -154,9 +154,9 @@ class DetectionScore:
         scores, hits, _, truths = self._outcomes(threshold, None)
         return precision_recall(scores, hits, len(truths))
 
-    def statistic(self, threshold: float) -> Statistic:
+    def statistic(self, threshold: float, hidden: bool | None = None) -> Statistic:
         """The AP for any weights on the episodes. It sorts once, since resampling asks often."""
-        scores, hits, episodes, truths = self._outcomes(threshold, None)
+        scores, hits, episodes, truths = self._outcomes(threshold, hidden)
         order = np.argsort(-scores, kind="stable")
         scores, hits, episodes = scores[order], hits[order], episodes[order]
         # Recall rises only at hits; each is reached together with all of the same score.

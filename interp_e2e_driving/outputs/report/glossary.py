@@ -29,6 +29,10 @@ _WORDS = {
         (r"visible_ap_([\d.]+)", r"Vehicles that the lidar hits, AP at IoU \1", ""),
         (r"hidden_ap_([\d.]+)", r"Vehicles hidden from the lidar, AP at IoU \1", ""),
         ("hidden_share", "Vehicles that are hidden (a fact of the drives)", "%"),
+        ("recently_hidden_ap_0.5", "Hidden vehicles, hit in the last 2 s, AP at IoU 0.5", ""),
+        ("recently_hidden_share", "Such vehicles, of all (a fact of the drives)", "%"),
+        ("recently_clear_ap_0.5", "Those that then had 10 points or more, AP at IoU 0.5", ""),
+        ("recently_clear_share", "Such vehicles, of all (a fact of the drives)", "%"),
         (rf"{_CLASS}_ap_([\d.]+)m", r"\1s, AP for centres within \2 m", ""),
         (rf"{_CLASS}_ap_([\d.]+)", r"\1s, AP at IoU \2", ""),
     ],
@@ -71,6 +75,7 @@ _WORDS = {
 # By a pattern for a score's tag: the tags of the simple methods that it should beat.
 _BASELINES = {
     "(mota|idf1)": {r"untracked_\1": "a new identity in every frame"},
+    "(recently_hidden|recently_clear)_ap_0.5": {r"\1_still_ap_0.5": "last boxes held still"},
     "velocity_error_mps": {"still_velocity_error_mps": "all standing still"},
     "road_iou": {"mean_image_road_iou": "always the average road"},
     "position_error_m": {"centre_position_error_m": "always the centre"},
