@@ -25,7 +25,10 @@ setup(
         "gin_configs",
     ],
     py_modules=["train_eval"],
-    package_data={"gin_configs": ["*.gin", "*/*.gin"]},
+    package_data={
+        "gin_configs": ["*.gin", "*/*.gin"],
+        "perception_driving.pretrained": ["*/model/*"],
+    },
     install_requires=requirements("base"),
     extras_require={
         name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "onnx", "wandb")
@@ -42,6 +45,7 @@ setup(
             "train-eval-dataset = interp_e2e_driving.tools.dataset:main",
             "train-eval-import-log = interp_e2e_driving.tools.import_log:main",
             "train-eval-perceive = perception_driving.tools.perceive.__main__:main",
+            "train-eval-pack = perception_driving.tools.pack:main",
             "train-eval-convert = interp_e2e_driving.tools.convert:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",

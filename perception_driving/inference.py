@@ -41,7 +41,7 @@ class Perceiver:
 
     @classmethod
     def load(cls, run_dir: str | Path) -> "Perceiver":
-        """The newest model in a run's folder."""
+        """The newest model in a run's folder, or the bundled one for `"street"`."""
         return cls(*load_model(run_dir))
 
     @functools.cached_property

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed project with plain pip, from a wheel and then from a git URL, into a new
-# environment outside the checkout, and runs smoke.gin from there. It takes several minutes.
+# environment outside the checkout, and runs smoke.gin and loads `street` there. It takes minutes.
 set -euo pipefail
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 scratch=$(mktemp -d)
@@ -18,5 +18,6 @@ for origin in wheels/*.whl "git+file://$project"; do
   rm -rf logs
   env/bin/train-eval --gin_file=smoke.gin
   test -s logs/town-v0/smoke/report.html
+  env/bin/python -c 'from perception_driving.inference import Perceiver; Perceiver.load("street")'
   echo "Works when installed from $origin"
 done

@@ -31,6 +31,7 @@ MODELS = registry.Registry("train_eval.model_network_ctor_type")
 # For a name in MODELS: the same model with the heads that detect, map and localize.
 WITH_DRIVING_HEADS = registry.Registry(MODELS.binding)
 HEADS = registry.Registry("train_eval.heads")
+PRETRAINED: dict[str, Path] = {}  # the folders of the models that come with a package, by name
 _NOT_OF_THE_SHAPE = (
     "perception_weight",
     "kl_weight",
@@ -119,8 +120,9 @@ class ModelSpec:
 class StoredModel:
     """A model with its spec, which together make a run's `model/`."""
 
-    def __init__(self, spec: ModelSpec) -> None:
-        self.spec, self.identity, self.model = spec, spec.identity, spec.build()
+    def __init__(self, spec: ModelSpec, model: LatentModel | None = None) -> None:
+        self.spec, self.identity = spec, spec.identity
+        self.model = spec.build() if model is None else model
 
     @property
     def is_built_in(self) -> bool:
@@ -129,7 +131,7 @@ class StoredModel:
     @classmethod
     def load(cls, run_dir: str | Path) -> "StoredModel":
         stored = cls(read_spec(run_dir))
-        if stored._weights(Path(run_dir).expanduser()).restore() is None:
+        if stored._weights(locate(run_dir)).restore() is None:
             raise UserError(
                 f"The weights in {run_dir}/model are missing. Run the training command again, "
                 "which writes them anew from its checkpoint."
@@ -145,8 +147,15 @@ class StoredModel:
         return CheckpointFolder(run_dir / "model", 2, model=self.model)
 
 
+def locate(model: str | Path) -> Path:
+    """A run's folder, or that of the pretrained model of this name unless a run here has it."""
+    folder = Path(model).expanduser()
+    is_run = (folder / "run.json").is_file() or (folder / "model" / "model.json").is_file()
+    return folder if is_run else PRETRAINED.get(str(model), folder)
+
+
 def read_spec(run_dir: str | Path) -> ModelSpec:
-    path = Path(run_dir).expanduser() / "model" / "model.json"
+    path = locate(run_dir) / "model" / "model.json"
     if not path.is_file():
         raise UserError(
             f"{run_dir} holds no trained model. Give a run's own folder, such as "

@@ -55,7 +55,7 @@ class Experiment(_Group):
     deterministic: bool = False  # the same seed gives the same weights
     # Another run's folder. Its checkpoint is evaluated and exported to this one, with no training.
     from_run: str | None = None
-    # Another run's folder. A new run starts from those of its weights that fit, and trains on.
+    # Another run's folder, or 'street'. A new run starts from those of its weights that fit.
     init_from: str | None = None
     # Or "best", or a step: which one from_run, init_from and training=False take.
     checkpoint: int | str = "newest"

@@ -19,7 +19,8 @@ from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
-_DIGEST, _DRIVES = "data set and split", "scans of imported drives"  # keys of a run's identity
+# Keys of a run's identity.
+_DIGEST, LEARNED_DRIVES = "data set and split", "scans of imported drives"
 
 
 class DatasetExperience(Experience):
@@ -31,7 +32,7 @@ class DatasetExperience(Experience):
         # The run that is resumed or scored, if any.
         run = run_folder.read_run(Path(settings.experiment.from_run or folder).expanduser())
         stored = run["identity"] if run else {}
-        is_old = bool(stored.get(_DIGEST)) and _DRIVES not in stored  # of the first release
+        is_old = bool(stored.get(_DIGEST)) and LEARNED_DRIVES not in stored  # of the first release
         task = None
         if run_drives(settings) and all(
             is_imported(Path(p).expanduser()) for p in data.dataset_dir
@@ -42,13 +43,13 @@ class DatasetExperience(Experience):
             task = task or load_environments(settings, channels)[0].task
         self._dataset = Dataset(data.dataset_dir, task, channels, data.dataset_weights, is_old)
         self._description = self._describe(channels)
-        self._learned = stored.get(_DRIVES, {}) if run else _inherited(settings)
+        self._learned = stored.get(LEARNED_DRIVES, {}) if run else _inherited(settings)
         self._split = split = self._choose_split()
         cuts = sorted([*self._learned.items(), *split.trained_drives.items()])
         self.identity = {
             "town": sorted({e.place for e in split.training if e.town}),
             _DIGEST: split.digest,
-            _DRIVES: stored.get(_DRIVES, dict(cuts)),  # the later of two cuts stays
+            LEARNED_DRIVES: stored.get(LEARNED_DRIVES, dict(cuts)),  # the later of two cuts stays
         }
         if is_old and settings.experiment.from_run is None:
             self._keep_old_split(stored)
@@ -146,7 +147,7 @@ def _inherited(settings: RunSettings) -> dict[str, int]:
     """What the run in `init_from` has learned of imported drives."""
     origin = settings.experiment.init_from
     run = run_folder.read_run(Path(origin).expanduser()) if origin else None
-    return run["identity"].get(_DRIVES, {}) if run else {}
+    return run["identity"].get(LEARNED_DRIVES, {}) if run else {}
 
 
 def _check_sizes(settings: RunSettings, task: DrivingSettings) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from tf_agents.specs import tensor_spec
 
 from interp_e2e_driving.agents.job import Builder, Context, Job, Rates, build_job
+from interp_e2e_driving.agents.models import locate
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import NO_PLUG_INS
@@ -97,7 +98,7 @@ class Runner:
         checkpoints = Checkpoints(folder, job)
         notes = checkpoints.restore()
         if notes is None and settings.experiment.init_from is not None:
-            origin = Path(settings.experiment.init_from).expanduser()
+            origin = locate(settings.experiment.init_from)
             copy_weights(job, origin, settings.experiment.checkpoint, identity.get("town"))
         resumed_at = int(job.step)
         if stored is None:

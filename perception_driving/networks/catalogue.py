@@ -4,6 +4,7 @@ from pathlib import Path
 
 from interp_e2e_driving.agents import MODELS, READOUTS
 from interp_e2e_driving.agents.models import (
+    PRETRAINED,
     WITH_DRIVING_HEADS,
     ModelSpec,
     StoredModel,
@@ -11,6 +12,7 @@ from interp_e2e_driving.agents.models import (
     read_spec,
 )
 from interp_e2e_driving.utils.errors import UserError
+from perception_driving import pretrained
 from perception_driving.networks import GridModel, ObjectModel, PerceptionModel, SingleFrameModel
 from perception_driving.networks.grid.route_readout import route_features
 from perception_driving.networks.sequential_latent_pixor_network import (
@@ -39,10 +41,11 @@ WITH_DRIVING_HEADS["non-hierarchical"] = bindable(
     PixorSLMNonHierarchical, "base_depth", "latent_size", "reads_action"
 )
 READOUTS["route"] = route_features
+PRETRAINED["street"] = pretrained.STREET
 
 
 def load_model(run_dir: str | Path) -> tuple[ModelSpec, PerceptionModel]:
-    """The newest model of a perception run."""
+    """The newest model of a perception run, or the bundled one for `street`."""
     stored = StoredModel.load(run_dir)
     if not isinstance(stored.model, PerceptionModel):
         raise UserError(f"The model in {run_dir} has no driving heads. Use its export/ instead.")

@@ -173,7 +173,6 @@ def test_a_simulators_data_set(perceive):
 @pytest.mark.parametrize(
     ("model", "log", "out", "message"),
     [
-        ("street", "log", "out", "no bundled `street` model yet"),
         ("nowhere", "log", "out", "nowhere"),
         (RUN, "nowhere", "out", "does not exist"),
         (RUN, "log", "log/out", "never written to"),

@@ -3,7 +3,7 @@
 Where the log has labels, the detections are scored too.
 
 Example:
-  scripts/perceive.py logs/town-v0/quickstart 2011_09_26/2011_09_26_drive_0005_sync --out=seen
+  scripts/perceive.py street 2011_09_26/2011_09_26_drive_0005_sync --out=seen
 """
 
 import argparse
@@ -22,7 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("model", help="a perception run's folder")
+    parser.add_argument(
+        "model", help="`street` for the bundled model, or a perception run's folder"
+    )
     parser.add_argument(
         "log",
         type=Path,
@@ -40,11 +42,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: argparse.Namespace) -> None:
-    if flags.model == "street" and not Path(flags.model).exists():
-        raise UserError(
-            "This version has no bundled `street` model yet. Give a perception run's folder, such "
-            "as logs/town-v0/quickstart, which scripts/quickstart.sh trains."
-        )
     with console.quiet_imports():
         from perception_driving.tools.perceive.frames import ScanSource, open_source
         from perception_driving.tools.perceive.running import perceive
