@@ -1,4 +1,7 @@
-"""Steps a second and reset time of the embedded town, on one core, with every observation."""
+"""Steps a second and reset time of the embedded town, on one core, with every observation.
+
+With --streets: of the lifelike streets, with the window and the observations of `street.gin`.
+"""
 
 import argparse
 import contextlib
@@ -10,10 +13,22 @@ from typing import Any
 
 import psutil
 
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.env import DrivingEnv
+from interp_e2e_driving.environments.driving.lidar_patterns import PATTERNS
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.town.env import make
+
+_STREETS = {
+    "streets": True,
+    "obs_range": 64.0,
+    "d_behind": 32.0,
+    "lidar_bin": 1 / 6,
+    "dt": 0.2,
+    "max_time_episode": 30,
+    "obs_channels": (keys.HEIGHTS, "odometry", keys.INTERVAL, keys.OBJECTS, "state"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,18 +36,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vehicles", type=int, default=100)
     parser.add_argument("--walkers", type=int, default=0)
     parser.add_argument("--size", type=int, default=64, help="pixels along each side of an image")
-    parser.add_argument("--episodes", type=int, default=6, help="of up to 500 steps each")
+    parser.add_argument("--episodes", type=int, default=6, help="of up to 500 steps, or 30")
+    parser.add_argument(
+        "--streets",
+        nargs="?",
+        const="hdl64e",
+        choices=PATTERNS,
+        help="lifelike streets, seen by this lidar (default: hdl64e); --size then has no effect",
+    )
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
+    view: dict[str, Any] = _STREETS | {"lidars": [args.streets]}
+    if not args.streets:
+        view = {"lidar_bin": DrivingSettings.obs_range / max(args.size, 1), "pixor_size": args.size}
     with _one_core() as pinned:
         started = time.perf_counter()
         with make(
             town=args.town,
             number_of_vehicles=args.vehicles,
             number_of_walkers=args.walkers,
-            lidar_bin=DrivingSettings.obs_range / max(args.size, 1),
-            pixor_size=args.size,
+            **view,
         ) as env:
             # The first frames compile the sensors, so they count as start-up.
             observation, _ = env.reset(seed=0)
