@@ -37,6 +37,7 @@ NO_PLUG_INS: dict[str, Any] = {
     "number_of_cyclists": 0,
     "streets": False,
     "lidars": None,
+    "street contents": {},
 }
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
@@ -179,6 +180,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity["number_of_cyclists"] = task.number_of_cyclists
         identity["streets"] = task.streets
         identity["lidars"] = task.lidars and [list(entry) for entry in task.lidars]
+        identity["street contents"] = task.street_changes
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")

@@ -3,11 +3,11 @@
 import math
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 
 def whole(name: str, value: object, low: int, high: int) -> int:
@@ -51,6 +51,26 @@ def items(name: str, value: object) -> tuple[object, ...]:
     if isinstance(value, str) or not isinstance(value, Sequence) or not value:
         raise UserError(f"{name} must be a list with at least one entry, not {value!r}.")
     return tuple(value)
+
+
+def mix(name: str, value: object, noun: str, known: Sequence[str]) -> tuple[tuple[str, float], ...]:
+    """(name, weight) pairs, from a name, a list of names or of such pairs, or a dict of weights."""
+    if isinstance(value, Mapping):
+        value = list(value.items())
+    pairs = []
+    for entry in items(name, [value] if isinstance(value, str) else value):
+        pair = (entry, 1.0) if isinstance(entry, str) else entry
+        if not (isinstance(pair, Sequence) and len(pair) == 2 and isinstance(pair[0], str)):
+            example = {known[0]: 3, known[-1]: 1}
+            raise UserError(
+                f"{name} must list names, or be a dict such as {example}, but it holds {entry!r}."
+            )
+        if pair[0] not in known:
+            raise unknown_name(noun, pair[0], known)
+        pairs.append((pair[0], real(f"The weight of {pair[0]} in {name}", pair[1], 0, 1e9)))
+    if not any(weight for _, weight in pairs):
+        raise UserError(f"Every weight in {name} is 0. Raise at least one.")
+    return tuple(pairs)
 
 
 def reals(

@@ -25,9 +25,12 @@ def test_a_built_in_town_has_every_feature_and_no_dead_end(name):
     town = load_map(name)
     roads = [lane for lane in driving_lanes(town.network) if not lane.in_junction]
     assert {lane.kind for lane in town.network.lanes} == {"driving", "pavement", "crossing"}
-    assert {lane.left_marking for lane in roads} == {"centre", "broken", "solid"}
+    narrow = name == "oldquarter"
+    markings = {"centre", "solid"} if narrow else {"centre", "broken", "solid"}
+    assert {lane.left_marking for lane in roads} == markings
+    assert {lane.width for lane in roads} == {3.0 if narrow else 3.5}
     assert sum(np.ptp(np.unwrap(headings(lane.centre))) > 0.8 for lane in roads) >= 10
-    assert len(town.signals) >= 12
+    assert len(town.signals) >= (8 if narrow else 12)
     assert len(town.net.roundabout_edges) == 4
     assert all(lane.successors for lane in driving_lanes(town.network))
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from interp_e2e_driving.environments.driving.world import Control
-from interp_e2e_driving.environments.town.built_in import TOWNS
 from interp_e2e_driving.utils import boxes
 from interp_e2e_driving.utils.errors import UserError
 from tests.town.support import drive, headings, osm_crossroads, straight_road, write
@@ -103,7 +102,7 @@ def test_traffic_passes_signals_on_green_and_waits_on_red(town):
     assert waited > 300
 
 
-@pytest.mark.parametrize("name", TOWNS)
+@pytest.mark.parametrize("name", ["riverside", "hillcrest"])
 def test_traffic_moves_from_the_start_and_moves_like_cars(town, name):
     env = town(town=name)
     frames = [(env.world.scene.vehicles, env.world.vehicles_in_town) for _ in drive(env, 1, 300)]

@@ -1,12 +1,10 @@
 """The beams of real spinning lidars, and the setting that chooses among them."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from interp_e2e_driving.utils import checks
-from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 Mix = tuple[tuple[str, float], ...]  # names, each with its weight
 
@@ -55,19 +53,4 @@ USUAL_MIX: Mix = (
 
 def check_mix(name: str, value: object) -> Mix:
     """From a name, a list of names or of (name, weight), or a dict of names and weights."""
-    if isinstance(value, Mapping):
-        value = list(value.items())
-    mix = []
-    for entry in checks.items(name, [value] if isinstance(value, str) else value):
-        pair = (entry, 1.0) if isinstance(entry, str) else entry
-        if not (isinstance(pair, Sequence) and len(pair) == 2 and isinstance(pair[0], str)):
-            raise UserError(
-                f"{name} must list names, or be a dict such as {{'hdl64e': 3, 'vlp16': 1}}, but "
-                f"it holds {entry!r}."
-            )
-        if pair[0] not in PATTERNS:
-            raise unknown_name("lidar", pair[0], list(PATTERNS))
-        mix.append((pair[0], checks.real(f"The weight of {pair[0]} in {name}", pair[1], 0, 1e9)))
-    if not any(weight for _, weight in mix):
-        raise UserError(f"Every weight in {name} is 0. Raise at least one.")
-    return tuple(mix)
+    return checks.mix(name, value, "lidar", list(PATTERNS))

@@ -12,6 +12,18 @@ from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 TASK_MODES = ("random", "roundabout")
+STREET_DENSITIES = ("street_parking", "street_pedestrians", "street_cyclists", "street_clutter")
+# Each with its usual share of the kerbs.
+STREET_DISTRICTS = {
+    "old_town": 22.0,
+    "suburb": 28.0,
+    "car_park": 13.0,
+    "yard": 7.0,
+    "building_site": 3.0,
+    "square": 12.0,
+    "park": 8.0,
+    "country": 7.0,
+}
 MIN_IMAGE_SIZE = 8
 MAX_IMAGE_SIZE = 1024
 
@@ -55,6 +67,12 @@ class DrivingSettings:
     streets: bool = False  # the town only: lifelike streets and lidars, new in each episode
     # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
     lidars: lidar_patterns.Mix | None = None
+    street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
+    street_pedestrians: float = 1.0  # times the streets' usual number
+    street_cyclists: float = 1.0  # times the streets' usual number
+    street_clutter: float = 1.0  # times the streets' usual number of bushes, bins, signs and so on
+    # The kinds of street, such as {"old_town": 3, "country": 1}; None is a usual mix of all.
+    street_districts: tuple[tuple[str, float], ...] | None = None
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -99,6 +117,14 @@ class DrivingSettings:
         """The keys that `obs_channels` may name, with those of this rig's cameras."""
         return (*self.sensor_rig.cameras_by_key, *(k for k in keys.CHANNELS if k != "camera"))
 
+    @property
+    def street_changes(self) -> dict[str, Any]:
+        """The settings of the streets' contents that are not the usual ones, as JSON holds them."""
+        changes = {name: value for name in STREET_DENSITIES if (value := getattr(self, name)) != 1}
+        if self.street_districts is not None:
+            changes["street_districts"] = [list(pair) for pair in self.street_districts]
+        return changes
+
     def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Checks a field and stores its plain form."""
         object.__setattr__(self, name, check(name, getattr(self, name), *limits))
@@ -122,6 +148,15 @@ class DrivingSettings:
 
     def _check_streets(self) -> None:
         self._check("streets", checks.flag)
+        for name in STREET_DENSITIES:
+            self._check(name, checks.real, 0.0, 5.0)
+        if self.street_districts is not None:
+            known = list(STREET_DISTRICTS)
+            mix = checks.mix("street_districts", self.street_districts, "district", known)
+            object.__setattr__(self, "street_districts", mix)
+        if self.street_changes and not self.streets:
+            name = next(iter(self.street_changes))
+            raise UserError(f"{name} changes only the town's streets. Set streets=True too.")
         if self.lidars is None:
             return
         self._check("lidars", lidar_patterns.check_mix)

@@ -19,6 +19,8 @@ class Plan:
     signalled: tuple[str, ...]
     roundabouts: dict[str, float]  # junction: radius of the lane's centre line
     streets: tuple[Street, ...]
+    lane_width: float = _LANE_WIDTH_M
+    pavement_width: float = _PAVEMENT_WIDTH_M
 
 
 def _streets(lanes: int, *chain: str | Point) -> list[Street]:
@@ -77,9 +79,32 @@ _HILLCREST = Plan(
         *_streets(1, "j2", "o5"),
     ),
 )
+
+# Short, crooked and narrow streets of one lane each way.
+_OLD_QUARTER = Plan(
+    junctions={
+        "n1": (-70, 125), "n2": (15, 135), "n3": (105, 115),
+        "w1": (-160, 45), "a1": (-75, 40), "a2": (10, 50), "a3": (95, 35), "e1": (175, 40),
+        "w2": (-155, -50), "b1": (-65, -45), "market": (20, -45), "b3": (105, -50),
+        "e2": (180, -45), "s1": (-70, -130), "s2": (15, -140), "s3": (100, -130),
+    },
+    signalled=("a2", "b1"),
+    roundabouts={"market": 14.0},
+    streets=(
+        *_streets(1, "w1", (-160, 120), "n1", "n2", "n3", (172, 105), "e1", "e2", (178, -122), "s3",
+                  "s2", "s1", (-150, -125), "w2", "w1"),
+        *_streets(1, "w1", (-130, 43), (-110, 30), "a1", "a2", (45, 53), (65, 37), "a3", "e1"),
+        *_streets(1, "w2", "b1", "market", "b3", (135, -52), (150, -44), "e2"),
+        *_streets(1, "n1", "a1", (-77, 10), (-63, -15), "b1", "s1"),
+        *_streets(1, "n2", (17, 105), (6, 80), "a2", "market", "s2"),
+        *_streets(1, "n3", "a3", "b3", (108, -80), (98, -102), "s3"),
+    ),
+    lane_width=3.0,
+    pavement_width=1.5,
+)
 # fmt: on
 
-TOWNS = {"riverside": _RIVERSIDE, "hillcrest": _HILLCREST}
+TOWNS = {"riverside": _RIVERSIDE, "hillcrest": _HILLCREST, "oldquarter": _OLD_QUARTER}
 DEFAULT_TOWN = "riverside"
 
 
@@ -107,10 +132,15 @@ def plain_xml(plan: Plan) -> tuple[str, str]:
         points = [complex(*point) for point in (plan.junctions[start], *bends, plan.junctions[end])]
         first, last = attach(start, end, points[1]), attach(end, start, points[-2])
         shape = _smooth(np.array([nodes[first], *points[1:-1], nodes[last]]))
-        edges += [_edge(first, last, lanes, shape), _edge(last, first, lanes, shape[::-1])]
+        edges += [
+            _edge(plan, first, last, lanes, shape),
+            _edge(plan, last, first, lanes, shape[::-1]),
+        ]
     for name, radius in plan.roundabouts.items():
         centre = complex(*plan.junctions[name])
-        edges += _ring(centre, radius, {arm: np.angle(nodes[arm] - centre) for arm in arms[name]})
+        edges += _ring(
+            plan, centre, radius, {arm: np.angle(nodes[arm] - centre) for arm in arms[name]}
+        )
     node_elements = "".join(
         f'<node id="{name}" x="{point.real:.2f}" y="{point.imag:.2f}" '
         f'type="{"traffic_light" if name in plan.signalled else "priority"}"/>'
@@ -127,7 +157,7 @@ def _smooth(points: np.ndarray) -> np.ndarray:
     return points
 
 
-def _ring(centre: complex, radius: float, arms: dict[str, float]) -> list[str]:
+def _ring(plan: Plan, centre: complex, radius: float, arms: dict[str, float]) -> list[str]:
     """An anticlockwise roundabout through `arms`, which maps nodes to their bearings."""
     names = sorted(arms, key=arms.__getitem__)
     pairs = list(zip(names, names[1:] + names[:1], strict=True))
@@ -135,16 +165,16 @@ def _ring(centre: complex, radius: float, arms: dict[str, float]) -> list[str]:
     for start, end in pairs:
         angles = arms[start] + np.linspace(0, (arms[end] - arms[start]) % (2 * np.pi), 20)
         # SUMO lays a lane to the right of its edge's line, which here is outwards.
-        line = centre + (radius - _LANE_WIDTH_M / 2) * np.exp(1j * angles)
-        edges.append(_edge(start, end, 1, line))
+        line = centre + (radius - plan.lane_width / 2) * np.exp(1j * angles)
+        edges.append(_edge(plan, start, end, 1, line))
     ring = " ".join(f"{start}-{end}" for start, end in pairs)
     return [*edges, f'<roundabout nodes="{" ".join(names)}" edges="{ring}"/>']
 
 
-def _edge(start: str, end: str, lanes: int, shape: np.ndarray) -> str:
+def _edge(plan: Plan, start: str, end: str, lanes: int, shape: np.ndarray) -> str:
     points = " ".join(f"{point.real:.2f},{point.imag:.2f}" for point in shape)
     return (
         f'<edge id="{start}-{end}" from="{start}" to="{end}" numLanes="{lanes}" '
-        f'priority="{lanes}" speed="{_SPEED_LIMITS_MPS[lanes]}" width="{_LANE_WIDTH_M}" '
-        f'sidewalkWidth="{_PAVEMENT_WIDTH_M}" disallow="pedestrian" shape="{points}"/>'
+        f'priority="{lanes}" speed="{_SPEED_LIMITS_MPS[lanes]}" width="{plan.lane_width}" '
+        f'sidewalkWidth="{plan.pavement_width}" disallow="pedestrian" shape="{points}"/>'
     )

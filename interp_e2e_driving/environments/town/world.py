@@ -59,6 +59,7 @@ class TownWorld:
             signal_links=self.map.signal_links,
             cyclists=settings.number_of_cyclists,
             varied_sizes=settings.streets,
+            start_near=settings.streets,
         )
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)

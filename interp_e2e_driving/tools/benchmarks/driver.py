@@ -8,7 +8,6 @@ import numpy as np
 
 from interp_e2e_driving.environments.driving.env import DrivingEnv
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
-from interp_e2e_driving.environments.town.built_in import TOWNS
 from interp_e2e_driving.environments.town.env import make
 
 NEVER_BRAKES = f"{__name__}:NeverBrakes"  # as a `WorkerPolicy` names it
@@ -23,7 +22,7 @@ class NeverBrakes(ScriptedDriver):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--towns", nargs="+", default=list(TOWNS), help="built-in towns or map files"
+        "--towns", nargs="+", default=["riverside", "hillcrest"], help="built-in towns or map files"
     )
     parser.add_argument("--episodes", type=int, default=30, help="in each town")
     parser.add_argument("--first_seed", type=int, default=1000)

@@ -157,16 +157,9 @@ def country(stretch: Stretch) -> None:
     parking.here_and_there(stretch, 0.5, front + 3, 120)
 
 
-# Each with its usual share of the kerbs.
-DISTRICTS: dict[Callable[[Stretch], None], float] = {
-    old_town: 22,
-    suburb: 28,
-    car_park: 13,
-    yard: 7,
-    building_site: 3,
-    square: 12,
-    park: 9,
-    country: 9,
+DISTRICTS: dict[str, Callable[[Stretch], None]] = {
+    district.__name__: district
+    for district in (old_town, suburb, car_park, yard, building_site, square, park, country)
 }
 
 

@@ -1,6 +1,5 @@
 """Draws an episode's street: lays out the kerbs near the route, and keeps what fits."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from interp_e2e_driving.environments.driving.polyline import Polyline
+from interp_e2e_driving.environments.driving.settings import STREET_DISTRICTS, DrivingSettings
 from interp_e2e_driving.environments.town import bicycle
 from interp_e2e_driving.environments.town.maps import TownMap
 from interp_e2e_driving.environments.town.rendering.planning import first_come
@@ -19,10 +19,15 @@ from interp_e2e_driving.environments.town.streets.districts import DISTRICTS
 from interp_e2e_driving.environments.town.streets.kerbs import Kerbs
 from interp_e2e_driving.environments.town.streets.passers_by import PasserBy, PassersBy
 from interp_e2e_driving.environments.town.streets.props import UNLABELLED, VARIANTS, variant
-from interp_e2e_driving.environments.town.streets.settings import StreetSettings
 from interp_e2e_driving.environments.town.streets.sizes import draw_large_share
 from interp_e2e_driving.environments.town.streets.street import FIRST_STANDING_ID, Street
-from interp_e2e_driving.environments.town.streets.stretch import Proposals, Rank, Site, Stretch
+from interp_e2e_driving.environments.town.streets.stretch import (
+    Densities,
+    Proposals,
+    Rank,
+    Site,
+    Stretch,
+)
 from interp_e2e_driving.utils.boxes import corners, wrap_angle
 
 _STRETCH_M = (22.0, 60.0)
@@ -30,8 +35,8 @@ _LOT_DEPTH_M = 12.0  # a stretch is laid out if its kerb, or the ground this far
 _MAIN_DISTRICT_SHARE = 0.4  # of an episode's stretches; the others draw their own
 _DENSITY_SPREAD = 0.3  # between episodes, as the deviation of the logarithm
 _ROUTE_STEP_M = 4.0
-_ELBOW_ROOM_M = 0.55  # on each side of the ego
-_CORNER_CUT_M = 1.6  # more room for each radian that the route turns, since drivers cut corners
+_ELBOW_ROOM_M = 0.42  # on each side of the ego
+_CORNER_CUT_M = 1.4  # more room for each radian that the route turns, since drivers cut corners
 _LENGTH_COLUMNS = [parts.X, parts.Y, parts.Z, *range(parts.HALF_X, parts.BEVEL + 1)]
 
 
@@ -42,20 +47,18 @@ def plan_street(
     length_m: float,
     reach_m: float,
     rng: np.random.Generator,
-    settings: StreetSettings | None = None,
+    settings: DrivingSettings,
 ) -> Street:
     """What stands within `reach_m` of the first `length_m` that the ego drives from `start`."""
-    settings = settings or StreetSettings()
-    kerbs, poses = _kerbs(town, settings.keep_pavements), _poses(town, start, route, length_m)
+    mix = settings.street_districts or STREET_DISTRICTS.items()
+    # SUMO's walkers know only the map, so its pavements stay clear for them.
+    kerbs = _kerbs(town, keep_pavements=settings.number_of_walkers > 0)
+    poses = _poses(town, start, route, length_m)
     way = KDTree(poses[:, :2])
     random, proposals = Random(int(rng.integers(2**62))), Proposals()
     proposals.sites.extend(_signal_sites(town.signals, random))
-    shares = {
-        district: share
-        for district, share in DISTRICTS.items()
-        if settings.districts is None or district.__name__ in settings.districts
-    }
-    common = (random, _varied(settings, random), draw_large_share(rng), proposals)
+    shares = {DISTRICTS[name]: share for name, share in mix}
+    common = (random, _densities(settings, random), draw_large_share(rng), proposals)
     main = random.choices(list(shares), list(shares.values()))[0]
     stretches = [
         stretch
@@ -105,10 +108,9 @@ def _ego_room(poses: np.ndarray) -> shapely.Geometry:
     return room
 
 
-def _varied(settings: StreetSettings, random: Random) -> StreetSettings:
-    names = ("parking", "pedestrians", "cyclists", "clutter")
-    varied = {n: getattr(settings, n) * random.lognormvariate(0, _DENSITY_SPREAD) for n in names}
-    return dataclasses.replace(settings, **varied)
+def _densities(settings: DrivingSettings, random: Random) -> Densities:
+    usual = (getattr(settings, f"street_{name}") for name in Densities._fields)
+    return Densities(*(each * random.lognormvariate(0, _DENSITY_SPREAD) for each in usual))
 
 
 def _within(stretches: list[Stretch], way: KDTree, reach_m: float) -> list[Stretch]:

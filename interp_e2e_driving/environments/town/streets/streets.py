@@ -45,7 +45,8 @@ class Streets:
         self._sweep: Sweep | None = None
         length = settings.max_time_episode * settings.dt * settings.desired_speed * _OVERSPEED
         start = (ego.x, ego.y, ego.yaw)
-        street = plan_street(self._town, start, route, length, self.reach_m, self._rng(_PLAN))
+        rng = self._rng(_PLAN)
+        street = plan_street(self._town, start, route, length, self.reach_m, rng, settings)
         rng = self._rng(_TERRAIN)
         relief = draw_relief(rng)
         terrain = Terrain(self._layout, street.paved, street.bays, relief, self.reach_m, rng)

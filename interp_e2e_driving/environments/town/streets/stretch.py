@@ -14,7 +14,6 @@ from typing import NamedTuple, TypeVar
 from interp_e2e_driving.environments.town.streets.kerbs import Kerb
 from interp_e2e_driving.environments.town.streets.passers_by import PasserBy
 from interp_e2e_driving.environments.town.streets.props import VARIANTS, Kind, Prop, variant
-from interp_e2e_driving.environments.town.streets.settings import StreetSettings
 
 Box = tuple[float, float, float, float, float]  # x, y, yaw, half length, half width
 _Choice = TypeVar("_Choice")
@@ -31,6 +30,15 @@ class Rank(enum.IntEnum):
     PERSON = 2
     LOT = 3
     CLUTTER = 4
+
+
+class Densities(NamedTuple):
+    """An episode's multiples of the usual."""
+
+    parking: float
+    pedestrians: float
+    cyclists: float
+    clutter: float
 
 
 class Site(NamedTuple):
@@ -58,7 +66,7 @@ class Stretch:
     start: float
     end: float
     rng: Random
-    densities: StreetSettings
+    densities: Densities
     large_share: float  # of the parked vehicles, those from a fleet of large cars
     proposals: Proposals
 

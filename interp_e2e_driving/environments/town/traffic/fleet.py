@@ -18,6 +18,7 @@ _FOUR_WHEELED = [index for index, style in enumerate(VEHICLE_STYLES) if style[2]
 _ROUTE_M = 500.0  # planned at a time
 _ROUTE_RESERVE_EDGES = 4
 _DECIDE_EVERY_S = 0.2  # drivers hold their pedals in between, which also saves much time
+_STARTS_PER_VEHICLE = 4  # slots, of those nearest the ego; in denser traffic, little moves
 _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
@@ -59,6 +60,9 @@ class Fleet:
             for slot in self._roads.slots
             if abs(slot.point - ego) > _CLEAR_OF_EGO_M and _cell(slot.point) not in taken
         ]
+        if self._setup.start_near:
+            free.sort(key=lambda slot: abs(slot.point - ego))
+            del free[_STARTS_PER_VEHICLE * (self._setup.vehicles + self._setup.cyclists) :]
         slots = self._rng.sample(free, min(self.missing, len(free)))
         # Leaders go first, so that their followers can choose a safe speed.
         for slot in sorted(slots, key=lambda slot: -slot.position):

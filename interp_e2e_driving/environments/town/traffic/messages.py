@@ -23,6 +23,7 @@ class Setup:
     signal_links: Sequence[tuple[str, int]]
     cyclists: int = 0  # besides `vehicles`
     varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
+    start_near: bool = False  # whether vehicles start around the ego, and not all over the map
 
 
 @dataclass(frozen=True)
