@@ -201,7 +201,8 @@ def _points(points: ArrayLike) -> np.ndarray:
             f"{array.shape}. Reshape or transpose them."
         )
     rows = np.zeros((len(array), 4), np.float32)
-    rows[:, :3] = array[:, :3]
+    for axis in range(3):  # several times faster than copying rows of three
+        rows[:, axis] = array[:, axis]
     finite = np.isfinite(rows[:, 0] + rows[:, 1] + rows[:, 2])
     return rows if finite.all() else rows[finite]
 

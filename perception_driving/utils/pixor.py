@@ -18,6 +18,7 @@ DISTANCE_THRESHOLDS_M = (0.5, 1.0, 2.0)  # for objects so small that IoU says li
 SUPPRESSION_IOU = 0.1
 SCORE_FLOOR = 0.01  # twice an untrained head's score: it bounds the work, and is no cut-off to tune
 _AGREEING_IOU = 0.5
+_AT_ONCE = 32  # boxes that are suppressed together, since a call costs more than an overlap
 
 
 def decode(
@@ -41,11 +42,15 @@ def suppress(boxes: ArrayLike, scores: ArrayLike, iou: float = SUPPRESSION_IOU) 
     """The indices, best first, of the boxes that overlap no better kept box by more than `iou`."""
     boxes = as_boxes(boxes)
     waiting = np.argsort(-np.asarray(scores), kind="stable")
-    kept = []
+    kept: list[int] = []
     while len(waiting):
-        best, waiting = waiting[0], waiting[1:]
-        kept.append(best)
-        waiting = waiting[rotated_iou(boxes[best], boxes[waiting])[0] <= iou]
+        best, waiting = waiting[:_AT_ONCE], waiting[_AT_ONCE:]
+        apart, free = rotated_iou(boxes[best], boxes[best]) <= iou, np.ones(len(best), bool)
+        for i in range(len(best)):
+            if free[i]:
+                free[i + 1 :] &= apart[i, i + 1 :]
+        kept.extend(best[free])
+        waiting = waiting[(rotated_iou(boxes[best[free]], boxes[waiting]) <= iou).all(0)]
     return np.array(kept, np.int64)
 
 
