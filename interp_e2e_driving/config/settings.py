@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from interp_e2e_driving.collection import PoolSettings
+from interp_e2e_driving.datasets.relabelled import Labeller
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from interp_e2e_driving.utils.fields import (
@@ -111,11 +112,22 @@ class Data(_Group):
     dataset_eval_towns: list[str] | None = None  # holds out these towns or drives instead
     # How often training draws from each entry of dataset_dir. None goes by their sizes.
     dataset_weights: list[float] | None = None
+    # With @SteadyTracks(), the model in init_from labels the imported drives for training, and
+    # their own labels serve only evaluation.
+    dataset_labeller: Labeller | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.dataset_weights is not None and self.dataset_dir is None:
             raise UserError("train_eval.dataset_weights needs a list in train_eval.dataset_dir.")
+        labeller = self.dataset_labeller
+        if labeller is not None and (isinstance(labeller, type) or not callable(labeller)):
+            raise UserError("train_eval.dataset_labeller must be None, or such as @SteadyTracks().")
+        if labeller is not None and self.dataset_dir is None:
+            raise UserError(
+                "Self-training needs your log. Import it with scripts/import_log.py, and bind "
+                "train_eval.dataset_dir to that folder."
+            )
         for name in ("dataset_dir", "dataset_eval_towns"):
             value, binding = getattr(self, name), f"train_eval.{name}"
             if value is not None:

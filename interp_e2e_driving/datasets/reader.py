@@ -15,6 +15,7 @@ from interp_e2e_driving.datasets.completion import Completed, completed
 from interp_e2e_driving.datasets.description import FILE_NAME, Description, Town
 from interp_e2e_driving.datasets.drive_store import DriveStore, DriveWindows
 from interp_e2e_driving.datasets.drives import StoredDrive, is_imported, stored_drives
+from interp_e2e_driving.datasets.relabelled import RelabelledDrive
 from interp_e2e_driving.datasets.splits import Combined, Split, StoredEpisode
 from interp_e2e_driving.environments.driving import keys, rules
 from interp_e2e_driving.environments.driving.observations import observation_space
@@ -38,6 +39,7 @@ class Dataset:
         channels: the observations that are made of imported drives. None is all.
         weights: for each path, how often training draws from it. None goes by their sizes.
         mixed_routes: lets folders with and without the drawn route combine, with a warning.
+        relabel: training draws from `relabelled` drives, which lack their own labels.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Dataset:
         channels: Sequence[str] | None = None,
         weights: Sequence[float] | None = None,
         mixed_routes: bool = False,
+        relabel: bool = False,
     ) -> None:
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         found = [_find(Path(path).expanduser()) for path in given]
@@ -62,12 +65,18 @@ class Dataset:
         ]
         descriptions = {folder: completed(about) for folder, about in self._stored.items()}
         self.drives: list[StoredDrive] = []
+        self.relabelled: list[RelabelledDrive] = []
+        self._for_training = list(self._stores)
         self.episodes: list[StoredEpisode] = []
         for part, (folder, store) in enumerate(zip(self.folders, self._stores, strict=True)):
             spans = store.episode_spans()
             if isinstance(store, DriveStore):
                 descriptions[folder] = _describe(store.drives, view)
                 self.drives += store.drives
+                if relabel:
+                    anew = [RelabelledDrive(drive.path) for drive in store.drives]
+                    self._for_training[part] = DriveStore(anew, view)
+                    self.relabelled += anew
                 self.episodes += [StoredEpisode(part, s, store.drives[s[0]].town) for s in spans]
             else:
                 self.episodes += [_episode(part, span, self._stored[folder]) for span in spans]
@@ -139,7 +148,7 @@ class Dataset:
         return Split(training, held_out, Combined(windows, self._weights), self._content, trained)
 
     def _windows(self, part: int, spans: Sequence[Span]) -> Windows:
-        store = self._stores[part]
+        store = self._for_training[part]
         if isinstance(store, DriveStore):
             return DriveWindows(store, spans)
         replay = self._open(self.folders[part])

@@ -68,7 +68,7 @@ def read_scan(path: Path, cameras: Collection[str] | None = None, points: bool =
         axes=np.array(facts["axes"]),
         pose=None if pose is None else np.array(pose),
         images=images,
-        labels=None if labels is None else tuple(_label(*row) for row in labels),
+        labels=None if labels is None else tuple(label_of_row(*row) for row in labels),
         labelled=None if labelled is None else shapely.from_wkb(labelled),
         roads=None if roads is None else tuple(np.reshape(road, (-1, 3)) for road in roads),
     )
@@ -80,7 +80,10 @@ def checksums(path: Path) -> bytes:
         return repr([(member.filename, member.CRC) for member in archive.infolist()]).encode()
 
 
-def _label(category: str, centre: list, size: list, yaw: float, track: int, ignore: bool) -> Label:
+def label_of_row(
+    category: str, centre: list, size: list, yaw: float, track: int, ignore: bool
+) -> Label:
+    """From `dataclasses.astuple(label)` as JSON gives it back."""
     return Label(category, tuple(centre), tuple(size), yaw, track, ignore)
 
 

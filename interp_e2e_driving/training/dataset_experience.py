@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from interp_e2e_driving.agents import Job
 from interp_e2e_driving.collection import Episode, Policy
 from interp_e2e_driving.config.loaders import load_environments, run_drives
 from interp_e2e_driving.config.settings import RunSettings
@@ -19,6 +20,7 @@ from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
+_MODEL_LABELS = "model_labels"  # in the run's folder
 # Keys of a run's identity.
 _DIGEST, LEARNED_DRIVES = "data set and split", "scans of imported drives"
 
@@ -41,14 +43,22 @@ class DatasetExperience(Experience):
                 Description(**run["data"]).driving_task() if run and not settings.trains else None
             )
             task = task or load_environments(settings, channels)[0].task
-        self._dataset = Dataset(data.dataset_dir, task, channels, data.dataset_weights, is_old)
+        relabel = data.dataset_labeller is not None and settings.trains
+        self._dataset = Dataset(
+            data.dataset_dir, task, channels, data.dataset_weights, is_old, relabel
+        )
+        if relabel and not (settings.experiment.init_from and self._dataset.relabelled):
+            raise UserError(
+                "train_eval.dataset_labeller needs a model in train_eval.init_from, such as "
+                "'street', and a folder from scripts/import_log.py in train_eval.dataset_dir."
+            )
         self._description = self._describe(channels)
         self._learned = stored.get(LEARNED_DRIVES, {}) if run else _inherited(settings)
         self._split = split = self._choose_split()
         cuts = sorted([*self._learned.items(), *split.trained_drives.items()])
         self.identity = {
             "town": sorted({e.place for e in split.training if e.town}),
-            _DIGEST: split.digest,
+            _DIGEST: split.digest + ", model-labelled" * relabel,
             LEARNED_DRIVES: stored.get(LEARNED_DRIVES, dict(cuts)),  # the later of two cuts stays
         }
         if is_old and settings.experiment.from_run is None:
@@ -67,6 +77,19 @@ class DatasetExperience(Experience):
         if self._dataset.drives:
             self._tell_of_the_split()
         return self._description
+
+    def begin(self, folder: Path, seed: int, job: Job, state: Mapping[str, Any] | None) -> None:
+        labeller, model = self._settings.data.dataset_labeller, self._settings.experiment.init_from
+        if labeller is None or model is None:
+            return
+        trained = [
+            d for d in self._dataset.relabelled if d.town.identity in self._split.trained_drives
+        ]
+        if not sum(drive.label(labeller, model, folder / _MODEL_LABELS) for drive in trained):
+            raise UserError(
+                f"The model {model!r} follows no object steadily in these drives, so it has "
+                "nothing to learn from. See what scripts/perceive.py finds in them, or give others."
+            )
 
     def play(self, seed: int, numbers: Sequence[int], policy: Policy) -> list[Episode]:
         held_out = self._split.held_out
@@ -122,7 +145,7 @@ class DatasetExperience(Experience):
             _LOG.warning("The data set has no %s, so the model does without.", ", ".join(unsensed))
         if unknown := [name for name in seen.reconstruct_names if name in blank]:
             _LOG.info("The data set has no %s: not trained or scored.", ", ".join(unknown))
-        if keys.VEHICLES in blank:
+        if keys.VEHICLES in blank and not self._dataset.relabelled:
             _LOG.warning("The data set has no labels, so detection is not trained or scored.")
 
     def _tell_of_the_split(self) -> None:

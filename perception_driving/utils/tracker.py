@@ -1,23 +1,31 @@
 """Gives detections ids that last from frame to frame."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from interp_e2e_driving.utils.boxes import points_to_ego_frame, rotate
 
 UNTRACKED = -1
-_START_SCORE = 0.45  # a detection this sure starts a track
-_KEEP_SCORE = 0.25  # and one this sure may continue it
 _GATES_M = np.array([3.0, 1.5, 2.0])  # how far from its track each of `keys.CLASSES` may be found
 _PATIENCE_S = 1.5  # how long a track waits to be seen again
 _VELOCITY_GAIN = 0.3
 
 
+@dataclass(frozen=True)
+class Tracking:
+    """When a detection is tracked. What suits a model depends on how it scores."""
+
+    start_score: float = 0.45  # a detection this sure starts a track
+    keep_score: float = 0.25  # and one this sure may continue it
+
+
 class Tracker:
     """Moves each track by its velocity and the ego's motion, then pairs it with a detection."""
 
-    def __init__(self, step_seconds: float) -> None:
-        self._dt, self._next_id = step_seconds, 0
+    def __init__(self, step_seconds: float, rules: Tracking | None = None) -> None:
+        self._dt, self._rules, self._next_id = step_seconds, rules or Tracking(), 0
         self.forget()
 
     def forget(self) -> None:
@@ -55,7 +63,7 @@ class Tracker:
             velocities[seen] = self._velocities[tracks[seen]] + _VELOCITY_GAIN * surprise
         ids = np.full(len(boxes), UNTRACKED)
         ids[seen] = self._ids[tracks[seen]]
-        new = np.flatnonzero((tracks < 0) & (scores >= _START_SCORE))
+        new = np.flatnonzero((tracks < 0) & (scores >= self._rules.start_score))
         ids[new] = self._next_id + np.arange(len(new))
         self._next_id += len(new)
 
@@ -79,8 +87,8 @@ class Tracker:
         gates = _GATES_M * np.sqrt(max(1.0, dt / self._dt))  # a longer step leaves more in doubt
         allowed = (distances < gates[classes, None]) & (classes[:, None] == self._classes)
         costs = np.where(allowed, distances + self._unseen_s, gates.max() + _PATIENCE_S + dt)
-        sure = scores >= _START_SCORE
-        for group in (sure, ~sure & (scores >= _KEEP_SCORE)):
+        sure = scores >= self._rules.start_score
+        for group in (sure, ~sure & (scores >= self._rules.keep_score)):
             rows, columns = np.flatnonzero(group), np.flatnonzero(free)
             i, j = linear_sum_assignment(costs[np.ix_(rows, columns)])
             near = allowed[rows[i], columns[j]]
