@@ -19,6 +19,8 @@ _PANE = p.GLASS._replace(reflectance=0.008, passes=0.0)
 
 def town_house(rng: np.random.Generator) -> np.ndarray:
     """One of a terrace."""
+    if rng.random() < 0.2:
+        return _shop(rng)
     return _building(rng, rng.uniform(2.5, 7.0), rng.uniform(2.5, 5.0), rng.integers(2, 6))
 
 
@@ -28,7 +30,31 @@ def house(rng: np.random.Generator) -> np.ndarray:
 
 def hall(rng: np.random.Generator) -> np.ndarray:
     """A shop, a works or an office."""
+    if rng.random() < 0.2:
+        return _shop(rng)
     return _building(rng, rng.uniform(7.0, 13.0), rng.uniform(4.0, 7.0), rng.integers(1, 4))
+
+
+def _shop(rng: np.random.Generator) -> np.ndarray:
+    """A house on piers, with glass or nothing between them, and the goods to be seen inside."""
+    half_length, half_width, ceiling = rng.uniform((3.0, 2.0, 2.6), (7.5, 4.0, 3.6))
+    stone, pier, count = masonry(rng), rng.uniform(0.12, 0.4), rng.integers(3, 10)
+    piers = np.linspace(pier - half_length, half_length - pier, rng.integers(3, 6))
+    ends, front = np.array([-1, 1]) * (half_length - 0.1), pier - half_width
+    x, y = (rng.uniform(-0.75, 0.75, (count, 2)) * (half_length, half_width)).T
+    goods = (rng.uniform(0.7, 2.1, count), *rng.uniform(0.1, 0.55, (2, count)))
+    pieces = [
+        p.box(0, 0, ceiling, ceiling + rng.uniform(1, 9), half_length, half_width, stone),
+        p.box(0, half_width - 0.1, _CELLAR_M, ceiling, half_length, 0.1, stone),
+        p.box(ends, 0, _CELLAR_M, ceiling, 0.1, half_width, stone),
+        p.box(piers, front, _CELLAR_M, ceiling, pier, pier, stone, corner=pier * rng.integers(2)),
+        p.box(x, y, FOOTING_M, *goods, paint(rng)._replace(roughness=0.04)),
+    ]
+    if rng.random() < 0.7:
+        glass = p.GLASS._replace(passes=rng.uniform(0.1, 0.7))
+        pieces.append(p.box(0, front, 0, ceiling, half_length, 0.01, glass))
+        pieces.append(p.box(0, front, _CELLAR_M, rng.uniform(0.1, 0.8), half_length, 0.1, stone))
+    return p.join(pieces)
 
 
 def shed(rng: np.random.Generator) -> np.ndarray:
@@ -86,6 +112,11 @@ def _building(
         pieces.append(p.box(0, front, sill, top - 0.3, half_length - pier, 0.02, _PANE))
     if rng.random() < 0.5:
         pieces.append(posts(half_length - 0.15, front - recess - 0.06, top, 0.05, paint(rng)))
+    # Shutters, window boxes, lamps and name plates.
+    count = rng.integers(0, 3 * bays)
+    x, bottom = rng.uniform(-0.85, 0.85, count) * half_length, rng.uniform(0.3, 2.8, count)
+    height, *halves = rng.uniform((0.15, 0.1, 0.03), (1.2, 0.5, 0.22), (count, 3)).T
+    pieces.append(p.box(x, front - recess, bottom, bottom + height, *halves, paint(rng)))
     for annex, chance in ((_steps, 0.4), (_porch, 0.2), (_bay_window, 0.2), (_balcony, 0.35)):
         if rng.random() < chance:
             x = middles[door if annex in (_steps, _porch) else rng.integers(bays)]

@@ -27,20 +27,20 @@ _BY_THE_WALL = {
     furniture.box_on_a_post: 1, furniture.board: 1, furniture.sandwich_board: 1,
     furniture.containers: 0.7, furniture.oddment: 1, furniture.pillar: 0.5, greenery.topiary: 1.2,
     greenery.bush: 1, greenery.tall_grass: 0.7, people.parked_bicycle: 2,
-    people.parked_scooter: 0.6,
+    people.parked_scooter: 0.6, furniture.bicycle_rack: 0.8, furniture.cafe_table: 0.5,
 }
 _IN_A_GARDEN = {
     greenery.bush: 6, greenery.shrubbery: 3, greenery.hedge_block: 2, greenery.topiary: 2.5,
     greenery.low_tree: 3, greenery.street_tree: 2, greenery.conifer: 1.5, greenery.tall_grass: 2,
     buildings.shed: 1, fences.wall_corner: 0.8, furniture.wheelie_bins: 1, furniture.oddment: 1,
-    furniture.stack: 0.4, furniture.cafe_table: 0.4,
+    furniture.stack: 0.4, furniture.cafe_table: 0.4, greenery.bed: 1.2, fences.enclosure: 0.5,
 }
 _IN_A_YARD = {
     furniture.skip: 2, furniture.containers: 2, furniture.cabin: 1.5, furniture.stack: 3,
     furniture.heap: 2, furniture.oddment: 5, furniture.cone: 1.5, furniture.cabinet: 1,
     furniture.board: 1, furniture.lamp: 1, buildings.shed: 1.5, fences.wall_corner: 2,
     fences.concrete_barrier: 1, fences.site_barrier: 1.5, greenery.shrubbery: 1,
-    greenery.tall_grass: 1.5,
+    greenery.tall_grass: 1.5, fences.enclosure: 1.5,
 }
 _ON_A_SQUARE = {
     furniture.bench: 3, furniture.cafe_table: 3, furniture.planter: 3, furniture.pillar: 2,
@@ -48,11 +48,13 @@ _ON_A_SQUARE = {
     furniture.sandwich_board: 1.5, furniture.board: 1, furniture.oddment: 2.5, fences.wall: 1,
     fences.wall_corner: 0.7, buildings.shed: 0.5, buildings.bus_shelter: 0.5,
     greenery.street_tree: 4, greenery.sapling: 1.5, greenery.topiary: 1, greenery.hedge_block: 1.5,
-    people.parked_bicycle: 2, people.parked_scooter: 0.7,
+    people.parked_bicycle: 2, people.parked_scooter: 0.7, furniture.bicycle_rack: 2.5,
+    fences.enclosure: 1.5, fences.railing: 1,
 }
 _IN_A_WOOD = {
     greenery.street_tree: 6, greenery.low_tree: 3, greenery.conifer: 3, greenery.bush: 5,
     greenery.shrubbery: 4, greenery.tall_grass: 3, greenery.sapling: 0.5, furniture.heap: 0.5,
+    greenery.bed: 2,
 }
 _GARDEN_BOUNDARIES = {
     greenery.clipped_hedge: 5, greenery.wild_hedge: 3, fences.wall: 3, fences.slat_fence: 2.5,
@@ -64,12 +66,15 @@ _YARD_BOUNDARIES = {
 }
 _SITE_BOUNDARIES = {fences.site_barrier: 4, fences.concrete_barrier: 1.5, fences.wire_fence: 1}
 _KERB_GUARDS = {furniture.bollard: 3, furniture.planter: 1, greenery.topiary: 0.4}
+_KERB_FENCES = {fences.railing: 3, fences.guard_rail: 1, greenery.clipped_hedge: 2, fences.wall: 1}
 # fmt: on
 
 
 def old_town(stretch: Stretch) -> None:
     """Terraces and walls right at a narrow pavement."""
-    back = _pavement(stretch, _kerbside(stretch, (6, 1, 3)), stretch.rng.uniform(0.7, 3.2), 1.3)
+    back = _pavement(
+        stretch, _kerbside(stretch, (6.5, 0.7, 2.8)), stretch.rng.uniform(0.7, 3.2), 1.3
+    )
     for part in stretch.split(12, 35):
         if part.chance(0.75):
             part.row(Rank.BOUNDARY, buildings.town_house, back, alike=False)
@@ -79,13 +84,13 @@ def old_town(stretch: Stretch) -> None:
 
 def suburb(stretch: Stretch) -> None:
     """Houses behind gardens, with drives."""
-    back = _pavement(stretch, _kerbside(stretch, (5.5, 1, 3.5)), stretch.rng.uniform(0.4, 2.6), 0.8)
+    back = _pavement(stretch, _kerbside(stretch, (6, 0.6, 3.4)), stretch.rng.uniform(0.4, 2.6), 0.8)
     for plot in stretch.split(11, 24):
         _plot(plot, back)
 
 
 def car_park(stretch: Stretch) -> None:
-    front = _pavement(stretch, _kerbside(stretch, (2, 2.5, 5.5)), stretch.rng.uniform(0.3, 2.5))
+    front = _pavement(stretch, _kerbside(stretch, (3, 2, 5)), stretch.rng.uniform(0.3, 2.5))
     if stretch.chance(0.65):
         front = _boundary(stretch, _YARD_BOUNDARIES, front)
     back = parking.car_park(stretch, front + 0.15)
@@ -96,7 +101,9 @@ def car_park(stretch: Stretch) -> None:
 
 def yard(stretch: Stretch) -> None:
     """A works or a depot."""
-    front = _pavement(stretch, _kerbside(stretch, (4, 2, 4)), stretch.rng.uniform(0.5, 2.5), 0.6)
+    front = _pavement(
+        stretch, _kerbside(stretch, (4.5, 1.3, 4.2)), stretch.rng.uniform(0.5, 2.5), 0.6
+    )
     _works(stretch, _boundary(stretch, _YARD_BOUNDARIES, front), 22)
 
 
@@ -109,28 +116,27 @@ def building_site(stretch: Stretch) -> None:
 def square(stretch: Stretch) -> None:
     """Open ground that is full of people, as on a campus or in a shopping street."""
     rng = stretch.rng
-    front = _kerbside(stretch, (2, 1.5, 6.5))
+    front = _kerbside(stretch, (2.5, 1, 6.5))
     back = front + rng.uniform(6, 24)
     stretch.pave(0, back, as_road=stretch.chance(0.4))
     stretch.scatter(_ON_A_SQUARE, front, back, rng.uniform(1.5, 4))
     crowds.on_pavement(stretch, front, front + 4, 1.2)
     crowds.in_the_open(stretch, front, back, 2.5)
     parking.here_and_there(stretch, front + 1, back, 60)
-    if stretch.chance(0.5 * stretch.densities.clutter):
-        start, depth = stretch.anywhere(), rng.uniform(front, back - 2)
-        rack = stretch.part(start, start + rng.uniform(2, 10))
-        rack.spaced(
-            Rank.LOT, people.parked_bicycle, depth, rng.uniform(0.7, 1.2), False, math.pi / 2
-        )
+    if stretch.chance(0.4):
+        spacing = rng.uniform(1.3, 3.5)
+        stretch.spaced(Rank.CLUTTER, furniture.bollard, rng.uniform(front, back), spacing, True)
+    stretch.scatter({greenery.bed: 1}, front, back - 2, 45, Rank.LOT)
     kind = rng.choice((buildings.town_house, buildings.hall))
     stretch.row(Rank.LOT, kind, back, alike=False)
 
 
 def park(stretch: Stretch) -> None:
     """Lawn, trees and bushes."""
-    front = _pavement(stretch, _kerbside(stretch, (4, 2, 4)), stretch.rng.uniform(0.3, 3.5))
+    front = _pavement(stretch, _kerbside(stretch, (4.5, 1.3, 4.2)), stretch.rng.uniform(0.3, 3.5))
     if stretch.chance(0.4):
         front = _boundary(stretch, _GARDEN_BOUNDARIES, front)
+    stretch.scatter({greenery.bed: 1}, front, front + 4, 25, Rank.LOT)
     stretch.scatter(_IN_A_WOOD, front, front + 5, stretch.rng.uniform(1.5, 6))
     stretch.scatter(_IN_A_GARDEN, front + 4, front + 28, 2.0)
     crowds.in_the_open(stretch, front, front + 18, 0.8)
@@ -173,6 +179,9 @@ def _kerbside(stretch: Stretch, parking_shares: tuple[float, float, float]) -> f
         kind = stretch.choose(_KERB_GUARDS)
         stretch.spaced(Rank.KERBSIDE, kind, rng.uniform(0.2, 0.5), rng.uniform(1.3, 4), alike=True)
         depth = 0.7
+    if not depth and stretch.chance(0.15):
+        # A low fence or hedge at the kerb hides the legs of those behind it.
+        depth = _boundary(stretch, _KERB_FENCES, rng.uniform(0.2, 0.6))
     if stretch.chance(0.25):
         trees = rng.choice((greenery.street_tree, greenery.street_tree, greenery.sapling))
         stretch.spaced(Rank.BOUNDARY, trees, depth + 0.3, rng.uniform(5, 14), alike=False)

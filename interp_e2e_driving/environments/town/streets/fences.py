@@ -6,6 +6,7 @@ from interp_e2e_driving.environments.town.streets import greenery
 from interp_e2e_driving.environments.town.streets import parts as p
 from interp_e2e_driving.environments.town.streets.props import (
     FOOTING_M,
+    legs,
     log_uniform,
     masonry,
     paint,
@@ -37,6 +38,20 @@ def wall_corner(rng: np.random.Generator) -> np.ndarray:
         [
             p.box(0, -half_width, FOOTING_M, top, half_length, thick, stone),
             p.box(ends, 0, FOOTING_M, top * rng.uniform(0.8, 1.1), thick, half_width, stone),
+        ]
+    )
+
+
+def enclosure(rng: np.random.Generator) -> np.ndarray:
+    """Screens or rails on three or four sides: round bins, trolleys, a terrace or a stairwell."""
+    half_length, half_width, top = rng.uniform((1.0, 0.6, 0.8), (3.2, 1.6, 1.9))
+    screen = paint(rng, passes=rng.choice([0.0, 0.3, 0.6, 0.8]))
+    sides, ends = np.array([-half_width, half_width]), np.array([-half_length, half_length])
+    return p.join(
+        [
+            legs(half_length, half_width, top, paint(rng)),
+            p.box(0, sides, 0.1, top, half_length, 0.02, screen),
+            p.box(ends[: rng.integers(1, 3)], 0, 0.1, top, 0.02, half_width, screen),
         ]
     )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from interp_e2e_driving.environments.town.streets import greenery
+from interp_e2e_driving.environments.town.streets import greenery, people
 from interp_e2e_driving.environments.town.streets import parts as p
 from interp_e2e_driving.environments.town.streets.props import (
     FOOTING_M,
@@ -189,6 +189,16 @@ def cafe_table(rng: np.random.Generator) -> np.ndarray:
         hem, spread = (2.1, rng.uniform(1.0, 1.9)) if umbrella == 1 else (1.0, 0.17)
         pieces.append(p.rod((0, 0, hem), (0, 0, 2.6), spread, paint(rng), taper=0.15))
     return p.join(pieces)
+
+
+def bicycle_rack(rng: np.random.Generator) -> np.ndarray:
+    """Bicycles side by side, or one behind the other. Together they are as large as a car."""
+    count, turn = rng.integers(2, 8), rng.choice([np.pi / 2, np.pi / 2, 0.8, 0.15])
+    x = np.cumsum(rng.uniform(0.4, 1.0, count))
+    yaws = turn + rng.normal(0, 0.12, count) + np.pi * (rng.random(count) < 0.2)
+    models = [people.parked_bicycle(rng) for _ in range(2)]
+    bicycles = [p.place(models[i % 2], x[i], rng.normal(0, 0.1), yaws[i]) for i in range(count)]
+    return p.join([*bicycles, posts(x[::2] + 0.2, 0, 0.85, 0.03, paint(rng))])
 
 
 def oddment(rng: np.random.Generator) -> np.ndarray:

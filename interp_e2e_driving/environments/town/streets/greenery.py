@@ -7,6 +7,7 @@ from interp_e2e_driving.environments.town.streets.props import (
     FOOTING_M,
     HEAD_ROOM_M,
     log_uniform,
+    masonry,
     posts,
 )
 
@@ -62,6 +63,20 @@ def tall_grass(rng: np.random.Generator) -> np.ndarray:
     x, y = (rng.uniform(-1, 1, (count, 2)) * spread).T
     height = log_uniform(rng, 0.25, 1.3) * rng.uniform(0.5, 1.0, count)
     return p.ellipsoid(x, y, 0, *rng.uniform(0.2, 0.8, (2, count)), height, leaves(rng, 0.7, 5))
+
+
+def bed(rng: np.random.Generator) -> np.ndarray:
+    """A planted bed or a patch of scrub, several metres across. It may have a stone edge."""
+    half_length, half_width = rng.uniform(2.0, 7.0), rng.uniform(1.0, 3.5)
+    count, height = int(5 + 1.6 * half_length * half_width), log_uniform(rng, 0.4, 2.0)
+    bearings, out = rng.uniform(0, 2 * np.pi, count), np.sqrt(rng.random(count))
+    x, y = (half_length - 0.5) * out * np.cos(bearings), (half_width - 0.5) * out * np.sin(bearings)
+    tops = height * (1.2 - 0.7 * out**2) * rng.lognormal(0, 0.3, count)
+    green = leaves(rng, 0.7, 4)
+    green = green._replace(density=green.density * rng.lognormal(0, 0.5, count))
+    plants = p.ellipsoid(x, y, 0.3 * tops, *rng.uniform(0.4, 1.1, (2, count)), 0.7 * tops, green)
+    edge = (FOOTING_M, rng.uniform(0.1, 0.55), half_length, half_width, masonry(rng))
+    return p.join([plants, p.box(0, 0, *edge, corner=half_width * rng.random())[: rng.integers(2)]])
 
 
 def street_tree(rng: np.random.Generator) -> np.ndarray:

@@ -27,6 +27,8 @@ _STAND_INS = {
     greenery.hedge_block: 2,
     greenery.street_tree: 4,
     people.parked_scooter: 1,
+    furniture.bicycle_rack: 1,
+    fences.enclosure: 0.7,
 }
 
 

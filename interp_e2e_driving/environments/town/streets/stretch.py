@@ -152,13 +152,20 @@ class Stretch:
             along += spacing
             prop = prop if alike else self.draw(kind)
 
-    def scatter(self, kinds: Mapping[Kind, float], near: float, far: float, every: float) -> None:
+    def scatter(
+        self,
+        kinds: Mapping[Kind, float],
+        near: float,
+        far: float,
+        every: float,
+        rank: Rank = Rank.CLUTTER,
+    ) -> None:
         """Clutter between two depths, one prop to `every` metres. Most are square to the street."""
         count = self.count(self.densities.clutter * self.length / every)
         for kind in self.rng.choices(list(kinds), list(kinds.values()), k=count):
             turns = (0.0, 0.0, math.pi, math.pi / 2, self.rng.uniform(0, math.tau))
             turn = self.rng.choice(turns if far - near > 2.5 else turns[:3])
-            self.one(Rank.CLUTTER, kind, self.anywhere(), self.rng.uniform(near, far), turn)
+            self.one(rank, kind, self.anywhere(), self.rng.uniform(near, far), turn)
 
     def pave(self, near: float, far: float, as_road: bool = False) -> None:
         """Keeps grass and banks from between two depths. `as_road` also moves the kerb back."""
