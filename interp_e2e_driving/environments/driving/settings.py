@@ -15,12 +15,12 @@ TASK_MODES = ("random", "roundabout")
 STREET_DENSITIES = ("street_parking", "street_pedestrians", "street_cyclists", "street_clutter")
 # Each with its usual share of the kerbs.
 STREET_DISTRICTS = {
-    "old_town": 22.0,
+    "old_town": 24.0,
     "suburb": 28.0,
-    "car_park": 13.0,
+    "car_park": 9.0,
     "yard": 7.0,
     "building_site": 3.0,
-    "square": 12.0,
+    "square": 14.0,
     "park": 8.0,
     "country": 7.0,
 }

@@ -16,8 +16,8 @@ _VARIANTS = 1024
 _ABREAST_M = 0.8
 _STEPS = np.linspace(0, 1, TRACK_POINTS).tolist()
 # Metres of kerb for each, where a district is as busy as usual.
-_STANDING_EVERY_M = 75.0
-_WALKING_EVERY_M = 36.0
+_STANDING_EVERY_M = 60.0
+_WALKING_EVERY_M = 28.0
 _RIDING_EVERY_M = 90.0
 _WAITING_EVERY_M = 250.0
 

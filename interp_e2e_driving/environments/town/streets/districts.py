@@ -180,7 +180,7 @@ def _kerbside(stretch: Stretch, parking_shares: tuple[float, float, float]) -> f
         stretch.spaced(Rank.KERBSIDE, kind, rng.uniform(0.2, 0.5), rng.uniform(1.3, 4), alike=True)
         depth = 0.7
     if not depth and stretch.chance(0.15):
-        # A low fence or hedge at the kerb hides the legs of those behind it.
+        # A fence or a hedge at the kerb hides the legs of those behind it, or more.
         depth = _boundary(stretch, _KERB_FENCES, rng.uniform(0.2, 0.6))
     if stretch.chance(0.25):
         trees = rng.choice((greenery.street_tree, greenery.street_tree, greenery.sapling))

@@ -77,7 +77,7 @@ def at_kerb(stretch: Stretch, shares: tuple[float, float, float]) -> float:
     if layout is None:
         return 0.0
     if layout is in_line:
-        behind = in_line(stretch, rng.choice((0.05, 0.05, 0.3, 0.7)))
+        behind = in_line(stretch, rng.choice((0.03, 0.03, 0.03, 0.25, 0.6)))
         # The kerb runs behind the vehicles, under them, or before them.
         level = rng.choice((behind, behind, behind / 2, 0.0))
     else:
@@ -119,7 +119,7 @@ def _occupancy(stretch: Stretch) -> float:
 
 
 def _occupant(stretch: Stretch, taken: float, longest: float) -> Prop | None:
-    if stretch.chance(0.09 * stretch.densities.clutter):
+    if stretch.chance(0.12 * stretch.densities.clutter):
         return stretch.draw(stretch.choose(_STAND_INS))
     return draw_vehicle(stretch, longest) if stretch.chance(taken) else None
 

@@ -135,9 +135,13 @@ class Stretch:
         if alike:
             lengths = self.length / (2 * prop.half_length * scale)
             scale *= min(max(lengths / max(round(lengths), 1), 0.75), 1.25)
-        behind = depth + 2 * prop.half_width * scale
+        # Gaps leave pieces as long as a car.
+        gaps, wobble = self.rng.choice((0.0, 0.0, 0.1, 0.3)), self.rng.choice((0.0, 0.03, 0.1))
+        behind = depth + 2 * prop.half_width * scale + wobble
         while (middle := self.kerb.advance(along, depth, prop.half_length * scale)) < self.end:
-            self.put(rank, prop, middle, depth, scale=scale, slack=_JOINT_M)
+            if not self.chance(gaps):
+                askew = (depth + wobble * self.rng.random(), self.rng.gauss(0, wobble / 5))
+                self.put(rank, prop, middle, *askew, scale, slack=_JOINT_M)
             along = 2 * middle - along
             prop = prop if alike else self.draw(kind)
         return behind
