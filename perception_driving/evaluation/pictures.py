@@ -46,7 +46,7 @@ class Painter:
         """The real future beside the imagined one, which starts anew each second."""
         frames = []
         for t, foreseen in sorted(drive.forecast.items()):
-            real = self._panel(drive.observation["roadmap"][t], "real")
+            real = self._panel(_backdrop(drive, t), "real")
             self._truth(real, drive.truth(t))
             road = np.zeros_like(real) if foreseen.roadmap is None else foreseen.roadmap
             imagined = self._panel(road, f"imagined, {(t - 1) % horizon + 1} ahead")
@@ -67,7 +67,7 @@ class Painter:
         model = self._panel(road, "model")
         if compared:
             self._truth(model, truth)
-        real = self._panel(drive.observation["roadmap"][t], "truth")
+        real = self._panel(_backdrop(drive, t), "truth")
         self._truth(real, truth)
         return np.hstack([*panels, self._tracks(model, seen), real])
 
@@ -106,6 +106,12 @@ class Painter:
             pixels = (self._window.to_pixels(shape)[:, ::-1] - 0.5) * 2**_SUBPIXEL_BITS
             points = np.rint(np.clip(pixels, -1e6, 1e6)).astype(np.int32)
             cv2.polylines(panel, [points], True, colour, 1, cv2.LINE_8, _SUBPIXEL_BITS)
+
+
+def _backdrop(drive: Drive, t: int) -> np.ndarray:
+    """What the truth is drawn over: the road map, or the lidar in a run that has none."""
+    seen = drive.observation
+    return seen["roadmap"][t] if "roadmap" in seen else seen["lidar"][t] // 3
 
 
 def plot_precision_recall(detection: DetectionScore, path: Path) -> None:

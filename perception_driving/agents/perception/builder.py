@@ -79,6 +79,8 @@ class PerceptionBuilder(Builder):
         scored = list(evaluator.CHANNELS)
         if keys.HEIGHTS in seen.input_names:  # a lidar-only run need not render pictures for videos
             scored.remove("camera")
+            if not seen.reconstruct_names and not seen.reconstruct_pixor_state:
+                scored.remove("roadmap")
         if settings.data.dataset_dir is not None:
             scored += keys.OF_ANY_RECORDING
         return [*learned, *seen.extra_names, "state", *scored]
