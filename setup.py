@@ -38,6 +38,7 @@ setup(
         "interp_e2e_driving.benchmarks": [
             "perceiver = perception_driving.tools.perceiver_benchmark",
             "perceive = perception_driving.tools.perceive_benchmark",
+            "sensors = perception_driving.tools.sensors_benchmark",
             "real = perception_driving.tools.real_benchmark",
         ],
         "console_scripts": [

@@ -108,21 +108,27 @@ def perceive(
     drives: Sequence[Drive],
     check: Callable[[], None] = lambda: None,
     with_action: bool = False,
+    predicts: bool = True,
 ) -> None:
     """Filters the drives side by side, each from its first frame, and fills in their results.
 
     Once a second, copies of the state go on without camera and lidar: one with odometry, and one
     with the actions alone for the forecast. A driver's actions give away what it saw, so nothing
-    but that forecast is shown them, unless `with_action` asks what they would be worth.
+    but that forecast is shown them, unless `with_action` asks what they would be worth. Both are
+    left out unless it `predicts`.
     """
     for horizon in sorted({drive.horizon for drive in drives}):
         alike = [drive for drive in drives if drive.horizon == horizon]
         alike.sort(key=len, reverse=True)  # so that finished ones fall off the end
-        _filter(scene_filter, alike, check, with_action)
+        _filter(scene_filter, alike, check, with_action, predicts)
 
 
 def _filter(
-    scene_filter: SceneFilter, drives: list[Drive], check: Callable[[], None], with_action: bool
+    scene_filter: SceneFilter,
+    drives: list[Drive],
+    check: Callable[[], None],
+    with_action: bool,
+    predicts: bool,
 ) -> None:
     model = scene_filter.model
     trackers = [Tracker(model.view.step_seconds) for _ in drives]
@@ -137,7 +143,7 @@ def _filter(
         for drive, row, tracker in zip(running, outputs, trackers, strict=False):
             drive.seen.append(scene_filter.perception(row, tracker))
         _reconstruct(scene_filter, state, running)
-        if t and t % drives[0].horizon == 0 and model.has_dynamics:
+        if predicts and t and t % drives[0].horizon == 0 and model.has_dynamics:
             _black_out(scene_filter, state, drives, t, with_action)
             _forecast(scene_filter, state, drives, t)
 
