@@ -19,7 +19,7 @@ from perception_driving.networks.objects.families import (
 from perception_driving.networks.objects.proposals import Proposals
 
 _FORGOTTEN_LOGIT = -3.5  # a slot that is less sure than this is not carried on
-_TRUSTED_LOGIT = -1.0  # a slot that is surer than this turns the crop, in place of the proposal
+_TRUSTED_LOGIT = -1.0  # a surer slot turns the crop, and places it unless the proposal is too
 _LOGIT_LIMIT = 8.0
 _GAINS = 12
 
@@ -105,7 +105,9 @@ class Memory(tf.Module):
         count, old = proposals.centre.shape[1], before.used
         trusted = before.logit[:, :count, None] > _TRUSTED_LOGIT
         yaw = tf.where(trusted, before.yaw[:, :count], proposals.yaw)
-        place = tf.stop_gradient(tf.concat([proposals.centre, before.centre[:, count:]], 1))
+        doubtful = proposals.logit < _TRUSTED_LOGIT
+        place = tf.where(trusted & doubtful, before.centre[:, :count], proposals.centre)
+        place = tf.stop_gradient(tf.concat([place, before.centre[:, count:]], 1))
         yaw = tf.stop_gradient(tf.concat([yaw, before.yaw[:, count:]], 1))
         sighting = self._closeup(heights, place, yaw, dtype)
         slots = self._fused(

@@ -12,10 +12,11 @@ from interp_e2e_driving.networks.latent_model import Loss, Observation, Tensors,
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.networks.frames import recorded
-from perception_driving.networks.objects.families import PEOPLE, VEHICLES, Family, unit
+from perception_driving.networks.objects.families import PEOPLE, VEHICLES, unit
+from perception_driving.networks.objects.losses import slot_losses
 from perception_driving.networks.objects.memory import Memory, Update
 from perception_driving.networks.objects.proposals import Proposals, Proposer
-from perception_driving.networks.objects.truth import Truth, labelled_at
+from perception_driving.networks.objects.truth import Truth
 from perception_driving.networks.perception_model import PerceptionModel, View
 
 _INPUTS = (keys.HEIGHTS, "odometry", keys.INTERVAL)
@@ -156,8 +157,7 @@ class ObjectModel(PerceptionModel):
             steps.append(state)
             for family, grid, update in zip(_FAMILIES, grids, updates, strict=True):
                 truth = Truth.of(frame, family, self._image)
-                taught = labelled_at(frame, update.looked_at, self._image)
-                terms = _slot_losses(family, update, truth, taught)
+                terms = slot_losses(family, update, truth, frame, self._image)
                 if t == 0:  # the next frames are much alike, and would teach the grid little more
                     terms["proposal"] = length * self._proposer.loss(grid, family, truth, frame)
                 for name, total in terms.items():
@@ -213,34 +213,3 @@ def _jittered(proposals: Proposals, noise: Noise) -> Proposals:
         centre=proposals.centre + _JITTER_M * noise.normal(proposals.centre),
         yaw=proposals.yaw + _JITTER_RAD * noise.normal(proposals.yaw),
     )
-
-
-def _slot_losses(family: Family, update: Update, truth: Truth, labelled: tf.Tensor) -> Tensors:
-    """Sums over the batch: for what the scan alone shows, and for the slots."""
-    slots, seen = update.slots, update.sighting
-    truth = truth.under(update.looked_at, family.margin)
-    background = slots.used * labelled * (1 - truth.counted - truth.ignored)
-    shown = slots.used * truth.counted * truth.visible
-    known = slots.used * truth.counted * tf.maximum(truth.visible, update.remembered)
-
-    def score(logits: tf.Tensor, worth: tf.Tensor, on_object: tf.Tensor) -> tf.Tensor:
-        wanted = tf.stop_gradient(worth) * on_object * truth.classes
-        return tf.reduce_sum((on_object + background) * tf.nn.softplus(logits) - wanted * logits)
-
-    # The axis is learned as a vector, which has no jump where a box turns over.
-    error, worth = truth.misfit(family, seen.centre, tf.stop_gradient(seen.yaw), seen.log_size)
-    axis = tf.reduce_sum(tf.abs(seen.axis - unit(2 * truth.yaw)), -1, True)
-    front = tf.nn.softplus(-tf.reduce_sum(seen.front * unit(truth.yaw), -1, True))
-    error += (0.5 if family.by_overlap else 0.1) * axis + 0.1 * front
-    sighting = tf.reduce_sum(shown * error) + score(seen.logits, worth, shown)
-
-    error, worth = truth.misfit(family, slots.centre, slots.yaw, slots.log_size)
-    ahead = tf.stop_gradient(tf.sign(tf.cos(slots.yaw - truth.yaw)))
-    error += 0.1 * tf.nn.softplus(-ahead * slots.forwards)
-    speed = tf.math.log1p(tf.abs(slots.velocity - truth.velocity)) * truth.timed
-    return {
-        "sighting": sighting,
-        "box": tf.reduce_sum(known * error),
-        "score": score(slots.logits, worth, known),
-        "velocity": 0.3 * tf.reduce_sum(known * speed),
-    }
