@@ -150,7 +150,7 @@ class SceneFilter:
         kept, found, weights = self._suppress(boxes, scores, classes)
         found[:, 2] = wrap_angle(found[:, 2])
         velocities = weights @ outputs["velocities"][likely] if "velocities" in outputs else None
-        tracker = tracker or Tracker(self.model.view.step_seconds)
+        tracker = tracker or Tracker(self.model.view.step_seconds, self.model.tracking)
         motion, interval = outputs.get("motion", np.zeros(3)), None
         if "interval" in outputs:
             interval = float(outputs["interval"])

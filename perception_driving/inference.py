@@ -69,7 +69,7 @@ class Perceiver:
     def reset(self) -> None:
         """Forgets the drive so far. Call it when an episode starts."""
         self._state, self._first = self._model.initial_state(1), True
-        self._tracker = Tracker(self._model.view.step_seconds)
+        self._tracker = Tracker(self._model.view.step_seconds, self._model.tracking)
         self._last_scan: Scan | None = None
 
     def step(
@@ -106,7 +106,8 @@ class Perceiver:
             points: (N, 3 or more) metres: x forward, y to the left, z up, as KITTI and ROS have it.
             pose: of the points' frame in any fixed frame with z up: a (4, 4) matrix that takes
                 points there, or x, y and anticlockwise yaw. Without it the ego's motion is unknown.
-            time: seconds on any clock. Without it, scans are `view.step_seconds` apart.
+            time: seconds on any clock. Without it, scans are 0.1 s apart for the object model,
+                and `view.step_seconds` for the others.
             images: (H, W, 3) uint8 pictures, by the names of the rig's cameras.
             rig: the calibration of this vehicle's sensors, if it is not the model's own `rig`.
         """
@@ -115,7 +116,8 @@ class Perceiver:
             self._observer = ScanObserver(rig, self.task)
         before = self._last_scan
         if time is None:
-            time = before.time + self.view.step_seconds if before else 0.0
+            usual = self._model.scan_seconds or self.view.step_seconds
+            time = before.time + usual if before else 0.0
         time = checks.real("time", time)
         if before and time <= before.time:
             raise UserError(

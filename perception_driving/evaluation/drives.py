@@ -131,7 +131,7 @@ def _filter(
     predicts: bool,
 ) -> None:
     model = scene_filter.model
-    trackers = [Tracker(model.view.step_seconds) for _ in drives]
+    trackers = [Tracker(model.view.step_seconds, model.tracking) for _ in drives]
     state = model.initial_state(len(drives))
     given = [name for name in (keys.INTERVAL, keys.RECORDED) if name in drives[0].observation]
     for t in range(len(drives[0])):

@@ -4,6 +4,7 @@ import abc
 
 from interp_e2e_driving.environments.driving.view import View
 from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
+from perception_driving.utils.tracker import Tracking
 
 # A detection head starts at a score of 0.005, so that empty cells do not swamp the first steps.
 BACKGROUND_LOGIT = -5.3
@@ -15,6 +16,8 @@ class PerceptionModel(LatentModel):
     classes: tuple[str, ...] = ("vehicle",)  # what it detects
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
     candidate_share = 0.25  # of its candidates, the most that objects can take up
+    scan_seconds: float | None = None  # between raw scans without times; None is its own step
+    tracking = Tracking()  # which of its detections are tracked
 
     def shortcoming(self) -> str | None:
         """A limit that training has run into, for the user to hear of."""

@@ -123,6 +123,11 @@ def test_bad_input_is_named_and_loses_nothing(perceiver, arguments, message):
     assert perceiver.step_points(scan(10, 4)).speed == 2
 
 
+def test_scans_without_times_come_at_the_models_usual_rate(perceiver, monkeypatch):
+    monkeypatch.setattr(Reckoner, "scan_seconds", 0.3)
+    assert [perceiver.step_points(scan(10, 4)).speed for _ in range(2)] == [1, 1 + 3]
+
+
 def test_a_track_keeps_its_class_and_moves_by_the_real_interval():
     tracker, box, sure = Tracker(0.1), np.array([[0.0, 0, 0, 1, 1]]), np.array([0.9])
     fast, still = np.array([[20.0, 0]]), np.zeros(3)

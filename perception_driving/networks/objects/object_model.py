@@ -48,6 +48,7 @@ class ObjectModel(PerceptionModel):
     label_names = (keys.OBJECTS,)
     optional_names = (keys.RECORDED,)
     candidate_share = 1.0
+    scan_seconds = 0.1  # it learns at any rate, and most lidars turn at this one
 
     def __init__(
         self,
