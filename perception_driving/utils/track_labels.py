@@ -16,7 +16,7 @@ from interp_e2e_driving.utils.fields import Share, Within, check_fields
 _STANDING_MPS = 0.5
 _STANDING_SPREAD_M = 0.5
 # Over how many seconds places are averaged. Poses drift, which limits it for what stands.
-_STANDING_S, _MOVING_S = 1.5, 0.25
+_STANDING_S, _MOVING_S = 1.0, 0.25
 _MOVING_REACH_S = 0.5  # how far from a sighting the place of what moves is still known
 _ENOUGH_POINTS = 400  # more show an object no better
 

@@ -15,17 +15,19 @@ _VELOCITY_GAIN = 0.3
 
 @dataclass(frozen=True)
 class Tracking:
-    """When a detection is tracked. What suits a model depends on how it scores."""
+    """When a detection is tracked: one number, or one for each of `keys.CLASSES`."""
 
-    start_score: float = 0.45  # a detection this sure starts a track
-    keep_score: float = 0.25  # and one this sure may continue it
+    start_score: float | tuple[float, ...] = 0.45  # a detection this sure starts a track
+    keep_score: float | tuple[float, ...] = 0.25  # and one this sure may continue it
 
 
 class Tracker:
     """Moves each track by its velocity and the ego's motion, then pairs it with a detection."""
 
     def __init__(self, step_seconds: float, rules: Tracking | None = None) -> None:
-        self._dt, self._rules, self._next_id = step_seconds, rules or Tracking(), 0
+        self._dt, self._next_id, rules = step_seconds, 0, rules or Tracking()
+        self._start_scores = np.broadcast_to(rules.start_score, len(_GATES_M))
+        self._keep_scores = np.broadcast_to(rules.keep_score, len(_GATES_M))
         self.forget()
 
     def forget(self) -> None:
@@ -63,7 +65,7 @@ class Tracker:
             velocities[seen] = self._velocities[tracks[seen]] + _VELOCITY_GAIN * surprise
         ids = np.full(len(boxes), UNTRACKED)
         ids[seen] = self._ids[tracks[seen]]
-        new = np.flatnonzero((tracks < 0) & (scores >= self._rules.start_score))
+        new = np.flatnonzero((tracks < 0) & (scores >= self._start_scores[classes]))
         ids[new] = self._next_id + np.arange(len(new))
         self._next_id += len(new)
 
@@ -87,8 +89,8 @@ class Tracker:
         gates = _GATES_M * np.sqrt(max(1.0, dt / self._dt))  # a longer step leaves more in doubt
         allowed = (distances < gates[classes, None]) & (classes[:, None] == self._classes)
         costs = np.where(allowed, distances + self._unseen_s, gates.max() + _PATIENCE_S + dt)
-        sure = scores >= self._rules.start_score
-        for group in (sure, ~sure & (scores >= self._rules.keep_score)):
+        sure = scores >= self._start_scores[classes]
+        for group in (sure, ~sure & (scores >= self._keep_scores[classes])):
             rows, columns = np.flatnonzero(group), np.flatnonzero(free)
             i, j = linear_sum_assignment(costs[np.ix_(rows, columns)])
             near = allowed[rows[i], columns[j]]

@@ -3,7 +3,7 @@ import pytest
 
 from interp_e2e_driving.utils.boxes import rotate, to_ego_frame, to_world_frame
 from perception_driving.evaluation.scores import TrackingScore
-from perception_driving.utils.tracker import Tracker
+from perception_driving.utils.tracker import Tracker, Tracking
 from tests.evaluation.test_pixor import cars
 
 
@@ -25,6 +25,13 @@ def test_an_unsure_detection_continues_a_track_but_starts_none():
     tracker.update(cars(0), np.array([0.9]), np.zeros(3))
     ids, _ = tracker.update(cars(20, 0), np.array([0.3, 0.3]), np.zeros(3))
     assert ids.tolist() == [-1, 0]
+
+
+def test_each_class_may_need_its_own_scores():
+    tracker = Tracker(0.1, Tracking((0.4, 0.7, 0.5), (0.2, 0.2, 0.45)))
+    for score, expected in ((0.6, [0, -1, 1]), (0.3, [0, -1, -1]), (0.8, [0, 2, 1])):
+        ids, _ = tracker.update(cars(0, 10, 20), np.full(3, score), np.zeros(3), None, np.arange(3))
+        assert ids.tolist() == expected
 
 
 def test_mota_and_idf1_on_paper():

@@ -18,6 +18,7 @@ from perception_driving.networks.objects.memory import Memory, Update
 from perception_driving.networks.objects.proposals import Proposals, Proposer
 from perception_driving.networks.objects.truth import Truth
 from perception_driving.networks.perception_model import PerceptionModel, View
+from perception_driving.utils.tracker import Tracking
 
 _INPUTS = (keys.HEIGHTS, "odometry", keys.INTERVAL)
 _FAMILIES = (VEHICLES, PEOPLE)
@@ -49,6 +50,8 @@ class ObjectModel(PerceptionModel):
     optional_names = (keys.RECORDED,)
     candidate_share = 1.0
     scan_seconds = 0.1  # it learns at any rate, and most lidars turn at this one
+    # The best for MOTA in the town's streets, where much that is not a person looks like one.
+    tracking = Tracking(start_score=(0.45, 0.65, 0.65), keep_score=(0.25, 0.45, 0.45))
 
     def __init__(
         self,
