@@ -42,13 +42,13 @@ def _shop(rng: np.random.Generator) -> np.ndarray:
     piers = np.linspace(pier - half_length, half_length - pier, rng.integers(3, 6))
     ends, front = np.array([-1, 1]) * (half_length - 0.1), pier - half_width
     x, y = (rng.uniform(-0.75, 0.75, (count, 2)) * (half_length, half_width)).T
-    goods = (rng.uniform(0.7, 2.1, count), *rng.uniform(0.1, 0.55, (2, count)))
+    tops, halves = rng.uniform(0.7, 2.1, count), rng.uniform(0.1, 0.55, (2, count))
     pieces = [
         p.box(0, 0, ceiling, ceiling + rng.uniform(1, 9), half_length, half_width, stone),
         p.box(0, half_width - 0.1, _CELLAR_M, ceiling, half_length, 0.1, stone),
         p.box(ends, 0, _CELLAR_M, ceiling, 0.1, half_width, stone),
         p.box(piers, front, _CELLAR_M, ceiling, pier, pier, stone, corner=pier * rng.integers(2)),
-        p.box(x, y, FOOTING_M, *goods, paint(rng)._replace(roughness=0.04)),
+        p.box(x, y, FOOTING_M, tops, halves[0], halves[1], paint(rng)._replace(roughness=0.04)),
     ]
     if rng.random() < 0.7:
         glass = p.GLASS._replace(passes=rng.uniform(0.1, 0.7))
@@ -86,7 +86,7 @@ def bus_shelter(rng: np.random.Generator) -> np.ndarray:
 
 
 def _building(
-    rng: np.random.Generator, half_length: float, half_width: float, storeys: int
+    rng: np.random.Generator, half_length: float, half_width: float, storeys: int | np.integer
 ) -> np.ndarray:
     """A core behind a front of piers and bands, between which windows and doors are set back."""
     stone, top, recess = masonry(rng), storeys * _STOREY_M + 0.5, rng.uniform(0.08, 0.45)
@@ -115,8 +115,8 @@ def _building(
     # Shutters, window boxes, lamps and name plates.
     count = rng.integers(0, 3 * bays)
     x, bottom = rng.uniform(-0.85, 0.85, count) * half_length, rng.uniform(0.3, 2.8, count)
-    height, *halves = rng.uniform((0.15, 0.1, 0.03), (1.2, 0.5, 0.22), (count, 3)).T
-    pieces.append(p.box(x, front - recess, bottom, bottom + height, *halves, paint(rng)))
+    height, half, depth = rng.uniform((0.15, 0.1, 0.03), (1.2, 0.5, 0.22), (count, 3)).T
+    pieces.append(p.box(x, front - recess, bottom, bottom + height, half, depth, paint(rng)))
     for annex, chance in ((_steps, 0.4), (_porch, 0.2), (_bay_window, 0.2), (_balcony, 0.35)):
         if rng.random() < chance:
             x = middles[door if annex in (_steps, _porch) else rng.integers(bays)]

@@ -15,34 +15,36 @@ from interp_e2e_driving.environments.town.streets import (
 from interp_e2e_driving.environments.town.streets.props import Kind
 from interp_e2e_driving.environments.town.streets.stretch import Rank, Stretch
 
+_Shares = Mapping[Kind, float]
+
 # fmt: off
-_AT_THE_KERB = {
+_AT_THE_KERB: _Shares = {
     furniture.sign: 5, furniture.bollard: 2, furniture.box_on_a_post: 2, furniture.lamp: 1,
     furniture.wheelie_bins: 1, furniture.cone: 0.6, furniture.planter: 1, furniture.pillar: 0.6,
     furniture.traffic_light: 0.5, greenery.sapling: 1.2, greenery.street_tree: 1.5,
     people.parked_bicycle: 1, people.parked_scooter: 0.4, fences.railing: 0.7,
 }
-_BY_THE_WALL = {
+_BY_THE_WALL: _Shares = {
     furniture.cabinet: 2, furniture.wheelie_bins: 2, furniture.bench: 1.2, furniture.planter: 1.5,
     furniture.box_on_a_post: 1, furniture.board: 1, furniture.sandwich_board: 1,
     furniture.containers: 0.7, furniture.oddment: 1, furniture.pillar: 0.5, greenery.topiary: 1.2,
     greenery.bush: 1, greenery.tall_grass: 0.7, people.parked_bicycle: 2,
     people.parked_scooter: 0.6, furniture.bicycle_rack: 0.8, furniture.cafe_table: 0.5,
 }
-_IN_A_GARDEN = {
+_IN_A_GARDEN: _Shares = {
     greenery.bush: 6, greenery.shrubbery: 3, greenery.hedge_block: 2, greenery.topiary: 2.5,
     greenery.low_tree: 3, greenery.street_tree: 2, greenery.conifer: 1.5, greenery.tall_grass: 2,
     buildings.shed: 1, fences.wall_corner: 0.8, furniture.wheelie_bins: 1, furniture.oddment: 1,
     furniture.stack: 0.4, furniture.cafe_table: 0.4, greenery.bed: 1.2, fences.enclosure: 0.5,
 }
-_IN_A_YARD = {
+_IN_A_YARD: _Shares = {
     furniture.skip: 2, furniture.containers: 2, furniture.cabin: 1.5, furniture.stack: 3,
     furniture.heap: 2, furniture.oddment: 5, furniture.cone: 1.5, furniture.cabinet: 1,
     furniture.board: 1, furniture.lamp: 1, buildings.shed: 1.5, fences.wall_corner: 2,
     fences.concrete_barrier: 1, fences.site_barrier: 1.5, greenery.shrubbery: 1,
     greenery.tall_grass: 1.5, fences.enclosure: 1.5,
 }
-_ON_A_SQUARE = {
+_ON_A_SQUARE: _Shares = {
     furniture.bench: 3, furniture.cafe_table: 3, furniture.planter: 3, furniture.pillar: 2,
     furniture.lamp: 2, furniture.bollard: 2, furniture.box_on_a_post: 2, furniture.sign: 1.5,
     furniture.sandwich_board: 1.5, furniture.board: 1, furniture.oddment: 2.5, fences.wall: 1,
@@ -51,22 +53,26 @@ _ON_A_SQUARE = {
     people.parked_bicycle: 2, people.parked_scooter: 0.7, furniture.bicycle_rack: 2.5,
     fences.enclosure: 1.5, fences.railing: 1,
 }
-_IN_A_WOOD = {
+_IN_A_WOOD: _Shares = {
     greenery.street_tree: 6, greenery.low_tree: 3, greenery.conifer: 3, greenery.bush: 5,
     greenery.shrubbery: 4, greenery.tall_grass: 3, greenery.sapling: 0.5, furniture.heap: 0.5,
     greenery.bed: 2,
 }
-_GARDEN_BOUNDARIES = {
+_GARDEN_BOUNDARIES: _Shares = {
     greenery.clipped_hedge: 5, greenery.wild_hedge: 3, fences.wall: 3, fences.slat_fence: 2.5,
     fences.wire_fence: 1.2, fences.walled_fence: 2, fences.overgrown_fence: 3,
 }
-_YARD_BOUNDARIES = {
+_YARD_BOUNDARIES: _Shares = {
     fences.wire_fence: 3, fences.wall: 2, fences.railing: 2, greenery.clipped_hedge: 3,
     greenery.wild_hedge: 2, fences.walled_fence: 1, fences.guard_rail: 0.5,
 }
-_SITE_BOUNDARIES = {fences.site_barrier: 4, fences.concrete_barrier: 1.5, fences.wire_fence: 1}
-_KERB_GUARDS = {furniture.bollard: 3, furniture.planter: 1, greenery.topiary: 0.4}
-_KERB_FENCES = {fences.railing: 3, fences.guard_rail: 1, greenery.clipped_hedge: 2, fences.wall: 1}
+_SITE_BOUNDARIES: _Shares = {
+    fences.site_barrier: 4, fences.concrete_barrier: 1.5, fences.wire_fence: 1,
+}
+_KERB_GUARDS: _Shares = {furniture.bollard: 3, furniture.planter: 1, greenery.topiary: 0.4}
+_KERB_FENCES: _Shares = {
+    fences.railing: 3, fences.guard_rail: 1, greenery.clipped_hedge: 2, fences.wall: 1,
+}
 # fmt: on
 
 
@@ -205,7 +211,7 @@ def _pavement(stretch: Stretch, near: float, width: float, busy: float = 1.0) ->
     return far
 
 
-def _boundary(stretch: Stretch, kinds: Mapping[Kind, float], depth: float) -> float:
+def _boundary(stretch: Stretch, kinds: _Shares, depth: float) -> float:
     """A wall, a fence or a hedge. Returns the depth behind it."""
     kind = stretch.choose(kinds)
     return stretch.row(Rank.BOUNDARY, kind, depth, alike=kind is not greenery.wild_hedge)

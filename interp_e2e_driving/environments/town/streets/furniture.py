@@ -18,7 +18,8 @@ _REFLECTOR = p.Material(reflectance=1.0, colour=(0.85, 0.85, 0.9))
 
 def bollard(rng: np.random.Generator) -> np.ndarray:
     top, radius, material = rng.uniform(0.5, 1.25), log_uniform(rng, 0.03, 0.2), paint(rng)
-    knob = p.ellipsoid(0, 0, top, *[radius * rng.uniform(1.0, 1.3)] * 3, material)
+    ball = radius * rng.uniform(1.0, 1.3)
+    knob = p.ellipsoid(0, 0, top, ball, ball, ball, material)
     return p.join([posts(0, 0, top, radius, material), knob])
 
 
@@ -33,8 +34,8 @@ def lamp(rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.4:
         pieces.append(posts(0, 0, rng.uniform(0.7, 1.5), 1.6 * radius, metal))
     if rng.random() < 0.35:
-        bottom, height, *halves = rng.uniform((0.5, 0.4, 0.03, 0.15), (1.3, 0.9, 0.2, 0.32))
-        pieces.append(p.box(radius + halves[0], 0, bottom, bottom + height, *halves, paint(rng)))
+        bottom, height, depth, half = rng.uniform((0.5, 0.4, 0.03, 0.15), (1.3, 0.9, 0.2, 0.32))
+        pieces.append(p.box(radius + depth, 0, bottom, bottom + height, depth, half, paint(rng)))
     return p.join(pieces)
 
 
@@ -86,11 +87,11 @@ def cabinet(rng: np.random.Generator) -> np.ndarray:
 
 def box_on_a_post(rng: np.random.Generator) -> np.ndarray:
     """A litter bin, a letter box, a parking meter or a hydrant."""
-    bottom, height, stem, *halves = rng.uniform(
+    bottom, height, stem, half, depth = rng.uniform(
         (0.3, 0.3, 0.03, 0.1, 0.1), (1.1, 0.8, 0.1, 0.3, 0.22)
     )
-    metal, corner = paint(rng), min(halves) * rng.random()
-    body = p.box(0, 0, bottom, bottom + height, *halves, metal, corner=corner, bevel=0.04)
+    metal, corner = paint(rng), min(half, depth) * rng.random()
+    body = p.box(0, 0, bottom, bottom + height, half, depth, metal, corner=corner, bevel=0.04)
     return p.join([posts(0, 0, bottom, stem, metal), body])
 
 
@@ -139,7 +140,7 @@ def heap(rng: np.random.Generator) -> np.ndarray:
     count, size = rng.integers(1, 5), log_uniform(rng, 0.3, 2.0)
     x, y = rng.normal(0, (0.6 * size, 0.25 * size), (count, 2)).T
     halves = size * rng.uniform((0.6, 0.5, 0.4), (1.2, 0.9, 1.0), (count, 3))
-    return p.ellipsoid(x, y, 0, *halves.T, _rubble(rng))
+    return p.ellipsoid(x, y, 0, halves[:, 0], halves[:, 1], halves[:, 2], _rubble(rng))
 
 
 def cone(rng: np.random.Generator) -> np.ndarray:
@@ -204,7 +205,8 @@ def bicycle_rack(rng: np.random.Generator) -> np.ndarray:
 def oddment(rng: np.random.Generator) -> np.ndarray:
     """Parts thrown together, for all that has no kind here: machines, sculptures, swings."""
     size = np.array([log_uniform(rng, 0.2, 2.5), log_uniform(rng, 0.2, 1.1), rng.uniform(0.7, 2.6)])
-    pieces = [p.box(0, 0, 0, rng.uniform(0.05, 0.5), *(size[:2] * rng.uniform(0.2, 1)), paint(rng))]
+    base, foot = rng.uniform(0.05, 0.5), size * rng.uniform(0.2, 1)
+    pieces = [p.box(0, 0, 0, base, foot[0], foot[1], paint(rng))]
     for _ in range(rng.integers(2, 7)):
         here, there = size * rng.uniform((-0.7, -0.7, 0.1), (0.7, 0.7, 0.9), (2, 3))
         halves = size * rng.uniform(0.08, (0.7, 0.7, 0.4))
@@ -215,7 +217,7 @@ def oddment(rng: np.random.Generator) -> np.ndarray:
             span = (rng.choice([0, here[2] - halves[2]]), here[2] + halves[2])
             pieces.append(p.box(here[0], here[1], *span, halves[0], halves[1], material, **turn))
         elif form == 1:
-            pieces.append(p.ellipsoid(*here, *halves, material))
+            pieces.append(greenery.lumps(here, halves, material))
         else:
             pieces.append(p.rod(here * (1, 1, 0), there, log_uniform(rng, 0.02, 0.2), material))
     return p.join(pieces)

@@ -21,6 +21,12 @@ def leaves(rng: np.random.Generator, thinnest: float, thickest: float) -> p.Mate
     return p.Material(rng.uniform(0.2, 0.5), 0.0, density, rng.uniform(0.01, 0.05), colour)
 
 
+def lumps(centres: np.ndarray, halves: np.ndarray, material: p.Material) -> np.ndarray:
+    """Ellipsoids from their centres and half sizes, each (3,) or (3, N)."""
+    (x, y, z), (half_length, half_width, half_height) = centres, halves
+    return p.ellipsoid(x, y, z, half_length, half_width, half_height, material)
+
+
 def bush(rng: np.random.Generator) -> np.ndarray:
     radius = log_uniform(rng, 0.35, 1.7)
     return _thicket(rng, radius, radius * rng.uniform(0.7, 1.0), radius * rng.uniform(1.2, 2.8))
@@ -62,7 +68,8 @@ def tall_grass(rng: np.random.Generator) -> np.ndarray:
     count, spread = rng.integers(2, 9), rng.uniform((0.4, 0.2), (2.5, 1.0))
     x, y = (rng.uniform(-1, 1, (count, 2)) * spread).T
     height = log_uniform(rng, 0.25, 1.3) * rng.uniform(0.5, 1.0, count)
-    return p.ellipsoid(x, y, 0, *rng.uniform(0.2, 0.8, (2, count)), height, leaves(rng, 0.7, 5))
+    radii = rng.uniform(0.2, 0.8, (2, count))
+    return p.ellipsoid(x, y, 0, radii[0], radii[1], height, leaves(rng, 0.7, 5))
 
 
 def bed(rng: np.random.Generator) -> np.ndarray:
@@ -73,8 +80,9 @@ def bed(rng: np.random.Generator) -> np.ndarray:
     x, y = (half_length - 0.5) * out * np.cos(bearings), (half_width - 0.5) * out * np.sin(bearings)
     tops = height * (1.2 - 0.7 * out**2) * rng.lognormal(0, 0.3, count)
     green = leaves(rng, 0.7, 4)
-    green = green._replace(density=green.density * rng.lognormal(0, 0.5, count))
-    plants = p.ellipsoid(x, y, 0.3 * tops, *rng.uniform(0.4, 1.1, (2, count)), 0.7 * tops, green)
+    green = green._replace(density=np.multiply(green.density, rng.lognormal(0, 0.5, count)))
+    radii = rng.uniform(0.4, 1.1, (2, count))
+    plants = p.ellipsoid(x, y, 0.3 * tops, radii[0], radii[1], 0.7 * tops, green)
     edge = (FOOTING_M, rng.uniform(0.1, 0.55), half_length, half_width, masonry(rng))
     return p.join([plants, p.box(0, 0, *edge, corner=half_width * rng.random())[: rng.integers(2)]])
 
@@ -114,13 +122,13 @@ def _thicket(
     y = rng.uniform(-1, 1, count) * (half_width - radii[1])
     tops = height * rng.uniform(0.55, 1.0, count)
     green = leaves(rng, 1.2, 10)
-    lumps = p.ellipsoid(x, y, 0.45 * tops, *radii, 0.55 * tops, green)
-    shoots = p.ellipsoid(
-        *(np.stack([x, y, 0.8 * tops]) + rng.normal(0, 0.25 * half_width, (3, count))),
-        *(half_width * rng.uniform(0.15, 0.5, (3, count))),
+    body = p.ellipsoid(x, y, 0.45 * tops, radii[0], radii[1], 0.55 * tops, green)
+    shoots = lumps(
+        np.stack([x, y, 0.8 * tops]) + rng.normal(0, 0.25 * half_width, (3, count)),
+        half_width * rng.uniform(0.15, 0.5, (3, count)),
         green._replace(density=rng.uniform(0.6, 2.5)),
     )
-    return p.join([lumps, shoots[: rng.integers(count + 1)]])
+    return p.join([body, shoots[: rng.integers(count + 1)]])
 
 
 def _clipped(
@@ -136,7 +144,7 @@ def _clipped(
         half_width,
         top,
     )
-    growth = p.ellipsoid(*at.T, *rng.uniform(0.15, 0.4, (3, count)), green._replace(density=2.5))
+    growth = lumps(at.T, rng.uniform(0.15, 0.4, (3, count)), green._replace(density=2.5))
     return p.join([body, growth])
 
 
@@ -152,6 +160,6 @@ def _tree(rng: np.random.Generator, clearance: float, radius: float) -> np.ndarr
         [
             p.rod((0, 0, FOOTING_M), fork, girth, BARK, taper=0.8),
             p.rod(fork, ends[:4], 0.45 * girth, BARK, taper=0.4),
-            p.ellipsoid(*ends.T, *halves, leaves(rng, 0.25, 3)),
+            lumps(ends.T, halves, leaves(rng, 0.25, 3)),
         ]
     )

@@ -30,7 +30,7 @@ class PassersBy:
 
     def __init__(self, people: Sequence[PasserBy] = ()) -> None:
         self._tracks = np.array([one.track for one in people], complex).reshape(-1, TRACK_POINTS)
-        self._chords = np.gradient(self._tracks, axis=1)
+        self._chords = np.asarray(np.gradient(self._tracks, axis=1))
         self._lengths = np.abs(np.diff(self._tracks, axis=1)).sum(axis=1)
         self._traits = np.array([one[1:] for one in people], float).reshape(-1, 7).T
 
