@@ -29,6 +29,7 @@ _MAX_STRAY_M = 1.0
 _SLOPE_BASE_M = 3.0  # a slope is taken over this much at least, so that a kerb is not one
 _MAX_SLOPE = 0.25
 _SLOPE_FADE_M = 30.0
+_SECTORS, _NEXT = np.uint32(SECTORS), np.uint32(1)  # unsigned indices need no check of their sign
 
 _kernel = numba.njit(cache=True, error_model="numpy")
 
@@ -43,7 +44,7 @@ class Surface:
         """The ground's z (...) at (..., 2 or more) `places`."""
         places = np.asarray(places, np.float32)
         rows = np.ascontiguousarray(places.reshape(-1, places.shape[-1]))
-        return _elevations(self.grid, rows).reshape(places.shape[:-1])
+        return _elevations(self.grid, _polars(rows)).reshape(places.shape[:-1])
 
 
 def levelling(points: np.ndarray) -> np.ndarray:
@@ -62,7 +63,15 @@ def levelling(points: np.ndarray) -> np.ndarray:
 
 def follow(points: np.ndarray) -> Surface:
     """The ground under (N, 3) float32 `points` that `levelling` has moved."""
-    return Surface(_follow(*_cells(points)))
+    return Surface(_follow(*_cells(points, _polars(points))))
+
+
+def flatten(points: np.ndarray) -> Surface:
+    """As `follow`, and also takes the ground's elevation off each point's z, in place."""
+    polars = _polars(points)
+    grid = _follow(*_cells(points, polars))
+    points[:, 2] -= _elevations(grid, polars)
+    return Surface(grid)
 
 
 def _plane(lowest: np.ndarray) -> np.ndarray | None:
@@ -131,14 +140,27 @@ def _polar(x: float, y: float) -> tuple[float, float]:
 
 
 @_kernel
-def _cells(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _polars(places: np.ndarray) -> np.ndarray:
+    """(2, N): `_polar` of each place, in a loop of its own that the compiler can vectorise."""
+    xs, ys = np.empty(len(places), np.float32), np.empty(len(places), np.float32)
+    for k in range(len(places)):
+        xs[k], ys[k] = places[k, 0], places[k, 1]
+    polars = np.empty((2, len(places)))
+    for k in range(len(places)):
+        polars[0, k], polars[1, k] = _polar(xs[k], ys[k])
+    return polars
+
+
+@_kernel
+def _cells(points: np.ndarray, polars: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Of each cell: its low points' z (NaN without any), their distance, and if a thing stands."""
     homes = np.full(len(points), -1, np.int32)
     lowest = np.full(RINGS * SECTORS, np.inf)
     for k in range(len(points)):
-        ring, sector = _polar(points[k, 0], points[k, 1])
-        if ring < RINGS:
-            homes[k] = cell = int(ring) * SECTORS + int(sector) % SECTORS
+        if polars[0, k] < RINGS:
+            homes[k] = cell = (
+                np.uint32(polars[0, k]) * _SECTORS + np.uint32(polars[1, k]) % _SECTORS
+            )
             lowest[cell] = min(lowest[cell], points[k, 2])
     count, z, distance = np.zeros_like(lowest), np.zeros_like(lowest), np.zeros_like(lowest)
     upright = np.zeros(len(lowest), np.bool_)
@@ -208,17 +230,17 @@ def _share(
 
 
 @_kernel
-def _elevations(grid: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _elevations(grid: np.ndarray, polars: np.ndarray) -> np.ndarray:
     """Blends the four nearest cells."""
-    z = np.full(len(places), np.nan, np.float32)
-    for k in range(len(places)):
-        ring, sector = _polar(places[k, 0], places[k, 1])
+    z = np.full(polars.shape[1], np.nan, np.float32)
+    for k in range(len(z)):
+        ring, sector = polars[0, k], polars[1, k]
         if not math.isfinite(ring + sector):
             continue
         ring, sector = min(max(ring - 0.5, 0.0), RINGS - 1.001), sector + SECTORS - 0.5
-        i, j = int(ring), int(sector)
-        out, across, left, right = ring - i, sector - j, j % SECTORS, (j + 1) % SECTORS
+        i, j = np.uint32(ring), np.uint32(sector)
+        out, across, left, right = ring - i, sector - j, j % _SECTORS, (j + _NEXT) % _SECTORS
         inner = grid[i, left] + (grid[i, right] - grid[i, left]) * across
-        outer = grid[i + 1, left] + (grid[i + 1, right] - grid[i + 1, left]) * across
+        outer = grid[i + _NEXT, left] + (grid[i + _NEXT, right] - grid[i + _NEXT, left]) * across
         z[k] = inner + (outer - inner) * out
     return z

@@ -97,8 +97,7 @@ def level(
     to_ego = ground.levelling(_placed(thinned, given)[0]) @ given
     found = Mount.from_matrix(to_ego @ np.linalg.inv(turn))
     placed, rows = _placed(xyz, to_ego)
-    surface = ground.follow(placed)
-    placed[:, 2] -= surface.elevation(placed)
+    surface = ground.flatten(placed)
     other = np.ones(len(rows), bool)
     other[own_returns.find(placed, found.z, body, facing_known=mount is not None)] = False
     return Sweep(placed.compress(other, axis=0), rows[other], to_ego, found, surface)

@@ -16,12 +16,18 @@ from interp_e2e_driving.environments.town.streets import parts as p
 
 NO_PART = -1
 FAR = np.float32(1e9)
-MOST_RAYS = 1 << 19
+MOST_RAYS = 1 << 18  # in a turn: 128 beams of 2048
 _FOUNDATION_M = 1.5  # a plain box on the ground goes on below it, so that no slope leaves a gap
 _NEAREST_M = 0.3
+_THINNEST = np.float32(2e-4)  # m; more than rounding
 
 # A part as the sensor sees it. The first 9 columns turn a ray into the part's frame.
 _ORIGIN, _NEAR, _LOW, _HIGH, _LEFT, _RIGHT, _SUNK, _VIEW_COLUMNS = 9, 12, 13, 14, 15, 16, 17, 18
+
+# For each ray that a part may meet: its x, y and z, where it enters, 1 over where it leaves,
+# and the cosine on entering. At fixed offsets in one array, they are known not to overlap.
+_X, _Y, _Z, _ENTERS, _LEAVES, _COSINE, _WORK = (np.arange(7) * (MOST_RAYS + 80)).astype(np.uint64)
+_LANES = 8  # rays are padded to a multiple of this, which the processor takes at once
 
 kernel = njit(cache=True, error_model="numpy", fastmath=True)
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-9)  # keep loops in float32
@@ -58,6 +64,12 @@ def luck() -> Luck:
     return Luck(*(draw(size, np.float32) for draw in draws))
 
 
+def blank_image(rays: Rays) -> RangeImage:
+    """Of rays that meet nothing."""
+    shape = rays.x.shape
+    return RangeImage(np.full(shape, FAR), np.zeros(shape, "f4"), np.full(shape, NO_PART, "i4"))
+
+
 def cast(
     image: RangeImage,
     rays: Rays,
@@ -72,8 +84,8 @@ def cast(
     part's foot: its z, and its slopes along x and y, by which the part is sheared.
     """
     views = _views(parts, footing, pose)
-    order = np.argsort(views[:, _NEAR])
-    _cast(image, rays, parts, views, order, luck(), rng.integers(MOST_RAYS, size=len(parts)))
+    order, starts = np.argsort(views[:, _NEAR]), rng.integers(MOST_RAYS, size=len(parts))
+    _cast(image, rays, parts, views, order, luck(), starts, np.empty(_WORK, np.float32))
 
 
 @kernel
@@ -176,32 +188,37 @@ def _cast(
     order: np.ndarray,
     luck: Luck,
     starts: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     depth, strength, struck = image.depth.ravel(), image.strength.ravel(), image.part.ravel()
     chosen = np.empty(len(depth) + 1, np.uint32)
-    # For each chosen ray: its x, y and z, where it enters and leaves, and the cosine on entering.
-    work = np.empty((6, len(depth) + 24), np.float32)
     uniform, normal, exponential = luck
+    depths, xs, ys, zs = image.depth, rays.x, rays.y, rays.z
     for n in order:
         part, view = parts[n], views[n]
-        count = _choose(image.depth, rays, view, chosen, work)
+        count = _choose(depths, xs, ys, zs, view, chosen, work)
         if count == 0:
             continue
+        padded = count + -count % _LANES
+        for k in range(np.uint64(count), np.uint64(padded)):  # stale values could be slow denormals
+            work[_X + k] = work[_Y + k] = work[_Z + k] = _ONE
+        _turn(view, work, padded)
         if part[p.KIND] == p.BOX:
-            _cut_box(part, view, work, count)
+            _cut_box(part, view, work, padded)
         elif part[p.KIND] == p.ELLIPSOID:
-            _cut_ellipsoid(part, view, work, count)
+            _cut_ellipsoid(part, view, work, padded)
         else:
-            _cut_rod(part, view, work, count)
+            _cut_rod(part, view, work, padded)
         passes, density, roughness = part[p.PASSES], part[p.DENSITY], part[p.ROUGHNESS]
         reflectance, start = part[p.REFLECTANCE], np.uint32(starts[n])
-        for k in range(count):
-            t, leaves, cosine, ray = work[3, k], work[4, k], work[5, k], chosen[k]
-            if t >= leaves or (passes > 0 and uniform[start + ray] < passes):
+        for k in range(np.uint64(count)):
+            t, leaves, cosine = work[_ENTERS + k], work[_LEAVES + k], work[_COSINE + k]
+            ray = chosen[k]
+            if t * leaves >= 1 or (passes > 0 and uniform[start + ray] < passes):
                 continue
             if density > 0:
                 t, cosine = t + exponential[start + ray] / density, np.float32(0.7)
-                if t >= leaves:
+                if t * leaves >= 1:
                     continue
             if roughness > 0:
                 t += roughness * normal[start + ray]
@@ -211,34 +228,47 @@ def _cast(
 
 @kernel
 def _choose(
-    depth: np.ndarray, rays: Rays, view: np.ndarray, chosen: np.ndarray, work: np.ndarray
+    depth: np.ndarray,
+    xs: np.ndarray,
+    ys: np.ndarray,
+    zs: np.ndarray,
+    view: np.ndarray,
+    chosen: np.ndarray,
+    work: np.ndarray,
 ) -> int:
-    """Lists the rays that may meet a part, turns them into its frame, and gives their number."""
+    """Lists the rays that may meet a part, and gives their number."""
     beams, columns = depth.shape
     first = math.floor(view[_LEFT] * columns / (2 * math.pi))
     width = min(math.floor(view[_RIGHT] * columns / (2 * math.pi)) - first + 1, columns)
     first %= columns
     near, low, high, count = view[_NEAR], view[_LOW], view[_HIGH], np.uint64(0)
-    xs, ys, zs, enters, leaves = work[0], work[1], work[2], work[3], work[4]
+    lowest = highest = 0
     for beam in range(beams):
-        z = rays.z[beam]
-        if z > high:
-            break
-        if z < low:
-            continue
-        for start, end in ((first, min(first + width, columns)), (0, first + width - columns)):
-            for column in range(np.uint64(start), np.uint64(max(end, 0))):
+        lowest, highest = lowest + (zs[beam] < low), highest + (zs[beam] <= high)
+    while width > 0:  # twice, if the part lies across the first column
+        end = min(first + width, columns)
+        for beam in range(np.uint64(lowest), np.uint64(highest)):
+            z = zs[beam]
+            for column in range(np.uint64(first), np.uint64(end)):
                 if depth[beam, column] > near:
-                    chosen[count] = beam * columns + np.int64(column)
-                    xs[count], ys[count], zs[count] = rays.x[beam, column], rays.y[beam, column], z
+                    chosen[count] = beam * np.uint64(columns) + column
+                    work[_X + count], work[_Y + count] = xs[beam, column], ys[beam, column]
+                    work[_Z + count] = z
                     count += np.uint64(1)
+        first, width = 0, width - (end - first)
+    return np.int64(count)
+
+
+@kernel
+def _turn(view: np.ndarray, work: np.ndarray, count: int) -> None:
+    """Turns the listed rays into a part's frame."""
     a, b, c, d, e, f = view[0], view[1], view[2], view[3], view[4], view[5]
     g, h, i = view[6], view[7], view[8]
-    for k in range(count):
-        x, y, z = xs[k], ys[k], zs[k]
-        xs[k], ys[k], zs[k] = a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
-        enters[k], leaves[k] = _ZERO, FAR
-    return np.int64(count)
+    for k in range(np.uint64(count)):
+        x, y, z = work[_X + k], work[_Y + k], work[_Z + k]
+        work[_X + k], work[_Y + k] = a * x + b * y + c * z, d * x + e * y + f * z
+        work[_Z + k] = g * x + h * y + i * z
+        work[_ENTERS + k], work[_LEAVES + k], work[_COSINE + k] = _THINNEST, _ZERO, _ONE
 
 
 @kernel
@@ -274,15 +304,24 @@ def _clip(
     room = offset - x * view[_ORIGIN] - y * view[_ORIGIN + 1] - z * view[_ORIGIN + 2]
     a, b, c = np.float32(x * scale), np.float32(y * scale), np.float32(z * scale)
     gap = np.float32(room * scale)
-    xs, ys, zs, enters, leaves, cosines = work[0], work[1], work[2], work[3], work[4], work[5]
+    # Each value is added to, as `max(old, new)` compiles to a masked store, thrice as slow on AMD.
     if gap >= 0:
-        for k in range(count):
-            leaves[k] = min(leaves[k], gap / max(a * xs[k] + b * ys[k] + c * zs[k], _TINY))
+        nearness = _ONE / max(gap, _TINY)
+        for k in range(np.uint64(count)):
+            away = a * work[_X + k] + b * work[_Y + k] + c * work[_Z + k]
+            work[_LEAVES + k] += max(away * nearness - work[_LEAVES + k], _ZERO)
     else:
-        for k in range(count):
-            towards = min(a * xs[k] + b * ys[k] + c * zs[k], -_TINY)
-            t, before, cosine = gap / towards, enters[k], cosines[k]
-            enters[k], cosines[k] = max(t, before), -towards if t > before else cosine
+        for k in range(np.uint64(count)):
+            towards = min(a * work[_X + k] + b * work[_Y + k] + c * work[_Z + k], -_TINY)
+            later = gap / towards - work[_ENTERS + k]
+            work[_ENTERS + k] += max(later, _ZERO)
+            work[_COSINE + k] -= np.float32(later > 0) * (towards + work[_COSINE + k])
+
+
+@kernel
+def _span(middle: float, half: float) -> tuple[float, float]:
+    """What `_ENTERS` and `_LEAVES` hold of a stretch of a ray. A `half` of 0 is a miss."""
+    return max(middle - half, _THINNEST), _ONE / max(middle + half - _THINNEST, _TINY)
 
 
 @kernel
@@ -291,16 +330,16 @@ def _cut_ellipsoid(part: np.ndarray, view: np.ndarray, work: np.ndarray, count: 
     a, b = _ONE / max(part[p.HALF_X], least), _ONE / max(part[p.HALF_Y], least)
     c = _ONE / max(part[p.HALF_Z], least)
     ox, oy, oz = a * view[_ORIGIN], b * view[_ORIGIN + 1], c * view[_ORIGIN + 2]
-    xs, ys, zs, enters, leaves, cosines = work[0], work[1], work[2], work[3], work[4], work[5]
-    for k in range(count):
-        x, y, z = a * xs[k], b * ys[k], c * zs[k]
+    for k in range(np.uint64(count)):
+        x, y, z = a * work[_X + k], b * work[_Y + k], c * work[_Z + k]
         scale = _ONE / (x * x + y * y + z * z)
         # From the closest approach, since the usual discriminant is lost in float32.
         t = -(ox * x + oy * y + oz * z) * scale
         x, y, z = ox + t * x, oy + t * y, oz + t * z
         inside = max(_ONE - x * x - y * y - z * z, _ZERO)
         half = np.sqrt(inside * scale)
-        enters[k], leaves[k], cosines[k] = max(t - half, _ZERO), t + half, np.sqrt(inside)
+        work[_ENTERS + k], work[_LEAVES + k] = _span(t, half)
+        work[_COSINE + k] = np.sqrt(inside)
 
 
 @kernel
@@ -310,13 +349,13 @@ def _cut_rod(part: np.ndarray, view: np.ndarray, work: np.ndarray, count: int) -
     growth = part[p.HALF_Y] * (part[p.TAPER] - _ONE) / (length + length)
     middle = part[p.HALF_Y] + growth * length
     ox, oy, oz = view[_ORIGIN], view[_ORIGIN + 1], view[_ORIGIN + 2]
-    xs, ys, zs, enters, leaves, cosines = work[0], work[1], work[2], work[3], work[4], work[5]
-    for k in range(count):
-        across = ys[k] * ys[k] + zs[k] * zs[k] + _TINY
-        t = -(oy * ys[k] + oz * zs[k]) / across
-        radius = middle + growth * min(max(ox + t * xs[k], -length), length) + _TINY
-        y, z = oy + t * ys[k], oz + t * zs[k]
+    for k in range(np.uint64(count)):
+        across = work[_Y + k] * work[_Y + k] + work[_Z + k] * work[_Z + k] + _TINY
+        t = -(oy * work[_Y + k] + oz * work[_Z + k]) / across
+        radius = middle + growth * min(max(ox + t * work[_X + k], -length), length) + _TINY
+        y, z = oy + t * work[_Y + k], oz + t * work[_Z + k]
         half = np.sqrt(max(radius * radius - y * y - z * z, _ZERO) / across)
-        enters[k], leaves[k], cosines[k] = max(t - half, _ZERO), t + half, half * across / radius
+        work[_ENTERS + k], work[_LEAVES + k] = _span(t, half)
+        work[_COSINE + k] = half * across / radius
     _clip(view, work, count, 1.0, 0.0, 0.0, np.float64(length))
     _clip(view, work, count, -1.0, 0.0, 0.0, np.float64(length))

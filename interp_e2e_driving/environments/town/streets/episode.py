@@ -72,8 +72,7 @@ class StreetEpisode:
         to_ego = self._body(ego, sway, rng) @ scanner.mount.matrix @ lag.matrix
         to_world = rig.Mount(yaw_deg=math.degrees(ego.yaw)).matrix
         to_world[:2, 3] = ego.x, ego.y
-        own = p.place(scanner.roof, ego.x, ego.y, ego.yaw)
-        parts = p.join([self.around(ego.x, ego.y, terrain.reach), moving, own])
+        parts = p.join([self.around(ego.x, ego.y, terrain.reach), moving])
         scan = scanner.scan(to_world @ to_ego, terrain, parts, rng)
         body = (bicycle.HALF_LENGTH_M, bicycle.HALF_WIDTH_M)
         found = points.level(scan.points, scanner.stated_mount, body=body)

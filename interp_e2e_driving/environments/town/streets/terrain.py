@@ -53,8 +53,9 @@ class Relief(NamedTuple):
 def draw_relief(rng: np.random.Generator) -> Relief:
     """Mostly the flat ground of a town, and at times that of a hillside or a country road."""
     rough = rng.random() < 0.35
+    grass = rng.choice([(0.02, 0.1), (0.1, 0.45), (0.45, 1.0)], p=(0.65, 0.25, 0.1))  # up to scrub
     return Relief(
-        slope=min(rng.exponential(0.016), 0.06),
+        slope=rng.uniform(0.03, 0.08) if rng.random() < 0.15 else rng.uniform(0.0, 0.025),
         camber=rng.uniform(0.0, 0.035),
         kerb=0.0 if rng.random() < 0.2 else rng.uniform(0.04, 0.16),
         lumps=rng.uniform(0.03, 0.14) if rough else rng.uniform(0.01, 0.06),
@@ -62,7 +63,7 @@ def draw_relief(rng: np.random.Generator) -> Relief:
         bank_width=rng.uniform(2.5, 7.0),
         verge=rng.uniform(0.3, 2.5),
         ditch=rng.uniform(0.2, 0.9) if rough and rng.random() < 0.5 else 0.0,
-        grass=rng.uniform(0.1, 0.6) if rng.random() < 0.3 else rng.uniform(0.02, 0.12),
+        grass=rng.uniform(*grass),
         asphalt=0.04 if rng.random() < 0.07 else rng.uniform(0.1, 0.3),  # a wet road is dark
     )
 
