@@ -103,7 +103,8 @@ def statistics(frames: Sequence[Frame]) -> dict[str, Any]:
 def draw(sides: dict[str, Sequence[Frame]]) -> Figure:
     """For each side: a few whole scans, and then vehicles and people from near to far."""
     figure = Figure((18, 9.6 * len(sides)), layout="constrained")
-    for part, (name, frames) in zip(figure.subfigures(len(sides)), sides.items(), strict=True):
+    halves = figure.subfigures(len(sides), squeeze=False)[:, 0]
+    for part, (name, frames) in zip(halves, sides.items(), strict=True):
         part.suptitle(f"{name}: the ground is grey, and higher points go from blue to red")
         grid = part.add_gridspec(3, _OBJECTS_SHOWN, height_ratios=(4, 1, 1))
         width = _OBJECTS_SHOWN // _SCANS_SHOWN
