@@ -75,11 +75,14 @@ def test_a_mirrored_scan_gives_the_mirrored_sighting():
 
 def test_a_slot_moves_with_its_velocity_and_against_the_ego():
     memory = Memory(VEHICLES, IMAGE, 8, 4)
-    slots = slots_at(memory, [(5, 0)], [3], 1)._replace(velocity=floats([[[2, 0]]]))
+    slots = slots_at(memory, [(5, 0)], [3], 1)
+    slots = slots._replace(drift=floats([[[2, 0]]]), moving=floats([[[3]]]))
     moved = memory.predict(slots, floats([[1, 0, np.pi / 2]]), floats([[0.5]]))
     np.testing.assert_allclose(moved.centre, [[[0, -5]]], atol=1e-5)
     np.testing.assert_allclose(moved.velocity, [[[0, -2]]], atol=1e-5)
     np.testing.assert_allclose(moved.yaw, [[[-np.pi / 2]]])
+    parked = memory.predict(slots._replace(moving=-slots.moving), tf.zeros([1, 3]), tf.ones([1, 1]))
+    assert parked.centre.numpy().tolist() == [[[5, 0]]]
 
 
 def test_a_proposal_continues_its_own_slot_and_the_surest_hidden_object_is_kept():

@@ -9,7 +9,8 @@ from perception_driving.networks.objects.memory import Update
 from perception_driving.networks.objects.truth import Truth, labelled_at
 
 _FRONT_WEIGHT = 0.1
-_VELOCITY_WEIGHT = 0.3
+_VELOCITY_WEIGHT = 0.5
+_STANDING_MPS = 0.3
 
 
 def slot_losses(
@@ -45,7 +46,10 @@ def slot_losses(
     error, worth = truth.misfit(family, slots.centre, slots.yaw, slots.log_size)
     ahead = tf.stop_gradient(tf.sign(tf.cos(slots.yaw - truth.yaw)))
     error += _FRONT_WEIGHT * tf.nn.softplus(-ahead * slots.forwards)
-    speed = tf.math.log1p(tf.abs(slots.velocity - truth.velocity)) * truth.timed
+    # Most objects stand. A velocity that learned from them too would settle on zero for all.
+    moves = tf.cast(tf.norm(truth.velocity, axis=-1, keepdims=True) > _STANDING_MPS, tf.float32)
+    speed = moves * tf.reduce_sum(tf.math.log1p(tf.abs(slots.drift - truth.velocity)), -1, True)
+    speed = truth.timed * (speed + tf.nn.softplus(slots.moving) - moves * slots.moving)
     return {
         "sighting": sighting,
         "box": tf.reduce_sum(known * error),

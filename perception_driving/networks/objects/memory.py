@@ -21,7 +21,7 @@ from perception_driving.networks.objects.proposals import Proposals
 _FORGOTTEN_LOGIT = -3.5  # a slot that is less sure than this is not carried on
 _TRUSTED_LOGIT = -1.0  # a surer slot turns the crop, and places it unless the proposal is too
 _LOGIT_LIMIT = 8.0
-_GAINS = 12
+_GAINS = 11
 
 
 class Slots(NamedTuple):
@@ -32,13 +32,20 @@ class Slots(NamedTuple):
     yaw: tf.Tensor
     log_size: tf.Tensor  # over the family's typical size
     forwards: tf.Tensor  # the logit that the front is where the yaw points
-    velocity: tf.Tensor  # over the ground
+    drift: tf.Tensor  # the velocity over the ground, if it moves at all
+    moving: tf.Tensor  # the logit that it does
     logits: tf.Tensor  # for each class
     latent: tf.Tensor  # whatever else is worth remembering, such as how sure the box is
 
     @property
     def table(self) -> tf.Tensor:
         return tf.concat(self, -1)
+
+    @property
+    def velocity(self) -> tf.Tensor:
+        """Exactly zero for what probably stands, so that a hidden parked car stays in its place."""
+        share = tf.clip_by_value(2 * tf.sigmoid(self.moving) - 0.5, 0.0, 1.0)
+        return self.drift * tf.stop_gradient(share)
 
     @property
     def logit(self) -> tf.Tensor:
@@ -62,12 +69,12 @@ class Memory(tf.Module):
         super().__init__()
         self.family, self._closeup = family, Closeup(family, image, width)
         classes, hidden = len(family.classes), 3 * width
-        self._sizes = (1, 2, 1, 2, 1, 2, classes, latent_size)
+        self._sizes = (1, 2, 1, 2, 1, 2, 1, classes, latent_size)
         self._hidden = Dense(self._closeup.size + latent_size, hidden, gain=1.0)
-        self._facts = Dense(17 + 2 * classes, hidden, gain=1.0)
+        self._facts = Dense(22 + 2 * classes, hidden, gain=1.0)
         self._deeper = Dense(hidden, hidden, gain=1.4)
         self._latent = Dense(hidden, 2 * latent_size)
-        self._head = Dense(hidden, _GAINS + classes, gain=0.1)
+        self._head = Dense(hidden, _GAINS + 1 + classes, gain=0.1)
 
     def empty(self, batch_size: int, count: int) -> tf.Tensor:
         return tf.zeros([batch_size, count, sum(self._sizes)])
@@ -85,7 +92,7 @@ class Memory(tf.Module):
         return slots._replace(
             centre=to_axes(centre, unit(turn)),
             yaw=slots.yaw - turn,
-            velocity=to_axes(slots.velocity, unit(turn)),
+            drift=to_axes(slots.drift, unit(turn)),
         )
 
     def correct(
@@ -160,33 +167,30 @@ class Memory(tf.Module):
             to_axes(seen.centre - before.centre, heading),
             half_turn(seen.yaw - before.yaw),
         )
-        grown, velocity = seen.log_size - before.log_size, to_axes(before.velocity, heading)
+        grown, drift = seen.log_size - before.log_size, to_axes(before.drift, heading)
+        travel = to_axes(before.velocity, heading) + moved / interval
         # Signs depend on which way a box happens to point, so the network is told none.
-        surprises = [3 * moved, moved / interval / 2, 5 * turned, 5 * grown, velocity]
-        facts = [
-            tf.math.log1p(tf.abs(tf.concat(surprises, -1))),
-            tf.tanh(moved * velocity),
-            3 * grown,
-        ]
-        facts += [
-            tf.norm(seen.axis, axis=-1, keepdims=True),
-            old,
-            measured,
-            tf.math.log(8 * interval),
-        ]
-        facts += [before.logits / 3, seen.logits / 3]
+        sizes = [3 * moved, 5 * turned, 5 * grown, drift, travel, travel - drift]
+        facts = [tf.math.log1p(tf.abs(tf.concat(sizes, -1))), 3 * grown]
+        facts += [tf.tanh(moved * drift), tf.tanh(travel * drift / 4), before.moving / 3]
+        facts += [tf.norm(seen.axis, axis=-1, keepdims=True), old, measured]
+        facts += [tf.math.log(8 * interval), before.logits / 3, seen.logits / 3]
         x = self._hidden(tf.concat([features, tf.cast(before.latent, features.dtype)], -1))
         x = tf.nn.relu(x + self._facts(tf.cast(tf.stop_gradient(tf.concat(facts, -1)), x.dtype)))
         x = tf.nn.relu(self._deeper(x))
         renewed, content = tf.split(tf.cast(self._latent(x), tf.float32), 2, -1)
-        gains, news = tf.split(tf.cast(self._head(x), tf.float32), [_GAINS, -1], -1)
-        move, turn, grow, hurry, slow, weigh, face = tf.split(
-            tf.sigmoid(2 * gains), [2, 1, 2, 2, 1, 2, 2], -1
+        gains, moving, news = tf.split(tf.cast(self._head(x), tf.float32), [_GAINS, 1, -1], -1)
+        move, turn, grow, hurry, weigh, face = tf.split(
+            tf.sigmoid(2 * gains), [2, 1, 2, 2, 2, 2], -1
         )
-        velocity = tf.minimum(2.2 * slow, 1.0) * (velocity + hurry * moved / interval)
+        drift += hurry * (travel - drift)
+        # While the ego's own motion is unknown, everything may seem to move.
+        moving = tf.where(measured > 0, 2 * moving, 2.0)
         front = to_axes(seen.front, heading)[..., :1]
         forwards = before.forwards + face[..., :1] * (front - before.forwards)
-        forwards += 4 * face[..., 1:] * tf.tanh(tf.stop_gradient(velocity[..., :1]) / 3)
+        forwards += (
+            4 * face[..., 1:] * tf.tanh(tf.stop_gradient(drift[..., :1] * tf.sigmoid(moving)) / 3)
+        )
         logits = 1.2 * (weigh[..., :1] * before.logits + weigh[..., 1:] * seen.logits) + 2 * news
         return Slots(
             old,
@@ -194,7 +198,8 @@ class Memory(tf.Module):
             before.yaw + turn * turned,
             before.log_size + grow * grown,
             tf.clip_by_value(forwards, -_LOGIT_LIMIT, _LOGIT_LIMIT),
-            from_axes(velocity, heading),
+            from_axes(drift, heading),
+            moving,
             _LOGIT_LIMIT * tf.tanh(logits / _LOGIT_LIMIT),
             before.latent + tf.sigmoid(renewed) * (tf.tanh(content) - before.latent),
         )

@@ -65,7 +65,7 @@ class ObjectModel(PerceptionModel):
         width: int = 32,
         latent_size: int = 32,
         slots: int = 64,
-        training_slots: int = 32,
+        training_slots: int = 40,
         rig: Rig | Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(
