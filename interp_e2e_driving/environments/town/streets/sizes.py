@@ -19,7 +19,8 @@ class Size(NamedTuple):
 
 # A body's mean length, width and height, the relative spread of its length, and its shares of a
 # fleet of small cars, as in Europe, and of one of large cars, as in North America. Widths are
-# those that data sets label, which are a few centimetres under the makers' figures.
+# those that data sets label, which are a few centimetres under the makers' figures. Lorries and
+# buses are about twice as common as in life, so that a model meets enough of them.
 _KINDS = (
     ("city", 2.75, 1.53, 1.53, 0.05, 0.025, 0.004),
     ("hatchback", 3.6, 1.59, 1.47, 0.05, 0.2, 0.01),
@@ -37,10 +38,10 @@ _KINDS = (
     ("van", 4.25, 1.73, 1.83, 0.05, 0.03, 0.005),
     ("van", 4.9, 1.87, 2.0, 0.05, 0.04, 0.015),
     ("van", 5.7, 1.99, 2.48, 0.09, 0.03, 0.02),
-    ("box lorry", 6.4, 2.2, 3.0, 0.08, 0.007, 0.008),
-    ("box lorry", 8.8, 2.48, 3.45, 0.12, 0.007, 0.008),
-    ("flat lorry", 6.6, 2.2, 2.5, 0.13, 0.008, 0.007),
-    ("bus", 11.2, 2.52, 3.1, 0.07, 0.008, 0.008),
+    ("box lorry", 6.4, 2.2, 3.0, 0.12, 0.02, 0.025),
+    ("box lorry", 8.8, 2.48, 3.45, 0.12, 0.014, 0.016),
+    ("flat lorry", 6.6, 2.2, 2.5, 0.13, 0.014, 0.016),
+    ("bus", 11.2, 2.52, 3.1, 0.07, 0.012, 0.012),
 )
 BODIES = tuple(dict.fromkeys(kind[0] for kind in _KINDS))
 _MEANS = np.array([kind[1:4] for kind in _KINDS])
