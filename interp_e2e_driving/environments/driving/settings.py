@@ -73,6 +73,9 @@ class DrivingSettings:
     street_clutter: float = 1.0  # times the streets' usual number of bushes, bins, signs and so on
     # The kinds of street, such as {"old_town": 3, "country": 1}; None is a usual mix of all.
     street_districts: tuple[tuple[str, float], ...] | None = None
+    # For the town's cameras: "night", "rain", "fog", "dusk", "rainy_night", "foggy_night", "day",
+    # a list of them from which each episode draws, or "random" for all. None is "day".
+    weather: str | tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -82,6 +85,8 @@ class DrivingSettings:
         object.__setattr__(self, "rig", load_rig(self.rig))
         self._check_channels()
         self._check_streets()
+        if isinstance(self.weather, list):  # each world checks the names, as it has its own
+            object.__setattr__(self, "weather", tuple(self.weather))
 
     @classmethod
     def from_mapping(cls: type[_Settings], values: Mapping[str, Any]) -> _Settings:

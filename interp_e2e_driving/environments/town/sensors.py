@@ -1,19 +1,23 @@
 """The town's cameras and lidar, and the scenery that they see."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from interp_e2e_driving.environments.driving.rig import Rig
+from interp_e2e_driving.environments.driving.weather import Weather, draw_weather
 from interp_e2e_driving.environments.driving.world import RoadNetwork
+from interp_e2e_driving.environments.town import bicycle
 from interp_e2e_driving.environments.town.rendering.actors import with_actors
+from interp_e2e_driving.environments.town.rendering.atmosphere import Atmosphere, atmosphere_of
 from interp_e2e_driving.environments.town.rendering.camera import Camera
 from interp_e2e_driving.environments.town.rendering.ground import Ground
 from interp_e2e_driving.environments.town.rendering.layout import Layout
 from interp_e2e_driving.environments.town.rendering.lidar import Lidar
 from interp_e2e_driving.environments.town.rendering.lighting import draw_lighting
 from interp_e2e_driving.environments.town.rendering.scenery import Scenery
-from interp_e2e_driving.environments.town.scene import Scene
+from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
 
 # Separate streams of random numbers. Camera i, after the first, takes `_LIDAR + i`.
 _EPISODE, _CAMERA, _LIDAR = range(3)
@@ -23,7 +27,7 @@ class TownSensors:
     """Readings depend only on the map, the seed, the scene and the step's number.
 
     `signals` is (L, 3): x, y and the yaw of travel where each signalled approach's outermost lane
-    ends. `Scene.signal_states` is in the same order.
+    ends. `Scene.signal_states` is in the same order. Each episode draws one of `weathers`.
     """
 
     def __init__(
@@ -33,7 +37,9 @@ class TownSensors:
         image_size: int,
         dt: float,
         rig: Rig | None = None,
+        weathers: Sequence[str] = ("day",),
     ) -> None:
+        self._weathers = weathers
         rig = rig or Rig.default(image_size)
         self._cameras = {key: Camera(camera) for key, camera in rig.cameras_by_key.items()}
         self._lidar = Lidar(rig.lidar, dt)
@@ -45,21 +51,41 @@ class TownSensors:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        """Draws an episode's lighting and its actors' colours, and seeds its noise."""
+        """Draws an episode's weather, lighting and its actors' colours, and seeds its noise."""
         self._seed = seed
         rng = self._rng(_EPISODE, 0)
         self._lighting = draw_lighting(rng)
         self._looks = int(rng.integers(1 << 27))
+        self._air: Atmosphere | None = None
+        if weather := draw_weather(self._weathers, rng):
+            self.set_weather(weather)
 
-    def camera(self, scene: Scene, step: int, key: str = "camera") -> np.ndarray:
-        """The picture of the camera whose observation is `key`, (height, width, 3) uint8 RGB."""
+    def set_weather(self, weather: Weather) -> None:
+        """Changes what the cameras see, until the next reset."""
+        self._air = atmosphere_of(weather)
+        self._lighting = self._air.lighting
+
+    def camera(
+        self,
+        scene: Scene,
+        step: int,
+        key: str = "camera",
+        solids_of: Callable[[Scene, float], np.ndarray] | None = None,
+    ) -> np.ndarray:
+        """The picture of the camera whose observation is `key`, (height, width, 3) uint8 RGB.
+
+        `solids_of(scene, reach)` gives records of all that is to be seen, in place of the town's
+        own scenery and actors.
+        """
         pose, camera, index = _pose(scene), self._cameras[key], list(self._cameras).index(key)
         # The compiled shader does not check its indices.
         states = np.minimum(scene.signal_states, 2).astype(np.int64).reshape(self._signal_count)
-        solids = self._solids(scene, camera)
+        solids = solids_of(scene, _reach(camera)) if solids_of else self._solids(scene, camera)
         ground = self._ground.around(*pose[:2])
         rng = self._rng(_LIDAR + index if index else _CAMERA, step)
-        return camera.render(pose, solids, states, ground, self._lighting, rng)
+        ego = (*pose, bicycle.HALF_LENGTH_M, bicycle.HALF_WIDTH_M)
+        driven = np.vstack([ego, scene.vehicles.boxes[scene.vehicle_styles != CYCLIST]])
+        return camera.render(pose, solids, states, ground, self._lighting, rng, self._air, driven)
 
     def lidar(self, scene: Scene, step: int) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""
@@ -72,11 +98,16 @@ class TownSensors:
 
     def _solids(self, scene: Scene, sensor: Camera | Lidar) -> np.ndarray:
         x, y, _ = scene.ego_pose
-        reach = sensor.fans.reach + max(1.0, math.hypot(sensor.mount.x, sensor.mount.y))
+        reach = _reach(sensor)
         return with_actors(self._scenery.around(x, y, reach), scene, reach, self._looks)
 
     def _rng(self, stream: int, step: int) -> np.random.Generator:
         return np.random.default_rng([stream, step, self._seed])
+
+
+def _reach(sensor: Camera | Lidar) -> float:
+    """How far from the ego's centre a sensor sees."""
+    return sensor.fans.reach + max(1.0, math.hypot(sensor.mount.x, sensor.mount.y))
 
 
 def _pose(scene: Scene) -> tuple[float, float, float]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.weather import Weather, weather_names
 from interp_e2e_driving.environments.driving.world import (
     Actors,
     Control,
@@ -41,10 +42,16 @@ class TownWorld:
 
     def __init__(self, settings: DrivingSettings) -> None:
         settings.sensor_rig.check_above_ground()
+        weathers = weather_names(settings.weather)
         self.map = load_map(settings.town)
         _check_room(self.map, settings)
         self._sensors = TownSensors(
-            self.map.network, self.map.signals, settings.image_size, settings.dt, settings.rig
+            self.map.network,
+            self.map.signals,
+            settings.image_size,
+            settings.dt,
+            settings.rig,
+            weathers,
         )
         self.streets = _streets(self.map, self._sensors, settings) if settings.streets else None
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
@@ -114,7 +121,12 @@ class TownWorld:
         return snapshot
 
     def camera(self, key: str = "camera") -> np.ndarray:
-        return self._sensors.camera(self.scene, self._steps, key)
+        solids_of = self.streets.solids if self.streets else None
+        return self._sensors.camera(self.scene, self._steps, key, solids_of)
+
+    def set_weather(self, weather: Weather) -> None:
+        """Changes what the cameras see, until the next reset."""
+        self._sensors.set_weather(weather)
 
     def lidar(self) -> np.ndarray:
         if self.streets:

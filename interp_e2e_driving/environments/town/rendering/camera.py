@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from interp_e2e_driving.environments.driving import rig
+from interp_e2e_driving.environments.town.rendering import atmosphere
 from interp_e2e_driving.environments.town.rendering.ground import (
     PALETTE,
     TEXEL_M,
@@ -38,6 +39,7 @@ from interp_e2e_driving.environments.town.rendering.solids import SIGNAL, Colour
 
 CAMERA_RANGE_M = 120.0  # haze hides everything beyond
 NOISE_LEVELS = 1.0  # standard deviation, of 255
+_NO_BOXES = np.zeros((0, 5))
 
 
 class Camera:
@@ -56,15 +58,27 @@ class Camera:
         ground: GroundView,
         lighting: Lighting,
         rng: np.random.Generator,
+        air: atmosphere.Atmosphere | None = None,
+        driven: np.ndarray = _NO_BOXES,
     ) -> np.ndarray:
-        """(height, width, 3) uint8 RGB."""
+        """(height, width, 3) uint8 RGB. `driven` are the boxes whose head lamps light the night."""
         pose = sensor_pose(ego_pose, self.mount)
         depth, hit = cast(solids, pose, self.fans)
         shaded = ground_shadows(solids, pose, self.fans, lighting.sun)
         colours = np.empty((*hit.shape, 3), np.float32)
         _shade_ground(colours, depth, hit, shaded, pose, self.fans, lighting, ground, PALETTE)
         _shade_rest(colours, depth, hit, solids, pose, self.fans, lighting, signal_states)
-        return _develop(self._optics.picture(colours), rng.standard_normal(self._size, np.float32))
+        noise = rng.standard_normal(self._size, np.float32)
+        if air is None:
+            return _develop(self._optics.picture(colours), noise)
+        if air.darkness > 0:
+            lights = atmosphere.lights(solids, driven, *pose[:2])
+            atmosphere.relight(
+                colours, depth, hit, solids, pose, self.fans, air, lights, signal_states
+            )
+        atmosphere.wet_and_veil(colours, depth, hit, self.fans, air)
+        picture = atmosphere.add_glare_and_rain(self._optics.picture(colours), air, rng)
+        return _develop(picture, noise * np.float32(air.noise))
 
 
 @kernel

@@ -28,8 +28,12 @@ def draw_lighting(rng: np.random.Generator) -> Lighting:
     bearing = rng.uniform(-math.pi, math.pi)
     elevation = math.radians(rng.uniform(20.0, 70.0))
     cloud = rng.uniform() ** 2
-    exposure = rng.uniform(0.85, 1.1)
-    evening = max(0.0, 1.0 - elevation / math.radians(45.0)) * 1.8 * (1.0 - cloud)
+    return daylight(bearing, elevation, cloud, exposure=rng.uniform(0.85, 1.1))
+
+
+def daylight(bearing: float, elevation: float, cloud: float, exposure: float) -> Lighting:
+    """The light of a sun at these angles in radians, behind a share of cloud."""
+    evening = min(max(0.0, 1.0 - elevation / math.radians(45.0)) * 1.8, 1.0) * (1.0 - cloud)
     level = math.cos(elevation)
     clear_horizon = _mix((0.74, 0.84, 0.94), (0.96, 0.82, 0.68), evening, 1.0)
     return Lighting(

@@ -11,6 +11,7 @@ from interp_e2e_driving.environments.town.rendering.solids import (
     CYLINDER,
     FACADE,
     FOLIAGE,
+    LAMP,
     SIGNAL,
     SPHEROID,
     Colour,
@@ -114,7 +115,8 @@ def wall(rng: Random) -> Prop:
 def lamp(rng: Random) -> Prop:
     """A street lamp."""
     top = rng.uniform(5.5, 7.5)
-    return [_post(0.1, top, STEEL), Solid(0, -0.5, 0, 0.14, 0.7, top, top + 0.15, 0.7, 0.7, 0.68)]
+    head = Solid(0, -0.5, 0, 0.14, 0.7, top, top + 0.15, 0.7, 0.7, 0.68, material=LAMP)
+    return [_post(0.1, top, STEEL), head]
 
 
 def sign(rng: Random) -> Prop:

@@ -55,10 +55,9 @@ class Scenery:
         x, y = (column + 0.5) * CELL_M, (row + 0.5) * CELL_M
         radius = reach + CELL_M / math.sqrt(2)
         blocks = itertools.product(*(_blocks_within(at, radius + OVERHANG_M) for at in (x, y)))
-        table = np.concatenate([self._block(*block) for block in blocks])
-        gaps = _gaps(table, x, y)
-        # Nearest first, so that most rays to the further solids are already blocked.
-        return table[np.argsort(gaps, kind="stable")[: np.count_nonzero(gaps < radius)]]
+        return near_cell(
+            np.concatenate([self._block(*block) for block in blocks]), column, row, reach
+        )
 
     def _build_block(self, column: int, row: int) -> np.ndarray:
         """A block's solids. Where two blocks' plans overlap, the earlier block has its way."""
@@ -74,6 +73,14 @@ class Scenery:
                 for solid in props.placed(site.prop, *site.box[:3])
             ]
         )
+
+
+def near_cell(table: np.ndarray, column: int, row: int, reach: float) -> np.ndarray:
+    """The solids of a table that are within `reach` of some place in a cell."""
+    gaps = _gaps(table, (column + 0.5) * CELL_M, (row + 0.5) * CELL_M)
+    count = np.count_nonzero(gaps < reach + CELL_M / math.sqrt(2))
+    # Nearest first, so that most rays to the further solids are already blocked.
+    return table[np.argsort(gaps, kind="stable")[:count]]
 
 
 def _blocks_within(position: float, reach: float) -> range:

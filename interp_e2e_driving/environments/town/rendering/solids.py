@@ -11,8 +11,8 @@ Colour = tuple[float, float, float]  # red, green, blue in 0..1
 # and spheroids have the radius `half_length`; a wheel's is half its height.
 BOX, CYLINDER, SPHEROID, WHEEL = range(4)
 
-# Materials.
-PLAIN, FACADE, FOLIAGE, BODYWORK, CABIN, TYRE, SIGNAL = range(7)
+# Materials. A street's LAMP is plain by day.
+PLAIN, FACADE, FOLIAGE, BODYWORK, CABIN, TYRE, SIGNAL, LAMP = range(8)
 
 
 class Solid(NamedTuple):

@@ -29,7 +29,9 @@ def lamp(rng: np.random.Generator) -> np.ndarray:
     metal = paint(rng)
     pieces = [
         posts(0, 0, top, radius, metal),
-        p.box(0, -arm / 2, top, top + 0.15, 0.12, arm / 2 + 0.2, metal),
+        p.box(
+            0, -arm / 2, top, top + 0.15, 0.12, arm / 2 + 0.2, metal._replace(colour=p.LAMP_COLOUR)
+        ),
     ]
     if rng.random() < 0.4:
         pieces.append(posts(0, 0, rng.uniform(0.7, 1.5), 1.6 * radius, metal))
@@ -54,7 +56,9 @@ def sign(rng: np.random.Generator) -> np.ndarray:
 
 def traffic_light(rng: np.random.Generator) -> np.ndarray:
     bottom, metal = rng.uniform(2.0, 2.5), paint(rng)
-    head = p.box(-0.18, 0, bottom, bottom + 1.0, 0.14, 0.17, p.RUBBER)
+    head = p.box(
+        -0.18, 0, bottom, bottom + 1.0, 0.14, 0.17, p.RUBBER._replace(colour=p.SIGNAL_COLOUR)
+    )
     button = p.box(0.12, 0, 0.95, 1.2, 0.06, 0.06, metal)
     return p.join([posts(0, 0, bottom + rng.uniform(1.0, 3.5), 0.07, metal), head, button])
 

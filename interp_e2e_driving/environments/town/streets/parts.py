@@ -39,6 +39,9 @@ class Material(NamedTuple):
     colour: ArrayLike = (0.5, 0.5, 0.5)  # (3,) or (N, 3): red, green and blue in 0..1
 
 
+# By these colours the camera knows the heads of street lamps and of traffic lights.
+LAMP_COLOUR, SIGNAL_COLOUR = (0.7, 0.7, 0.68), (0.07, 0.075, 0.07)
+
 PLAIN = Material()
 GLASS = Material(reflectance=0.03, passes=0.8, colour=(0.1, 0.13, 0.16))
 LEAVES = Material(reflectance=0.35, density=2.5, colour=(0.2, 0.4, 0.15))

@@ -13,6 +13,7 @@ from interp_e2e_driving.environments.town.bicycle import Bicycle
 from interp_e2e_driving.environments.town.maps import TownMap
 from interp_e2e_driving.environments.town.rendering.layout import Layout
 from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
+from interp_e2e_driving.environments.town.streets.appearance import Appearance
 from interp_e2e_driving.environments.town.streets.episode import StreetEpisode, Sweep
 from interp_e2e_driving.environments.town.streets.moving import MovingFigures
 from interp_e2e_driving.environments.town.streets.plan import plan_street
@@ -54,6 +55,7 @@ class Streets:
         scanner = self._rig_scanner or draw_scanner(mix, self._rng(_SCANNER))
         self.episode = StreetEpisode(street, terrain, scanner)
         self._figures = MovingFigures(self._rng(_FIGURES))
+        self._appearance = Appearance(street, self._town.signals)
 
     def advance(self, ego: Bicycle, seconds: float) -> None:
         """Lets time pass, at whose end the ego is as given."""
@@ -88,6 +90,11 @@ class Streets:
             moving = self._figures.parts(scene, self._time_s, self.reach_m)
             self._sweep = self.episode.sweep(self._ego, self._sway, moving, self._rng(_SWEEP, step))
         return self._sweep
+
+    def solids(self, scene: Scene, reach_m: float) -> np.ndarray:
+        """Records of the solids that a camera sees of the latest scene."""
+        moving = self._figures.parts(scene, self._time_s, reach_m)
+        return self._appearance.around(*scene.ego_pose[:2], reach_m, moving)
 
     def _rng(self, stream: int, step: int = 0) -> np.random.Generator:
         return np.random.default_rng([_STREAMS + stream, step, self._seed])
