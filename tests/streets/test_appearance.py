@@ -11,7 +11,7 @@ from interp_e2e_driving.environments.town.streets.appearance import as_solids, f
 from interp_e2e_driving.environments.town.streets.passers_by import PassersBy
 from interp_e2e_driving.environments.town.streets.street import Street
 from interp_e2e_driving.environments.town.streets.vehicles import vehicle
-from tests.streets.test_figures import surface
+from tests.streets.test_figures import fleet, surface
 
 FIGURES = {
     "car": lambda rng: vehicle(rng, sizes.Size(4.4, 1.7, 1.5, "saloon")),
@@ -38,6 +38,21 @@ def test_the_camera_sees_a_figure_where_the_lidar_does(name):
             measure(seen, axis=0)[1:], measure(scanned, axis=0)[1:], atol=0.2
         )
     assert seen[:, 0].min() == pytest.approx(scanned[:, 0].min(), abs=0.3)
+
+
+@pytest.mark.parametrize("yaw", [0.0, np.pi])
+def test_every_vehicle_shows_its_lamps(yaw):
+    rng, right, slopes = (
+        np.random.default_rng(0),
+        np.linspace(-0.07, 0.07, 90),
+        np.linspace(-0.06, 0, 40),
+    )
+    fans = Fans(np.ones(90), right, np.arctan(right), slopes, 1.7, 50.0)
+    for size in fleet(100):
+        parts = p.place(vehicle(rng, size, occupied=True), 20 + size.length / 2, 0.0, yaw, owner=1)
+        solids = s.as_records(as_solids(parts))
+        hit = cast(solids, (0.0, 0.0, 0.0), fans)[1]
+        assert (solids["red"][hit[hit >= 0]] > 1.05).sum() >= 10, size
 
 
 def test_a_wire_fence_hides_nothing():

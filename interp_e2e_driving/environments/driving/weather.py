@@ -55,7 +55,7 @@ def weather_names(setting: str | Sequence[str] | None) -> tuple[str, ...]:
 
 def draw_weather(names: Sequence[str], rng: np.random.Generator) -> Weather | None:
     """An episode's weather, or None for the usual daylight."""
-    worst = WEATHERS[names[rng.integers(len(names))]]
+    worst = WEATHERS[names[int(rng.integers(len(names)))]]
     if worst is None:
         return None
     share = rng.uniform(_MILDEST, 1.0)

@@ -13,6 +13,7 @@ from interp_e2e_driving.environments.town.streets.street import Street
 
 _SEE_THROUGH = 0.5  # a fence or a pane that lets more rays pass is left out
 _THINNEST_M = 0.012
+_SHARP_M = 0.2  # a corner of a smaller radius is drawn square
 _MOST_PIECES = 5  # that stand for one part
 _UPRIGHT = 0.97  # the sine of a rod's pitch
 _SIGNAL_REACH_M = 5.0  # from a stop line to its lights
@@ -39,14 +40,17 @@ def fixed_solids(street: Street, signals: np.ndarray) -> np.ndarray:
     """A table of solids for all that stands. `signals` (L, 3) are the stop lines' poses."""
     table, origins = _converted(street.parts)
     solids, colours = s.as_records(table), street.parts[origins, p.RED : p.BLUE + 1]
-    solids["material"][(colours == np.float32(p.LAMP_COLOUR)).all(axis=1)] = s.LAMP
-    for head in np.flatnonzero((colours == np.float32(p.SIGNAL_COLOUR)).all(axis=1)):
+    solids["material"][(colours == np.array(p.LAMP_COLOUR, np.float32)).all(axis=1)] = s.LAMP
+    for head in np.flatnonzero((colours == np.array(p.SIGNAL_COLOUR, np.float32)).all(axis=1)):
         turns = np.cos(signals[:, 2] - solids["yaw"][head])
         gaps = np.hypot(*(signals[:, :2] - table[head, :2]).T) + _SIGNAL_REACH_M * (1 - turns)
         if (gaps < _SIGNAL_REACH_M).any():
             solids["material"][head], solids["variant"][head] = s.SIGNAL, gaps.argmin()
             solids["yaw"][head] += math.pi
-    slabs = [s.Solid(*box, 0.0, 0.01, *_PAVING) for box in street.paved.tolist()]
+    slabs = [
+        s.Solid(x, y, yaw, length, width, 0.0, 0.01, *_PAVING)
+        for x, y, yaw, length, width in street.paved.tolist()
+    ]
     return np.concatenate([table, s.as_table(slabs)])
 
 
@@ -114,7 +118,16 @@ def _box(part: np.ndarray, solids: np.ndarray) -> int:
         solid.half_width -= part[p.RAKE_SIDE] / 2
     if solid.rake_front + solid.rake_back == 0:
         solid.bottom = max(solid.bottom, 0.0)
-    return 1 if solid.top > max(solid.bottom, 0.0) else 0
+    if solid.top <= max(solid.bottom, 0.0):
+        return 0
+    radius = min(part[p.CORNER], solid.half_length, solid.half_width)
+    if radius < _SHARP_M:
+        return 1
+    # A narrower box and a shorter one stand for rounded corners, which would hide a car's lamps.
+    solids[1] = solids[0]
+    solid.half_width -= 0.85 * radius
+    solids[1].half_length -= 0.5 * radius
+    return 2
 
 
 @kernel
