@@ -48,7 +48,7 @@ def test_every_vehicle_shows_its_lamps(yaw):
         np.linspace(-0.06, 0, 40),
     )
     fans = Fans(np.ones(90), right, np.arctan(right), slopes, 1.7, 50.0)
-    for size in fleet(100):
+    for size in fleet(400):
         parts = p.place(vehicle(rng, size, occupied=True), 20 + size.length / 2, 0.0, yaw, owner=1)
         solids = s.as_records(as_solids(parts))
         hit = cast(solids, (0.0, 0.0, 0.0), fans)[1]

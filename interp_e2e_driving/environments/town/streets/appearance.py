@@ -125,7 +125,7 @@ def _box(part: np.ndarray, solids: np.ndarray) -> int:
         return 1
     # A narrower box and a shorter one stand for rounded corners, which would hide a car's lamps.
     solids[1] = solids[0]
-    solid.half_width -= 0.85 * radius
+    solid.half_width -= 0.7 * radius
     solids[1].half_length -= 0.5 * radius
     return 2
 
@@ -144,7 +144,14 @@ def _ellipsoid(part: np.ndarray, solids: np.ndarray) -> int:
         return 1
     spread = solid.half_length - solid.half_width
     solid.shape, solid.half_length = s.SPHEROID, solid.half_width
-    return _line_up(solids, min(math.ceil(ratio - 0.15), _MOST_PIECES), spread, 0.0)
+    pieces, shrink = min(math.ceil(ratio - 0.15), _MOST_PIECES), 0.0
+    if pieces > 2:  # an ellipsoid narrows towards its ends
+        shrink = 0.35 * solid.half_width
+    _line_up(solids, pieces, spread + shrink, 0.0)
+    for end in (0, pieces - 1):
+        solids[end].half_length -= shrink
+        solids[end].half_width -= shrink
+    return pieces
 
 
 @kernel
