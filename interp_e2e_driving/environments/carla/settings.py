@@ -31,6 +31,8 @@ class CarlaSettings(DrivingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.jam_rate:
+            raise UserError("jam_rate is for town-v0. In CARLA, leave it out.")
         if self.streets:
             raise UserError("streets=True is for town-v0; CARLA has its own. Leave it out.")
         if self.dt > MAX_DT_S:

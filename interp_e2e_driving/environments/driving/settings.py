@@ -64,6 +64,7 @@ class DrivingSettings:
     # The cameras and the lidar: a dict, a JSON file, or a data set's or run's folder.
     rig: Rig | None = None
     number_of_cyclists: int = 0  # besides `number_of_vehicles`
+    jam_rate: float = 0.0  # the town only: of episodes whose vehicles queue along the ego's route
     streets: bool = False  # the town only: lifelike streets and lidars, new in each episode
     # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
     lidars: lidar_patterns.Mix | None = None
@@ -137,6 +138,7 @@ class DrivingSettings:
         self._check("number_of_vehicles", checks.whole, 0, 5000)
         self._check("number_of_walkers", checks.whole, 0, 5000)
         self._check("number_of_cyclists", checks.whole, 0, 5000)
+        self._check("jam_rate", checks.real, 0.0, 1.0)
         self._check("dt", checks.real, 0.01, 1.0)
         self._check("max_time_episode", checks.whole, 1, 1_000_000)
         self._check("max_ego_spawn_times", checks.whole, 1, 100_000)

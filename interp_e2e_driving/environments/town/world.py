@@ -56,6 +56,7 @@ class TownWorld:
             walkers=settings.number_of_walkers,
             sight_m=max(CAMERA_RANGE_M, birdseye_reach, settings.sensor_rig.lidar.range_m)
             + _SIGHT_MARGIN_M,
+            jam_rate=settings.jam_rate,
             signal_links=self.map.signal_links,
             cyclists=settings.number_of_cyclists,
             varied_sizes=settings.streets,

@@ -77,6 +77,11 @@ class Fleet:
             if hidden or entries:
                 self._add(self._rng.choice(hidden or entries), moving=True)
 
+    def add_at_rest(self, slot: Slot) -> str:
+        """Asks for a vehicle there, and returns its name."""
+        self._add(slot, moving=False)
+        return self._waiting[-1].name
+
     def update(self) -> None:
         """Reads the result of a step."""
         for name in libsumo.simulation.getArrivedIDList():

@@ -21,6 +21,7 @@ class Setup:
     walkers: int
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
+    jam_rate: float = 0.0  # the share of episodes that start in a `Jam`
     cyclists: int = 0  # besides `vehicles`
     varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
     start_near: bool = False  # whether vehicles start around the ego, and not all over the map

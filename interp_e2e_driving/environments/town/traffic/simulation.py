@@ -13,6 +13,7 @@ from interp_e2e_driving.environments.town.traffic.actors import Actor
 from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
+from interp_e2e_driving.environments.town.traffic.jam import Jam
 from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Report, Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
 from interp_e2e_driving.environments.town.traffic.shadow import Shadow
@@ -48,6 +49,10 @@ class Simulation:
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
         self._crowd = Crowd(self._pavements, setup.walkers, rng, numbers, setup.varied_sizes)
+        self._jam = Jam(self._fleet, setup.step_s)
+        if setup.jam_rate and rng.random() < setup.jam_rate:
+            self._jam.start(self._roads, route, complex(ego.x, ego.y), rng)
+            self._advance(ego)
         for round_ in range(_MAX_ROUNDS):
             self._fleet.populate(complex(ego.x, ego.y), moving=round_ < _MOVING_ROUNDS)
             self._advance(ego)
@@ -60,6 +65,7 @@ class Simulation:
         if self._steps % round(_MAINTAIN_EVERY_S / self._setup.step_s) == 0:
             self._fleet.maintain(place)
             self._crowd.maintain()
+        self._jam.release(self._steps)
         self._steps += 1
         self._fleet.replenish(place)
         self._shadow.follow(ego)
