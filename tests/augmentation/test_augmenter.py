@@ -184,6 +184,21 @@ def test_a_stretch_loses_one_sensor_at_the_most_and_never_its_only_one():
     assert not changed(lost_scan_rate=1)["heights"].any()
 
 
+def test_with_a_camera_only_stretches_that_lose_it_are_warped():
+    settings, outcomes = {"shift_m": 3, "warp_rate": 0.3, "camera_drop_rate": 0.6}, set()
+    for seed in range(12):
+        frames = changed(seed, WITH_CAMERA, **settings)
+        outcomes.add((frames["camera"].any(), (frames["lidar"] != DRIVE["lidar"]).any()))
+        assert (changed(seed, ["camera"], **settings)["lidar"] == DRIVE["lidar"]).all()
+    assert outcomes == {(True, False), (False, False), (False, True)}
+
+
+def test_an_unknown_observation_keeps_the_geometry_as_it_is(caplog):
+    frames = changed(given=DRIVE | {"radar": DRIVE["state"]}, mirror_rate=1, shift_m=3)
+    np.testing.assert_array_equal(frames["lidar"], DRIVE["lidar"])
+    assert caplog.text.count("'radar'") == 2
+
+
 def test_a_stretch_is_dimmed_evenly():
     left = changed(0, WITH_CAMERA, dimming_rate=1, dimmest=0.1)["camera"] / DRIVE["camera"]
     assert 0.1 <= left.mean() < 0.95
@@ -209,7 +224,6 @@ def test_missing_odometry_is_flagged_and_hides_velocities_only_if_it_lasts():
     ("arguments", "message"),
     [
         ({"inputs": WITH_CAMERA, "rotation_deg": 5}, "cannot change what 'camera' shows"),
-        ({"given": DRIVE | {"radar": DRIVE["state"]}, "shift_m": 1}, "how to change 'radar'"),
         ({"inputs": ["lidar"], "time_stretch": (1, 2)}, "Add 'interval'"),
         ({"task": DrivingSettings(discrete=True), "scaling": 0.1}, "discrete = False"),
         ({"time_stretch": (2, 1)}, "the least and the greatest"),

@@ -8,12 +8,14 @@ from tf_agents.specs import BoundedTensorSpec
 
 from interp_e2e_driving.agents import Context, world_model
 from interp_e2e_driving.agents.job import Rates
+from interp_e2e_driving.config import gin_files, loaders
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.datasets.splits import Combined
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.observations import observation_space
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.replay import ReplayStore
+from perception_driving.agents.perception.augmentation import Augmentation
 from perception_driving.experiment import BUILDERS
 
 INPUTS = ("heights", "odometry", "interval")
@@ -102,3 +104,10 @@ def test_large_frames_are_decoded_window_by_window_with_the_same_result(replay, 
 
     busiest = batches(job_for("PerceptionBuilder.busiest_of = 16"), replay, 0, 8)
     assert all(batch.observation["vehicles"][:, :, 1, 0].all() for batch in busiest)
+
+
+def test_the_quickstart_is_never_evaluated_in_jams():
+    gin_files.load(["quickstart.gin"])
+    training, evaluation = loaders.load_town_env()
+    assert (training.task.jam_rate, evaluation.task.jam_rate) == (0.5, 0)
+    assert Augmentation().changes_anything

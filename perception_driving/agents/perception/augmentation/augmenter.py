@@ -41,18 +41,23 @@ class Augmenter:
         self._settings, self._task, self._names = settings, task, names
         self._image, self._cells = BirdsEye.of_images(task), BirdsEye.of_labels(task)
         self._cameras = [name for name in dict.fromkeys(names) if keys.is_camera(name)]
-        self._has_both = any(map(keys.is_camera, inputs)) and any(n in inputs for n in _LIDARS)
+        self._spares_cameras = bool(self._cameras) and any(name in inputs for name in _LIDARS)
+        self._spares_lidar = any(map(keys.is_camera, inputs))
         self._reads_odometry = "odometry" in inputs
         rig = task.sensor_rig.cameras_by_key
         self._partners = geometry.mirror_partners({n: rig[n] for n in self._cameras if n in rig})
         self._check(inputs)
         self._mirror_rate = settings.mirror_rate
-        # No refusal: bundled gin files mirror, and they serve any rig and any wrapper.
+        self._warps = settings.warps and (self._spares_cameras or not self._cameras)
+        # No refusals: bundled gin files mirror and warp, and they serve any rig and any wrapper.
+        if self._warps and (unknown := self._unknown()):
+            _LOG.warning("%s are left out, since they cannot change %r.", _WARPS, unknown)
+            self._warps = False
         if self._mirror_rate and (obstacle := self._against_mirroring()):
             _LOG.warning("Augmentation.mirror_rate is left out, since %s.", obstacle)
             self._mirror_rate = 0.0
         defaults = {keys.RECORDED: objects.recorded()}
-        if settings.warps:
+        if self._warps:
             defaults[keys.LABELLED] = np.ones((task.pixor_size, task.pixor_size, 1), np.uint8)
         if settings.odometry_drop_rate and keys.VEHICLES in names:  # for its column of flags
             rows = labels.vehicle_rows(task.obs_range)
@@ -69,7 +74,8 @@ class Augmenter:
         settings = self._settings
         if keys.OBJECTS in self.added:
             frames[keys.OBJECTS][..., : keys.VEHICLE_COLUMNS] = frames[keys.VEHICLES]
-        change, slowing = self._draw(stretch), _log_uniform(stretch, *settings.time_stretch)
+        lot = stretch.random()  # one for warps and sensors, so that a warp meets no camera
+        change, slowing = self._draw(lot, stretch), _log_uniform(stretch, *settings.time_stretch)
         if change != Similarity():
             self._move_images(frames, change)
         if change != Similarity() or slowing != 1:
@@ -78,13 +84,13 @@ class Augmenter:
             self._move_action(action, change, slowing)
         self._degrade_lidar(frames, change, stretch, window)
         self._degrade_cameras(frames, stretch)
-        self._drop_sensors(frames, stretch, window)
+        self._drop_sensors(frames, lot, window)
         if self._reads_odometry:
             self._degrade_odometry(frames, stretch, window)
 
-    def _draw(self, rng: np.random.Generator) -> Similarity:
+    def _draw(self, lot: float, rng: np.random.Generator) -> Similarity:
         settings, mirrored = self._settings, bool(rng.random() < self._mirror_rate)
-        if not settings.warps or rng.random() >= settings.warp_rate:
+        if not self._warps or lot >= settings.warp_rate:
             return Similarity(mirrored)
         degrees = settings.rotation_deg * rng.uniform(-1, 1)
         degrees += 90 * rng.integers(4) * settings.quarter_turns
@@ -161,17 +167,15 @@ class Augmenter:
             for name in self._cameras:
                 frames[name][:] = frames[name] * brightness + np.float32(0.5)
 
-    def _drop_sensors(
-        self, frames: Frames, stretch: np.random.Generator, window: np.random.Generator
-    ) -> None:
-        settings, lot = self._settings, stretch.random()
+    def _drop_sensors(self, frames: Frames, lot: float, window: np.random.Generator) -> None:
+        settings = self._settings
         lost = window.random(len(frames[keys.RECORDED])) < settings.lost_scan_rate
         pictured = frames[keys.RECORDED][:, keys.RECORDED_FLAGS.index("camera")] > 0
-        if self._has_both and lot < settings.camera_drop_rate:
+        if self._spares_cameras and lot < settings.camera_drop_rate:
             for name in self._cameras:
                 frames[name][:] = 0
             _unrecord(frames, "camera")
-        elif self._has_both and lot >= 1 - settings.lidar_drop_rate:
+        elif self._spares_lidar and lot >= 1 - settings.lidar_drop_rate:
             lost |= pictured
         if "lidar" in frames:
             frames["lidar"][lost, ..., :2] = 0  # the third channel is the route
@@ -199,13 +203,12 @@ class Augmenter:
 
     def _check(self, inputs: Sequence[str]) -> None:
         settings = self._settings
-        if settings.warps and self._cameras:
+        if settings.warps and self._cameras and settings.warp_rate > settings.camera_drop_rate:
             raise UserError(
-                f"{_WARPS} cannot change what {self._cameras[0]!r} shows. Leave them out, or take "
-                "the cameras out of train_eval.input_names and reconstruct_names."
+                f"{_WARPS} cannot change what {self._cameras[0]!r} shows. Leave them out, or keep "
+                "them to stretches without the cameras: set Augmentation.warp_rate no higher than "
+                "camera_drop_rate."
             )
-        if settings.warps and (unknown := self._unknown()):
-            raise UserError(f"{_WARPS} do not know how to change {unknown!r}. Leave them out.")
         if settings.stretches_time and keys.INTERVAL not in inputs:
             raise UserError(
                 "With Augmentation.time_stretch, a model must be told how long each step took. "

@@ -16,7 +16,9 @@ class Augmentation:
     """Random changes to the perception agent's training windows, each drawn once for a stretch."""
 
     mirror_rate: Share = 0.0  # of stretches in which left and right change places
-    warp_rate: Share = 1.0  # of stretches to which the next four apply; they allow no camera
+    # Of stretches to which the next four apply. A picture cannot follow them, so with a camera
+    # they are among the stretches that lose it, and this may be camera_drop_rate at the most.
+    warp_rate: Share = 1.0
     rotation_deg: Annotated[float, Within(0, 180)] = 0.0  # about the ego, up to this either way
     quarter_turns: bool = False  # also rotates by 0, 90, 180 or 270 degrees
     scaling: Annotated[float, Within(0, 0.3)] = 0.0  # up to this share of lengths and heights
