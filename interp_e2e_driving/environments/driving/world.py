@@ -4,13 +4,16 @@ Everything here is in CARLA's frame: metres and radians, x forward, y to the rig
 clockwise seen from above (so that a heading is the vector (cos yaw, sin yaw)).
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
 
 Marking = Literal["none", "broken", "solid", "centre"]
+
+RED, AMBER, GREEN = range(3)  # the states of a signal
+FIRST_SCRIPTED_ID = 10_000_000  # above any id that a simulator gives out, and exact in float32
 
 # The default rig.
 CAMERA_FOV_DEG = 110.0
@@ -35,6 +38,19 @@ class Lane:
     in_junction: bool = False
     left_marking: Marking = "none"
     right_marking: Marking = "none"
+    # The driving lanes alongside that run the same way. There are none inside junctions.
+    left: int | None = None
+    right: int | None = None
+    speed_limit: float | None = None  # m/s, where the map gives one
+
+
+@dataclass(frozen=True)
+class StopLine:
+    """Where one lane's traffic waits for a signal, or halts for a stop sign."""
+
+    lane: int
+    distance: float  # m along the lane's centre
+    signal: int | None = None  # an index into `Snapshot.signal_states`; None at a stop sign
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +61,7 @@ class RoadNetwork:
     lanes: tuple[Lane, ...]
     junctions: tuple[np.ndarray, ...] = ()  # (N, 2) outlines of road surface between the lanes
     pavement_areas: tuple[np.ndarray, ...] = ()  # (N, 2) outlines of pavement at corners
+    stop_lines: tuple[StopLine, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +82,14 @@ class Actors:
     velocities: np.ndarray  # (N, 2) in m/s
 
 
+@dataclass(frozen=True)
+class Collision:
+    """Something that the ego touches. A cyclist is a vehicle, and `layout` is all that stands."""
+
+    kind: Literal["vehicle", "pedestrian", "layout"]
+    actor: int | None = None  # its id in `Actors`; None for `layout`
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """The true state after a step. It holds at least every actor that a sensor could reach."""
@@ -75,6 +100,34 @@ class Snapshot:
     walkers: Actors
     collided: bool
     cyclist_ids: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # in `vehicles`
+    collisions: tuple[Collision, ...] = ()  # what `collided` is about
+    # (L,) uint8: `RED`, `AMBER` or `GREEN`, as each signal shows it to the drivers who face it.
+    signal_states: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+
+@dataclass(frozen=True)
+class ScriptedActor:
+    """An actor that a scenario moves. It yields to nobody, and is sensed and hit like any other."""
+
+    id: int  # from `FIRST_SCRIPTED_ID` up; `Snapshot` reports it under this id
+    kind: Literal["vehicle", "pedestrian", "cyclist"]
+    box: tuple[float, float, float, float, float]  # as in `Actors.boxes`; the size stays the same
+    speed: float = 0.0  # m/s along its heading
+
+
+@dataclass(frozen=True)
+class Weather:
+    """CARLA's `WeatherParameters`, by their names there. Amounts are from 0 to 100."""
+
+    cloudiness: float = 0.0
+    precipitation: float = 0.0
+    precipitation_deposits: float = 0.0  # puddles
+    wetness: float = 0.0
+    wind_intensity: float = 0.0
+    sun_azimuth_angle: float = 0.0  # degrees
+    sun_altitude_angle: float = 70.0  # degrees; below 0 it is night
+    fog_density: float = 0.0
+    fog_distance: float = 0.0  # m at which the fog starts
 
 
 class SpawnBlockedError(Exception):
@@ -113,3 +166,24 @@ class World(Protocol):
 
     def close(self) -> None:
         """Frees the simulator. Safe to repeat."""
+
+
+class RouteWorld(World, Protocol):
+    """What the route task needs besides, with the lanes' neighbours, the stop lines, the signals'
+    states and the collisions filled in.
+
+    An episode goes on after a collision, and a lane in `reset`'s route may be followed by its
+    neighbour. `reset` undoes all that the methods below have done.
+    """
+
+    def place_actors(self, actors: Sequence[ScriptedActor]) -> None:
+        """Says where all scripted actors are after the next step. Any that is left out goes."""
+
+    def hold_signals(self, states: Mapping[int, int]) -> None:
+        """From the next step, these signals keep these states. All others run their programs."""
+
+    def clear_traffic(self, ids: Sequence[int]) -> None:
+        """Takes ordinary vehicles off the road at the next step, to make room for a scenario."""
+
+    def set_weather(self, weather: Weather) -> None:
+        """Changes what the sensors see from now on."""
