@@ -35,6 +35,7 @@ NO_PLUG_INS: dict[str, Any] = {
     "wrappers": [],
     "rig": None,
     "number_of_cyclists": 0,
+    "traffic_radius": None,
 }
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
@@ -175,6 +176,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity |= {name: getattr(task, name) for name in _DATA_SETTINGS}
         identity["rig"] = task.rig and task.rig.to_json()
         identity["number_of_cyclists"] = task.number_of_cyclists
+        identity["traffic_radius"] = task.traffic_radius
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")

@@ -181,3 +181,27 @@ def test_a_map_without_room_says_so(town, tmp_path):
         town(town=path)
     with pytest.raises(UserError, match="no pavement"):
         town(town=path, number_of_vehicles=2, number_of_walkers=1)
+
+
+def test_traffic_keeps_up_with_an_ego_on_a_large_map(town, tmp_path):
+    path = write(tmp_path / "long.xodr", straight_road(length=9000))
+    world = town(town=path, number_of_vehicles=8, number_of_walkers=6, traffic_radius=100).world
+    first = seen = world.reset(0, (1000, 1.75, 0), [lane_heading_east(world)])
+    known, counts = {*seen.vehicles.ids, *seen.walkers.ids}, []
+    for _ in range(400):
+        seen = world.step(Control(float(seen.ego_velocity[0] < 7), 0, 0))
+        for actors in (seen.vehicles, seen.walkers):
+            for number, box in zip(actors.ids, actors.boxes, strict=True):
+                assert number in known or abs(box[0] - seen.ego_box[0]) > 70
+            known |= set(actors.ids)
+        counts.append((len(seen.vehicles.ids), len(seen.walkers.ids)))
+    assert (len(first.vehicles.ids), len(first.walkers.ids)) == (8, 6)
+    assert seen.ego_box[0] > 1250
+    assert (np.mean(counts[200:], axis=0) > (6, 5.5)).all()
+
+
+def test_traffic_near_the_ego_is_no_denser_than_can_move(town, tmp_path):
+    path = write(tmp_path / "long.xodr", straight_road(length=9000))
+    world = town(town=path, number_of_vehicles=5000, traffic_radius=100).world
+    seen = world.reset(0, (1000, 1.75, 0), [lane_heading_east(world)])
+    assert len(seen.vehicles.ids) == pytest.approx(400 / 27, abs=1)

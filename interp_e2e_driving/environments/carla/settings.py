@@ -36,6 +36,8 @@ class CarlaSettings(DrivingSettings):
                 f"CARLA's physics needs dt of at most {MAX_DT_S} s, not {self.dt:g}. "
                 "Use action_repeat for slower decisions."
             )
+        if self.traffic_radius is not None:
+            raise UserError("traffic_radius is for the embedded town. In CARLA, leave it None.")
         for name in ("host", "ego_vehicle_filter", "weather"):
             self._check(name, checks.text)
         for name in ("connect_timeout", "server_timeout", "step_timeout"):

@@ -52,6 +52,7 @@ class DrivingSettings:
     # The cameras and the lidar: a dict, a JSON file, or a data set's or run's folder.
     rig: Rig | None = None
     number_of_cyclists: int = 0  # besides `number_of_vehicles`
+    traffic_radius: float | None = None  # m round the ego that hold all traffic; None is the map
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -107,6 +108,8 @@ class DrivingSettings:
         self._check("number_of_vehicles", checks.whole, 0, 5000)
         self._check("number_of_walkers", checks.whole, 0, 5000)
         self._check("number_of_cyclists", checks.whole, 0, 5000)
+        if self.traffic_radius is not None:
+            self._check("traffic_radius", checks.real, 50.0, 100_000.0)
         self._check("dt", checks.real, 0.01, 1.0)
         self._check("max_time_episode", checks.whole, 1, 1_000_000)
         self._check("max_ego_spawn_times", checks.whole, 1, 100_000)

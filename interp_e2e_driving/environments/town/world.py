@@ -53,6 +53,7 @@ class TownWorld:
             + _SIGHT_MARGIN_M,
             signal_links=self.map.signal_links,
             cyclists=settings.number_of_cyclists,
+            radius_m=settings.traffic_radius,
         )
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
@@ -150,7 +151,7 @@ def _actors(rows: np.ndarray) -> Actors:
 def _check_room(town: TownMap, settings: DrivingSettings) -> None:
     room = max(len(Roads(town.net).slots) - _EGO_SLOTS, 0)
     wanted = settings.number_of_vehicles + settings.number_of_cyclists
-    if wanted > room:
+    if wanted > room and settings.traffic_radius is None:
         raise UserError(
             f"The map {town.network.name!r} is too small for {wanted} "
             f"vehicles: its lanes hold {room}, bumper to bumper. Lower number_of_vehicles; "

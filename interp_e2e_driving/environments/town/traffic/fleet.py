@@ -10,6 +10,7 @@ from interp_e2e_driving.environments.town.sumo_net import SumoLane
 from interp_e2e_driving.environments.town.traffic.actors import Vehicle, locate
 from interp_e2e_driving.environments.town.traffic.messages import Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot
+from interp_e2e_driving.environments.town.traffic.vicinity import RIM_SHARE, Vicinity
 
 _SIZE_JITTER = 0.06
 _ROUTE_M = 500.0  # planned at a time
@@ -19,6 +20,7 @@ _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
 _NEWCOMERS_PER_STEP = 2
+_SLOTS_PER_NEARBY_VEHICLE = 3  # in denser traffic, nothing moves
 _CYCLING_MPS = 5.5
 # Town driving: any lane will do, and a vehicle at rest does not start to slide sideways.
 _LANE_CHANGING = {
@@ -37,20 +39,27 @@ class Fleet:
         self._roads, self._setup, self._rng, self._numbers = roads, setup, rng, numbers
         self._waiting: list[Vehicle] = []  # asked for, but not yet on the road
         self._last_lanes: dict[str, SumoLane] = {}
+        self._wanted = setup.vehicles + setup.cyclists
+        self._hidden_m = setup.sight_m + _HIDDEN_MARGIN_M
+        self._vicinity: Vicinity[Slot] | None = None
+        if setup.radius_m is not None:
+            self._vicinity = Vicinity(roads.slots, [s.point for s in roads.slots], setup.radius_m)
+            self._hidden_m = min(self._hidden_m, RIM_SHARE * setup.radius_m)
         _define_styles(setup.step_s)
 
     @property
     def missing(self) -> int:
-        return self._setup.vehicles + self._setup.cyclists - len(self.vehicles)
+        return max(self._wanted - len(self.vehicles), 0)
 
     def populate(self, ego: complex, moving: bool) -> None:
         """Asks for all missing vehicles, anywhere. SUMO admits those that are safe to add."""
+        self._fit_to_roads_near(ego)
         if not self.missing:
             return
         taken = {_cell(vehicle.front) for vehicle in self.vehicles.values()}
         free = [
             slot
-            for slot in self._roads.slots
+            for slot in (self._vicinity.within(ego) if self._vicinity else self._roads.slots)
             if abs(slot.point - ego) > _CLEAR_OF_EGO_M and _cell(slot.point) not in taken
         ]
         slots = self._rng.sample(free, min(self.missing, len(free)))
@@ -61,9 +70,13 @@ class Fleet:
     def replenish(self, ego: complex) -> None:
         """Replaces vehicles that have left, out of sight or else at the edge of the map."""
         for _ in range(min(self.missing, _NEWCOMERS_PER_STEP)):
-            slots = [self._rng.choice(self._roads.slots) for _ in range(20)]
-            hidden = [slot for slot in slots if self._is_hidden(slot.point, ego)]
             entries = [s for s in self._roads.entries if abs(s.point - ego) > 2 * _CLEAR_OF_EGO_M]
+            if self._vicinity:
+                slots = self._vicinity.on_rim(ego) or self._vicinity.within(ego)
+                entries = [s for s in entries if not self._vicinity.has_left(s.point, ego)]
+            else:
+                slots = [self._rng.choice(self._roads.slots) for _ in range(20)]
+            hidden = [slot for slot in slots if self._is_hidden(slot.point, ego)]
             if hidden or entries:
                 self._add(self._rng.choice(hidden or entries), moving=True)
 
@@ -84,9 +97,11 @@ class Fleet:
 
     def maintain(self, ego: complex) -> None:
         """Extends routes that are running out, and clears jams that the ego cannot see."""
+        self._fit_to_roads_near(ego)
         for name, vehicle in list(self.vehicles.items()):
             stuck = libsumo.vehicle.getWaitingTime(name) > _STUCK_S
-            if stuck and self._is_hidden(vehicle.front, ego):
+            left = self._vicinity and self._vicinity.has_left(vehicle.front, ego)
+            if left or (stuck and self._is_hidden(vehicle.front, ego)):
                 libsumo.vehicle.remove(name)
                 self._forget(name)
                 continue
@@ -95,7 +110,12 @@ class Fleet:
                 libsumo.vehicle.setRoute(name, [*ahead, *more])
 
     def _is_hidden(self, point: complex, ego: complex) -> bool:
-        return abs(point - ego) > self._setup.sight_m + _HIDDEN_MARGIN_M
+        return abs(point - ego) > self._hidden_m
+
+    def _fit_to_roads_near(self, ego: complex) -> None:
+        if self._vicinity:
+            room = len(self._vicinity.within(ego)) // _SLOTS_PER_NEARBY_VEHICLE
+            self._wanted = min(self._setup.vehicles + self._setup.cyclists, room)
 
     def _plan(self, name: str) -> list[str]:
         """The edges of the next stretch of a vehicle's route."""

@@ -22,6 +22,7 @@ class Setup:
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
     cyclists: int = 0  # besides `vehicles`
+    radius_m: float | None = None  # actors are kept this near the ego; None is the whole map
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _MIN_PAVEMENT_M = 10.0
 
 @dataclass(frozen=True)
 class Slot:
-    """A place for one vehicle."""
+    """A place for one vehicle or walker."""
 
     lane: SumoLane
     position: float  # of the front bumper, in metres along the lane
@@ -36,7 +36,7 @@ class Roads:
             self._exits = {
                 lane: [step for step in self._exits[lane] if step in kept] for lane in endless
             }
-        self.slots = [slot for lane in self._exits for slot in _slots(lane)]
+        self.slots = [slot for lane in self._exits for slot in slots_on(lane)]
         fed = {step.edge for steps in self._exits.values() for step in steps}
         # Where roads come in from outside the map.
         self.entries = [
@@ -117,6 +117,6 @@ def _reach(lane: SumoLane) -> list[SumoLane]:
     return lane.edge.driving_lanes if lane.length >= _LANE_CHANGE_ROOM_M else [lane]
 
 
-def _slots(lane: SumoLane) -> list[Slot]:
+def slots_on(lane: SumoLane) -> list[Slot]:
     positions = np.arange(SLOT_LENGTH_M - 1, lane.length - 1, SLOT_LENGTH_M)
     return [Slot(lane, float(at), complex(metre_points(lane)[int(at)])) for at in positions]

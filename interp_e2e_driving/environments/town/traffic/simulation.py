@@ -14,8 +14,9 @@ from interp_e2e_driving.environments.town.traffic.caution import Caution, route_
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
 from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Report, Setup
-from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
+from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot, pavements, slots_on
 from interp_e2e_driving.environments.town.traffic.shadow import Shadow
+from interp_e2e_driving.environments.town.traffic.vicinity import Vicinity
 
 _OPTIONS = (
     "--xml-validation=never --xml-validation.net=never --no-step-log --no-warnings "
@@ -32,6 +33,10 @@ class Simulation:
     def __init__(self, setup: Setup) -> None:
         net = read_net(Path(setup.net_path))
         self._setup, self._roads, self._pavements = setup, Roads(net), pavements(net)
+        self._footways: Vicinity[Slot] | None = None
+        if setup.radius_m is not None and setup.walkers:
+            slots = [slot for lane in self._pavements for slot in slots_on(lane)]
+            self._footways = Vicinity(slots, [slot.point for slot in slots], setup.radius_m)
 
     def reset(self, seed: int, ego: Ego, route: Sequence[str]) -> None:
         setup, rng = self._setup, random.Random(seed)
@@ -47,7 +52,9 @@ class Simulation:
         self._shadow = Shadow(self._roads, route, ego, setup.step_s)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
-        self._crowd = Crowd(self._pavements, setup.walkers, rng, numbers)
+        self._crowd = Crowd(self._pavements, 0 if self._footways else setup.walkers, rng, numbers)
+        if self._footways:
+            self._crowd.keep_near(complex(ego.x, ego.y), self._footways, setup.walkers, True)
         for round_ in range(_MAX_ROUNDS):
             self._fleet.populate(complex(ego.x, ego.y), moving=round_ < _MOVING_ROUNDS)
             self._advance(ego)
@@ -60,6 +67,8 @@ class Simulation:
         if self._steps % round(_MAINTAIN_EVERY_S / self._setup.step_s) == 0:
             self._fleet.maintain(place)
             self._crowd.maintain()
+            if self._footways:
+                self._crowd.keep_near(place, self._footways, self._setup.walkers, False)
         self._steps += 1
         self._fleet.replenish(place)
         self._shadow.follow(ego)
