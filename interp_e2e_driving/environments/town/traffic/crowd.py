@@ -4,7 +4,9 @@ import random
 from collections.abc import Iterator
 
 import libsumo
+import numpy as np
 
+from interp_e2e_driving.environments.town.streets.sizes import draw_pedestrian_size
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
 from interp_e2e_driving.environments.town.traffic.actors import Actor, locate
 from interp_e2e_driving.environments.town.traffic.roads import Slot
@@ -16,10 +18,16 @@ _STAGES_IN_HAND = 3
 
 class Crowd:
     def __init__(
-        self, lanes: list[SumoLane], count: int, rng: random.Random, numbers: Iterator[int]
+        self,
+        lanes: list[SumoLane],
+        count: int,
+        rng: random.Random,
+        numbers: Iterator[int],
+        varied_sizes: bool = False,
     ) -> None:
         self.walkers: dict[str, Actor] = {}
         self._lanes, self._rng, self._numbers = lanes, rng, numbers
+        self._varied_sizes = varied_sizes
         self._goals: dict[str, SumoLane] = {}
         for lane in rng.choices(lanes, [lane.length for lane in lanes], k=count) if count else ():
             self._add(lane)
@@ -49,7 +57,10 @@ class Crowd:
 
     def _add(self, lane: SumoLane, position: float | None = None) -> None:
         rng = self._rng
-        walker = Actor(next(self._numbers), rng.uniform(0.4, 0.55), rng.uniform(0.5, 0.65))
+        size = rng.uniform(0.4, 0.55), rng.uniform(0.5, 0.65)
+        if self._varied_sizes:
+            size = draw_pedestrian_size(np.random.default_rng(rng.getrandbits(63)))
+        walker = Actor(next(self._numbers), *size)
         position = rng.uniform(0, lane.length) if position is None else position
         libsumo.person.add(walker.name, lane.edge.id, position)
         libsumo.person.setLength(walker.name, walker.length)

@@ -52,7 +52,8 @@ class Simulation:
         self._shadow = Shadow(self._roads, route, ego, setup.step_s)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
-        self._crowd = Crowd(self._pavements, 0 if self._footways else setup.walkers, rng, numbers)
+        anywhere = 0 if self._footways else setup.walkers
+        self._crowd = Crowd(self._pavements, anywhere, rng, numbers, setup.varied_sizes)
         if self._footways:
             self._crowd.keep_near(complex(ego.x, ego.y), self._footways, setup.walkers, True)
         for round_ in range(_MAX_ROUNDS):
