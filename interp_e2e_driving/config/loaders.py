@@ -38,6 +38,7 @@ NO_PLUG_INS: dict[str, Any] = {
     "streets": False,
     "lidars": None,
     "traffic_radius": None,
+    "left_hand_traffic": False,
 }
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
@@ -181,6 +182,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity["streets"] = task.streets
         identity["lidars"] = task.lidars and [list(entry) for entry in task.lidars]
         identity["traffic_radius"] = task.traffic_radius
+        identity["left_hand_traffic"] = task.left_hand_traffic
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")

@@ -40,6 +40,10 @@ class CarlaSettings(DrivingSettings):
             )
         if self.traffic_radius is not None:
             raise UserError("traffic_radius is for the embedded town. In CARLA, leave it None.")
+        if self.left_hand_traffic:
+            raise UserError(
+                "left_hand_traffic is for the embedded town. In CARLA, the map decides."
+            )
         for name in ("host", "ego_vehicle_filter", "weather"):
             self._check(name, checks.text)
         for name in ("connect_timeout", "server_timeout", "step_timeout"):

@@ -203,6 +203,7 @@ class DrivingEnv(gymnasium.Env):
 
 
 def _planner(graph: LaneGraph, settings: DrivingSettings) -> RandomRoutes | RoundaboutRoutes:
+    graph.drop_tight_turns()
     if settings.task_mode == "roundabout":
         return RoundaboutRoutes(graph)
     return RandomRoutes(graph, settings)

@@ -1,13 +1,14 @@
 """The driving lanes of a map as a graph."""
 
 import heapq
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from interp_e2e_driving.environments.driving.polyline import Polyline
+from interp_e2e_driving.environments.driving.turns import TURN_LENGTH_M, is_too_tight
 from interp_e2e_driving.environments.driving.world import RoadNetwork
 from interp_e2e_driving.utils.errors import UserError
 
@@ -33,10 +34,39 @@ class LaneGraph:
         for i in driving:
             for after in self.successors[i]:
                 self.predecessors[after].append(i)
+        self.too_tight: set[int] = set()  # the lanes that `drop_tight_turns` has cut off
+        self._avoids_tight_turns = False
+        self._fitting: dict[tuple[int, ...], bool] = {}
 
     def line_through(self, lanes: Iterable[int]) -> Polyline:
         """The centre line of consecutive lanes."""
         return Polyline(np.concatenate([self.lines[lane].points for lane in lanes]))
+
+    def drop_tight_turns(self) -> None:
+        """From now on, routes keep off the lanes and the turns that the ego cannot drive."""
+        self._avoids_tight_turns = True
+        tight = {lane for lane, line in self.lines.items() if is_too_tight(line)}
+        self.too_tight = tight if len(tight) < len(self.lines) else set()
+        for lane, successors in self.successors.items():
+            for after in list(successors):
+                if self.too_tight & {lane, after} or not self._fits([lane], after):
+                    successors.remove(after)
+                    self.predecessors[after].remove(lane)
+
+    def _fits(self, driven: Sequence[int], after: int) -> bool:
+        """Whether the ego can go on into a lane. Two easy turns in a row may be a tight one."""
+        if not self._avoids_tight_turns:
+            return True
+        lanes: tuple[int, ...] = (after,)
+        behind = 0.0
+        for lane in reversed(driven):
+            lanes, behind = (lane, *lanes), behind + self.lines[lane].length
+            if behind > TURN_LENGTH_M:
+                break
+        if lanes not in self._fitting:
+            near = np.arange(max(behind - TURN_LENGTH_M, 0), behind + TURN_LENGTH_M)
+            self._fitting[lanes] = not is_too_tight(Polyline(self.line_through(lanes).at(near)))
+        return self._fitting[lanes]
 
     def endless_lanes(self) -> set[int]:
         """The lanes from which one can drive for ever on a sizeable part of the map."""
@@ -84,6 +114,7 @@ class LaneGraph:
         lanes, seen, covered = [start], {start}, self.lines[start].length
         while covered < length:
             options = [i for i in self.successors[lanes[-1]] if not allowed or i in allowed]
+            options = [i for i in options if self._fits(lanes, i)]
             options = [i for i in options if i not in seen] or options
             if not options:
                 break

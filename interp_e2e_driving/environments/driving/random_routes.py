@@ -26,7 +26,7 @@ class RandomRoutes:
         self._endless = graph.endless_lanes()
         driven = settings.max_time_episode * settings.dt * _TOP_MEAN_SPEED_MPS
         self._length = min(driven, _MAX_ROUTE_M) + settings.max_waypt * WAYPOINT_SPACING_M
-        lanes = sorted(self._endless or graph.lines)
+        lanes = sorted(self._endless or graph.lines.keys() - graph.too_tight)
         self._starts = [i for i in lanes if not graph.network.lanes[i].in_junction] or lanes
         lengths = np.array([graph.lines[i].length for i in self._starts])
         self._cumulative_weights = np.cumsum(np.maximum(lengths - 2 * _END_MARGIN_M, 1e-3))

@@ -56,6 +56,7 @@ class DrivingSettings:
     # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
     lidars: lidar_patterns.Mix | None = None
     traffic_radius: float | None = None  # m round the ego that hold all traffic; None is the map
+    left_hand_traffic: bool = False  # the town only; False leaves the side of the road to the map
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -112,6 +113,7 @@ class DrivingSettings:
         self._check("number_of_vehicles", checks.whole, 0, 5000)
         self._check("number_of_walkers", checks.whole, 0, 5000)
         self._check("number_of_cyclists", checks.whole, 0, 5000)
+        self._check("left_hand_traffic", checks.flag)
         if self.traffic_radius is not None:
             self._check("traffic_radius", checks.real, 50.0, 100_000.0)
         self._check("dt", checks.real, 0.01, 1.0)

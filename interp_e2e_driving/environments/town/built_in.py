@@ -83,7 +83,7 @@ TOWNS = {"riverside": _RIVERSIDE, "hillcrest": _HILLCREST}
 DEFAULT_TOWN = "riverside"
 
 
-def plain_xml(plan: Plan) -> tuple[str, str]:
+def plain_xml(plan: Plan, left_hand: bool = False) -> tuple[str, str]:
     """The node file and the edge file for netconvert."""
     nodes = {
         name: complex(*point)
@@ -110,7 +110,8 @@ def plain_xml(plan: Plan) -> tuple[str, str]:
         edges += [_edge(first, last, lanes, shape), _edge(last, first, lanes, shape[::-1])]
     for name, radius in plan.roundabouts.items():
         centre = complex(*plan.junctions[name])
-        edges += _ring(centre, radius, {arm: np.angle(nodes[arm] - centre) for arm in arms[name]})
+        bearings = {arm: np.angle(nodes[arm] - centre) for arm in arms[name]}
+        edges += _ring(centre, radius, bearings, left_hand)
     node_elements = "".join(
         f'<node id="{name}" x="{point.real:.2f}" y="{point.imag:.2f}" '
         f'type="{"traffic_light" if name in plan.signalled else "priority"}"/>'
@@ -127,17 +128,17 @@ def _smooth(points: np.ndarray) -> np.ndarray:
     return points
 
 
-def _ring(centre: complex, radius: float, arms: dict[str, float]) -> list[str]:
-    """An anticlockwise roundabout through `arms`, which maps nodes to their bearings."""
+def _ring(centre: complex, radius: float, arms: dict[str, float], clockwise: bool) -> list[str]:
+    """A roundabout through `arms`, which maps nodes to their bearings."""
     names = sorted(arms, key=arms.__getitem__)
     pairs = list(zip(names, names[1:] + names[:1], strict=True))
     edges = []
     for start, end in pairs:
         angles = arms[start] + np.linspace(0, (arms[end] - arms[start]) % (2 * np.pi), 20)
-        # SUMO lays a lane to the right of its edge's line, which here is outwards.
+        # SUMO lays a lane on the kerb's side of its edge's line, which here is outwards.
         line = centre + (radius - _LANE_WIDTH_M / 2) * np.exp(1j * angles)
-        edges.append(_edge(start, end, 1, line))
-    ring = " ".join(f"{start}-{end}" for start, end in pairs)
+        edges.append(_edge(end, start, 1, line[::-1]) if clockwise else _edge(start, end, 1, line))
+    ring = " ".join("-".join(pair[::-1] if clockwise else pair) for pair in pairs)
     return [*edges, f'<roundabout nodes="{" ".join(names)}" edges="{ring}"/>']
 
 

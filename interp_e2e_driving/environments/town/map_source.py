@@ -1,17 +1,21 @@
 """Reads a user's map file, whatever its encoding, and says which format it is in."""
 
+import bz2
 import codecs
 import gzip
 import re
 import xml.etree.ElementTree as ET
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from interp_e2e_driving.utils.errors import UserError
 
 MAX_MAP_BYTES = 200_000_000
 FORMATS = {"OpenDRIVE": "opendrive", "net": "sumo", "osm": "osm"}
-_EXPECTED = "an OpenDRIVE (.xodr), SUMO (.net.xml) or OpenStreetMap XML (.osm) file"
+_EXPECTED = "an OpenDRIVE (.xodr), SUMO (.net.xml) or OpenStreetMap (.osm, .osm.pbf) file"
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 _DECLARATION = re.compile(r"<\?xml[^>]*\?>")
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
 _SIGNATURES = (
@@ -25,11 +29,11 @@ _SIGNATURES = (
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content, unpacked if it is gzipped."""
+    """The file's content, unpacked if it is packed with gzip or bzip2."""
     try:
         with path.open("rb") as file:
-            packed = file.peek(2)[:2] == b"\x1f\x8b"
-            content = (gzip.GzipFile(fileobj=file) if packed else file).read(MAX_MAP_BYTES + 1)
+            unpack = _UNPACKERS.get(file.peek(2)[:2])
+            content = (unpack(file) if unpack else file).read(MAX_MAP_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"Cannot read the map {path}: {error}. Give {_EXPECTED}.") from None
     if len(content) > MAX_MAP_BYTES:
@@ -45,6 +49,8 @@ def parse(content: bytes, path: Path) -> tuple[str, ET.Element]:
     try:
         root = ET.fromstring(_DECLARATION.sub("", _decode(content), count=1))
     except ET.ParseError as error:
+        if "out of memory" in str(error):
+            raise MemoryError from None
         raise UserError(f"The map {path} is not valid XML ({error}). Give {_EXPECTED}.") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

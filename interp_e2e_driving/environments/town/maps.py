@@ -28,9 +28,12 @@ class TownMap:
     signal_links: tuple[tuple[str, int], ...]  # SUMO's light and link index for each of `signals`
 
 
-def load_map(town: str | None) -> TownMap:
-    """`town` is a built-in name, None for the default one, or the path of a map file."""
-    name, net_path = _convert(built_in.DEFAULT_TOWN if town is None else str(town))
+def load_map(town: str | None, left_hand: bool = False) -> TownMap:
+    """`town` is a built-in name, None for the default one, or the path of a map file.
+
+    `left_hand` makes traffic keep left. Without it, the map decides.
+    """
+    name, net_path = _convert(built_in.DEFAULT_TOWN if town is None else str(town), left_hand)
     net = read_net(net_path)
     sumo_lanes = tuple(lane for edge in net.edges for lane in edge.lanes if _kind(lane))
     lanes = _lanes(net, sumo_lanes)
@@ -39,13 +42,14 @@ def load_map(town: str | None) -> TownMap:
     return TownMap(network, signals, net_path, net, sumo_lanes, signal_links)
 
 
-def _convert(town: str) -> tuple[str, Path]:
+def _convert(town: str, left_hand: bool) -> tuple[str, Path]:
     """The town's name and its SUMO network."""
     if town in built_in.TOWNS:
-        return town, conversion.convert_plain(*built_in.plain_xml(built_in.TOWNS[town]))
+        nodes, edges = built_in.plain_xml(built_in.TOWNS[town], left_hand)
+        return town, conversion.convert_plain(nodes, edges, left_hand)
     path = Path(os.path.expanduser(town))
     if os.path.exists(path):
-        return path.name.split(".")[0], conversion.convert_file(path)
+        return path.name.split(".")[0], conversion.convert_file(path, left_hand)
     if path.suffix or len(path.parts) > 1:
         raise UserError(
             f"There is no map file {path.absolute()}. Set town to the path of a map, or to a "

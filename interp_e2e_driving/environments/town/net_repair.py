@@ -16,7 +16,7 @@ def repair(path: Path) -> None:
     """Rewrites the network at `path`."""
     net = read_net(path)
     reshaped = _close_seams([lane for edge in net.edges for lane in edge.lanes])
-    shapes = {lane.id: shape_text(lane.shape) for lane in reshaped}
+    shapes = {lane.id: shape_text(lane.shape, lane.heights) for lane in reshaped}
     lengths = {edge.id: _driven_length(edge) for edge in net.roads}
     tree = ET.parse(path)
     for edge in tree.findall("edge"):
@@ -50,11 +50,13 @@ def _close_seams(lanes: list[SumoLane]) -> set[SumoLane]:
             can_cut_before, can_cut_after = len(before.successors) == 1, feeders[after] == 1
             if can_cut_before and (before.length >= after.length or not can_cut_after):
                 before.shape = _ending_at(before.shape, after.shape[0])
+                before.heights = before.heights[[*range(len(before.shape) - 1), -1]]
             elif can_cut_after:
                 after.shape = _ending_at(after.shape[::-1], before.shape[-1])[::-1]
+                after.heights = after.heights[[0, *range(1 - len(after.shape), 0)]]
             else:
                 continue
-            seam.shape = after.shape[[0, 0]]
+            seam.shape, seam.heights = after.shape[[0, 0]], after.heights[[0, 0]]
             changed |= {before, seam, after}
     return changed
 

@@ -20,6 +20,7 @@ class SumoLane:
     type: str  # the OpenDRIVE lane type, if there was one
     drivable: bool
     walkable: bool
+    heights: np.ndarray = field(default_factory=lambda: np.zeros(0))  # (N,) z at each point
     successors: list["SumoLane"] = field(default_factory=list)
     signal_links: list[tuple[str, int, str]] = field(default_factory=list)  # light, link, turn
 
@@ -71,7 +72,7 @@ def read_net(path: Path) -> SumoNet:
     return SumoNet(
         edges=list(edges.values()),
         junction_shapes={
-            element.attrib["id"]: _points(element.attrib["shape"])
+            element.attrib["id"]: _points(element.attrib["shape"])[0]
             for element in root.findall("junction")
             if element.get("shape") and element.get("type") != "internal"
         },
@@ -83,8 +84,10 @@ def read_net(path: Path) -> SumoNet:
     )
 
 
-def shape_text(points: np.ndarray) -> str:
-    """(N, 2) points as SUMO's files hold them."""
+def shape_text(points: np.ndarray, heights: np.ndarray | None = None) -> str:
+    """(N, 2) points, and their (N,) heights, as SUMO's files hold them."""
+    if heights is not None and heights.round(2).any():
+        return " ".join(f"{x:.2f},{-y:.2f},{z:.2f}" for x, y, z in np.c_[points, heights])
     return " ".join(f"{x:.2f},{-y:.2f}" for x, y in points)
 
 
@@ -93,11 +96,13 @@ def _edge(element: ET.Element) -> SumoEdge:
     edge = SumoEdge(element.attrib["id"], function, element.get("from", ""), element.get("to", ""))
     for lane in element.findall("lane"):
         drivable = _admits(lane, "passenger")
+        shape, heights = _points(lane.attrib["shape"])
         edge.lanes.append(
             SumoLane(
                 id=lane.attrib["id"],
                 edge=edge,
-                shape=_points(lane.attrib["shape"]),
+                shape=shape,
+                heights=heights,
                 width=float(lane.get("width", 3.2)),
                 length=float(lane.attrib["length"]),
                 speed=float(lane.attrib["speed"]),
@@ -116,7 +121,8 @@ def _admits(lane: ET.Element, vehicle_class: str) -> bool:
     return names.isdisjoint(lane.get("disallow", "").split())
 
 
-def _points(text: str) -> np.ndarray:
-    """(N, 2), with y mirrored and repeated points dropped."""
-    points = np.array([point.split(",")[:2] for point in text.split()], dtype=float) * (1, -1)
-    return points[np.r_[True, np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-3]]
+def _points(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """(N, 2) points, with y mirrored and repeats dropped, and their (N,) heights."""
+    rows = np.array([f"{point},0".split(",")[:3] for point in text.split()], dtype=float)
+    rows = rows[np.r_[True, np.abs(np.diff(rows[:, :2], axis=0)).max(axis=1) > 1e-3]]
+    return rows[:, :2] * (1, -1), rows[:, 2]

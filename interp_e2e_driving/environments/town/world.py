@@ -41,7 +41,7 @@ class TownWorld:
 
     def __init__(self, settings: DrivingSettings) -> None:
         settings.sensor_rig.check_above_ground()
-        self.map = load_map(settings.town)
+        self.map = load_map(settings.town, settings.left_hand_traffic)
         _check_room(self.map, settings)
         self._sensors = TownSensors(
             self.map.network, self.map.signals, settings.image_size, settings.dt, settings.rig

@@ -52,7 +52,7 @@ class Caution:
                 libsumo.vehicle.setSpeed(name, max(limit, speed - _HARD_BRAKING * self._step_s))
                 held.append(name)
         for name in self._held:
-            if name in vehicles and name not in held:
+            if name not in held and name in libsumo.vehicle.getIDList():
                 libsumo.vehicle.setSpeedMode(name, _ALL_RULES)
                 libsumo.vehicle.setSpeed(name, -1)
         self._held = held

@@ -4,12 +4,13 @@ import itertools
 import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import libsumo
 import numpy as np
 
-from interp_e2e_driving.environments.town.sumo_net import read_net
-from interp_e2e_driving.environments.town.traffic.actors import Actor
+from interp_e2e_driving.environments.town.sumo_net import SumoNet, read_net
+from interp_e2e_driving.environments.town.traffic.actors import Actor, Vehicle
 from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
@@ -17,6 +18,9 @@ from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego,
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot, pavements, slots_on
 from interp_e2e_driving.environments.town.traffic.shadow import Shadow
 from interp_e2e_driving.environments.town.traffic.vicinity import Vicinity
+
+if TYPE_CHECKING:
+    from interp_e2e_driving.environments.town.traffic.levels import Levels
 
 _OPTIONS = (
     "--xml-validation=never --xml-validation.net=never --no-step-log --no-warnings "
@@ -33,6 +37,7 @@ class Simulation:
     def __init__(self, setup: Setup) -> None:
         net = read_net(Path(setup.net_path))
         self._setup, self._roads, self._pavements = setup, Roads(net), pavements(net)
+        self._levels = _levels(net, setup.sight_m)
         self._footways: Vicinity[Slot] | None = None
         if setup.radius_m is not None and setup.walkers:
             slots = [slot for lane in self._pavements for slot in slots_on(lane)]
@@ -50,6 +55,10 @@ class Simulation:
         numbers = itertools.count(1)
         self._steps = 0
         self._shadow = Shadow(self._roads, route, ego, setup.step_s)
+        if self._levels:
+            self._levels.start(
+                complex(ego.x, ego.y), self._roads.lanes[route[0]] if route else None
+            )
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
         anywhere = 0 if self._footways else setup.walkers
@@ -73,21 +82,30 @@ class Simulation:
         self._steps += 1
         self._fleet.replenish(place)
         self._shadow.follow(ego)
+        if self._levels:
+            self._levels.follow(place)
         self._advance(ego)
 
     def report(self, ego: Ego) -> Report:
         lights = {light for light, _ in self._setup.signal_links}
         phases = {light: libsumo.trafficlight.getRedYellowGreenState(light) for light in lights}
         states = [_SIGNAL_STATES.get(phases[name][at], 0) for name, at in self._setup.signal_links]
+        walkers = self._crowd.walkers
+        walkers = self._levels.with_ego(walkers, libsumo.person) if self._levels else walkers
         return Report(
-            vehicles=self._rows(self._fleet.vehicles.values(), ego),
-            walkers=self._rows(self._crowd.walkers.values(), ego),
+            vehicles=self._rows(self._vehicles_on_level().values(), ego),
+            walkers=self._rows(walkers.values(), ego),
             signal_states=np.array(states, np.uint8),
             vehicles_in_town=len(self._fleet.vehicles),
         )
 
+    def _vehicles_on_level(self) -> dict[str, Vehicle]:
+        """All but those on a bridge over the ego, or on a road beneath it."""
+        vehicles = self._fleet.vehicles
+        return self._levels.with_ego(vehicles, libsumo.vehicle) if self._levels else vehicles
+
     def _advance(self, ego: Ego) -> None:
-        self._caution.apply(self._fleet.vehicles, ego, self._shadow.ahead(route_needed_m(ego)))
+        self._caution.apply(self._vehicles_on_level(), ego, self._shadow.ahead(route_needed_m(ego)))
         libsumo.simulation.step()
         self._fleet.update()
         self._crowd.update()
@@ -96,6 +114,17 @@ class Simulation:
         place, sight = complex(ego.x, ego.y), self._setup.sight_m
         rows = [actor.row(self._steps) for actor in actors if abs(actor.front - place) < sight]
         return np.array(rows, float).reshape(-1, ROW_SIZE)
+
+
+def _levels(net: SumoNet, sight_m: float) -> "Levels | None":
+    """None on a map where no road passes over another."""
+    if not any(lane.heights.any() for edge in net.roads for lane in edge.lanes):
+        return None
+    # Imported here, as SciPy would slow the start on a flat map.
+    from interp_e2e_driving.environments.town.traffic.levels import Levels
+
+    levels = Levels(net, sight_m)
+    return levels if levels.stacked else None
 
 
 def _shuffle_signals(rng: random.Random) -> None:
