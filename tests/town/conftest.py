@@ -1,5 +1,6 @@
 import pytest
 
+from interp_e2e_driving.environments.town import conversion, importing
 from interp_e2e_driving.environments.town.env import make
 
 
@@ -11,6 +12,19 @@ def map_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(autouse=True)
+def quick_imports(request, monkeypatch):
+    """Imports in this process, unless a test asks for `limits`. Starting another takes longer."""
+    if "limits" not in request.fixturenames:
+        monkeypatch.setattr(conversion, "_import_within_limits", importing.import_map)
+
+
+@pytest.fixture
+def limits():
+    """The module that holds the limits of an import, which are then in force."""
+    return conversion
 
 
 @pytest.fixture

@@ -1,8 +1,12 @@
 """Small maps, and a way to drive in them."""
 
+from pathlib import Path
+
 import numpy as np
 
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
+
+AWKWARD = Path(__file__).with_name("awkward")  # each map stands for a kind of fault in real ones
 
 
 def straight_road(x=0.0, y=0.0, length=300.0, rule="RHT", lane_type="driving", pavements=True):

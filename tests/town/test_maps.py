@@ -65,9 +65,7 @@ def test_lanes_lie_and_point_where_carla_has_them(name, rule, shared_file, tmp_p
         pose = waypoint.transform
         point = shapely.Point(pose.location.x, pose.location.y)
         line = lines.geometries[lines.nearest(point)]
-        # SUMO draws a short junction of its own at the mended link on Town03's roundabout.
-        mended = name == "Town03" and point.distance(shapely.Point(-18.2, 9.5)) < 2
-        assert line.distance(point) < (2.5 if waypoint.is_junction else 0.1 if mended else 0.05)
+        assert line.distance(point) < 0.05
         along = line.project(point)
         if not waypoint.is_junction and 1 < along < line.length - 1:
             ends = shapely.get_coordinates(line.interpolate([along - 0.5, along + 0.5]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from interp_e2e_driving.environments.driving.lane_graph import LaneGraph
 from interp_e2e_driving.environments.driving.route import REACH_M, Route
+from interp_e2e_driving.environments.driving.turns import is_too_tight
 from interp_e2e_driving.utils.boxes import wrap_angle
 from interp_e2e_driving.utils.errors import UserError
 
@@ -42,9 +43,10 @@ class _Passage:
 
 
 def find_rings(graph: LaneGraph) -> list[Ring]:
-    """The short, nearly circular circuits. Maps do not mark their roundabouts reliably."""
+    """The short circuits that the map marks, or that are nearly circular, as few maps do."""
     rings: list[Ring] = []
     on_a_ring: set[int] = set()
+    outside = {i for i in graph.lines if not graph.network.lanes[i].in_junction}
     for lane in graph.lines:
         circuit = None if lane in on_a_ring else graph.shortest_path(lane, {lane}, _MAX_RING_M)
         if circuit is None:
@@ -52,8 +54,11 @@ def find_rings(graph: LaneGraph) -> list[Ring]:
         line = graph.line_through(circuit[:-1])
         points = line.at(np.linspace(0, line.length, 64, endpoint=False))
         radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
-        if radii.std() < _MAX_RADIUS_SPREAD * radii.mean():
-            rings.append(Ring(tuple(circuit[:-1]), points.mean(axis=0), float(radii.mean())))
+        is_round = radii.std() < _MAX_RADIUS_SPREAD * radii.mean()
+        marks = {graph.network.lanes[i].on_roundabout for i in circuit if i in outside}
+        if is_round or marks == {True}:
+            radius = float(radii.mean() if is_round else radii.max())
+            rings.append(Ring(tuple(circuit[:-1]), points.mean(axis=0), radius))
             on_a_ring.update(circuit)
     return rings
 
@@ -93,6 +98,8 @@ def _passages(graph: LaneGraph, ring: Ring) -> list[_Passage]:
         for left, way_out in exits:
             lanes = (*entry[::-1], *around[: (left - joined) % len(around) + 1], *way_out)
             line = graph.line_through(lanes)
+            if is_too_tight(line):
+                continue
             distances = np.arange(0, line.length, 0.5)
             radii = np.linalg.norm(line.at(distances) - ring.centre, axis=1)
             near = distances[radii < ring.radius + _ARM_M]

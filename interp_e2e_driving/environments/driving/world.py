@@ -42,6 +42,7 @@ class Lane:
     left: int | None = None
     right: int | None = None
     speed_limit: float | None = None  # m/s, where the map gives one
+    on_roundabout: bool = False  # where the map says so, and only outside junctions
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ def _lanes(net: SumoNet, sumo_lanes: tuple[SumoLane, ...]) -> tuple[Lane, ...]:
                 in_junction=lane.edge.function != "normal",
                 left_marking=outer if net.left_hand else inner,
                 right_marking=inner if net.left_hand else outer,
+                on_roundabout=lane.edge.id in net.roundabout_edges,
             )
         )
     return tuple(lanes)
@@ -139,8 +140,14 @@ def _junction_surfaces(
         if lane.kind in ("driving", "shoulder")
         for line in ([lane.centre] if lane.kind == "driving" else _run_outs(lane.centre))
     ]
-    corners = [edge.lanes[0].shape for edge in net.edges if edge.function == "walkingarea"]
+    corners = [
+        edge.lanes[0].shape
+        for edge in net.edges  # such an edge's id is ":<junction>_w<number>"
+        if edge.function == "walkingarea" and edge.id[1:].rpartition("_")[0] not in net.pavements
+    ]
     pavements = _cut(corners, shapely.STRtree(surfaces))
+    own = [outline for outlines in net.pavements.values() for outline in outlines]
+    pavements += _cut(own, shapely.STRtree([]))
     roads = _cut(list(net.junction_shapes.values()), shapely.STRtree(pavements))
     return _outlines(roads), _outlines(pavements)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+PAVEMENTS_KEY = "pavements"  # a junction's parameter: outlines, with semicolons between them
 _TURNING_CIRCLE_M = 14.0
 
 
@@ -45,6 +46,8 @@ class SumoNet:
     left_hand: bool
     has_signals: bool
     roundabout_edges: set[str]
+    # By junction, the (N, 2) outlines of its pavements, where the map's own are known.
+    pavements: dict[str, list[np.ndarray]] = field(default_factory=dict)
 
     @property
     def roads(self) -> list[SumoEdge]:
@@ -80,6 +83,11 @@ def read_net(path: Path) -> SumoNet:
         has_signals=root.find("tlLogic") is not None,
         roundabout_edges={
             name for ring in root.findall("roundabout") for name in ring.attrib["edges"].split()
+        },
+        pavements={
+            junction.attrib["id"]: [_points(text)[0] for text in param.attrib["value"].split(";")]
+            for junction in root.findall("junction")
+            for param in junction.findall(f"param[@key='{PAVEMENTS_KEY}']")
         },
     )
 

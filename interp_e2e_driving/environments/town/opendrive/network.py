@@ -1,16 +1,15 @@
 """Describes a file's lanes to netconvert, and puts their exact shapes into what it makes."""
 
 import xml.etree.ElementTree as ET
-from collections.abc import Callable
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import shapely
 
-from interp_e2e_driving.environments.town.opendrive import junction_rules
+from interp_e2e_driving.environments.town.opendrive import junction_rules, surfaces
 from interp_e2e_driving.environments.town.opendrive.links import link_lanes
 from interp_e2e_driving.environments.town.opendrive.passages import (
-    End,
     Node,
     Passage,
     entry_of,
@@ -18,13 +17,17 @@ from interp_e2e_driving.environments.town.opendrive.passages import (
     find_nodes,
     outer_sections,
 )
-from interp_e2e_driving.environments.town.opendrive.roads import Road, Strip
+from interp_e2e_driving.environments.town.opendrive.roads import Road, Section, Strip
 from interp_e2e_driving.environments.town.opendrive.signs import place_signs
-from interp_e2e_driving.environments.town.sumo_net import SumoEdge, SumoLane, shape_text
+from interp_e2e_driving.environments.town.sumo_net import (
+    PAVEMENTS_KEY,
+    SumoEdge,
+    SumoLane,
+    shape_text,
+)
 
 _TOLERANCE_M = 0.01
 _HEIGHT_TOLERANCE_M = 0.1
-_CLOSED_GAP_M = 2.0  # half the widest gap between a junction's lanes that is still paved
 _WALKING_MPS = 2.78
 
 
@@ -39,6 +42,9 @@ class Network:
         self._origin = origin
         self._nodes = {f"n{index}": node for index, node in enumerate(find_nodes(roads))}
         self._node_at = {end: name for name, node in self._nodes.items() for end in node.ends}
+        self._sections_in: dict[str | None, list[Section]] = defaultdict(list)  # by junction
+        for road in roads:
+            self._sections_in[road.junction] += road.sections
         self._lanes: dict[Strip, SumoLane] = {}
         self.edges: list[SumoEdge] = []
         for section in outer_sections(roads):
@@ -78,7 +84,7 @@ class Network:
             ET.ElementTree(root).write(folder / f"{root.tag}.xml", encoding="utf-8")
 
     def restore(self, net_path: Path) -> None:
-        """Undoes netconvert's trimming of the lanes, and adds the heights and the stop signs."""
+        """Undoes netconvert's trimming of the lanes, and adds heights, stop signs and pavements."""
         tree = ET.parse(net_path)
         shapes = {lane.id: (lane.shape, lane.heights) for lane in self._lanes.values()}
         passages = {
@@ -94,6 +100,11 @@ class Network:
                     link.set("state", "w" if link.get("state") == "w" else "s")
         for edge in tree.findall("edge"):
             self._restore_edge(edge, shapes)
+        for junction in tree.findall("junction"):
+            node = self._nodes.get(junction.attrib["id"])
+            if node and (outlines := surfaces.pavements(node, self._strips_in(node))):
+                text = ";".join(shape_text(self._points(outline)) for outline in outlines)
+                ET.SubElement(junction, "param", key=PAVEMENTS_KEY, value=text)
         tree.write(net_path, encoding="utf-8", xml_declaration=True)
 
     def _restore_edge(
@@ -160,46 +171,19 @@ class Network:
         return {sign for passage in node.passages for sign in passage.before.signs}
 
     def _node_element(self, name: str, node: Node, light: bool) -> ET.Element:
-        outline = self._outline(node)
+        outline = self._points(surfaces.outline(node, self._strips_in(node)))
         x, y = outline.mean(axis=0)
         stops = ["stop" in passage.before.signs for passage in node.passages]
         kind = "allway_stop" if len(node.ends) > 2 and all(stops) else "priority"
         place = {"x": f"{x:.2f}", "y": f"{-y:.2f}", "shape": shape_text(outline)}
         return ET.Element("node", place, id=name, type="traffic_light" if light else kind)
 
-    def _outline(self, node: Node) -> np.ndarray:
-        """(N, 2): round the paved part of a junction, or across the road at any other node."""
-        mouths = [self._mouth(end, lambda strip: not strip.walking) for end in node.ends]
-        inner = dict.fromkeys(s.section for passage in node.passages for s in passage.through)
-        surfaces = [
-            self._surface(strip)
-            for section in inner
-            for strip in section.strips
-            if not strip.walking and strip.type not in ("none", "median")
-        ]
-        if not any(len(passage.path) for passage in node.passages):
-            ends = np.concatenate([self._mouth(end, lambda _: True) for end in node.ends])
-            across = (ends - ends[0]) @ (ends[1] - ends[0])
-            return ends[[across.argmin(), across.argmax()]]
-        area = shapely.union_all([*surfaces, *shapely.buffer(shapely.linestrings(mouths), 0.01)])
-        area = area.buffer(_CLOSED_GAP_M, quad_segs=4).buffer(0.01 - _CLOSED_GAP_M, quad_segs=4)
-        area = area if area.geom_type == "Polygon" else area.convex_hull
-        return shapely.get_coordinates(area.exterior.simplify(0.05))[:-1]
-
-    def _mouth(self, end: End, counts: Callable[[Strip], bool]) -> np.ndarray:
-        """(2, 2): the line across the lanes that count, at a section's end."""
-        section, index = end
-        right, *_, left = [strip for strip in section.strips if counts(strip)] * 2
-        sides = [
-            strip.centre[index] + sign * section.leftwards[index] * strip.widths[index] / 2
-            for strip, sign in ((right, -1), (left, 1))
-        ]
-        return self._points(np.array(sides))
-
-    def _surface(self, strip: Strip) -> shapely.Geometry:
-        half = strip.section.leftwards * strip.widths / 2
-        outline = self._points(np.r_[strip.centre - half, (strip.centre + half)[::-1]])
-        return shapely.make_valid(shapely.Polygon(outline).simplify(0.02))
+    def _strips_in(self, node: Node) -> list[Strip]:
+        """All lanes inside a node. A corner's pavement may be a road of its own."""
+        sections = [strip.section for passage in node.passages for strip in passage.through]
+        for junction in dict.fromkeys(filter(None, [each.road.junction for each in sections])):
+            sections += self._sections_in[junction]
+        return [strip for section in dict.fromkeys(sections) for strip in section.strips]
 
     def _connection_element(self, node: Node, passage: Passage) -> ET.Element:
         element = ET.Element("connection")
