@@ -2,10 +2,12 @@
 
 SUMO's drivers trust others to obey signals and keep to lanes. The ego need do neither, so each
 driver nearby also looks along its own path for the ego's box, and for where that is about to be.
+It does the same for a scenario's actors, of which SUMO knows nothing.
 """
 
 import cmath
 import math
+from collections.abc import Sequence
 
 import libsumo
 import numpy as np
@@ -25,6 +27,21 @@ _ALL_RULES = 0b11111
 _MAY_BRAKE_HARD = 0b11011
 
 
+class _Hazard:
+    """The ego, or a scripted actor, as a driver sees it."""
+
+    def __init__(self, actor: Ego, route: np.ndarray) -> None:
+        self.centre, heading = complex(actor.x, actor.y), cmath.rect(1, actor.yaw)
+        spine = actor.half_length - actor.half_width / 2
+        self._body = self.centre + heading * spine * np.array([-1, -0.5, 0, 0.5, 1])
+        self._sweep, self._velocity = _sweep(actor, route), actor.speed * heading
+        self._half_width = actor.half_width
+
+    def speed_limit(self, path: np.ndarray, speed: float, width: float) -> float:
+        reach = self._half_width + width / 2 + _SIDE_MARGIN_M
+        return _speed_limit(path, speed, reach, self._body, self._sweep, self._velocity)
+
+
 class Caution:
     def __init__(self, roads: Roads, step_s: float) -> None:
         self._roads, self._step_s = roads, step_s
@@ -32,21 +49,20 @@ class Caution:
         self._paths: dict[str, tuple[str, np.ndarray]] = {}  # by vehicle: its lane, and the way on
         self._held: list[str] = []
 
-    def apply(self, vehicles: dict[str, Vehicle], ego: Ego, route: np.ndarray) -> None:
+    def apply(
+        self, vehicles: dict[str, Vehicle], ego: Ego, route: np.ndarray, scripted: Sequence[Ego] = ()
+    ) -> None:
         """Limits speeds for the coming step. `route` is the ego's, in points a metre apart."""
-        centre, heading = complex(ego.x, ego.y), cmath.rect(1, ego.yaw)
-        spine = ego.half_length - ego.half_width / 2
-        body = centre + heading * spine * np.array([-1, -0.5, 0, 0.5, 1])
-        sweep = _sweep(ego, route)
+        hazards = [_Hazard(ego, route), *(_Hazard(actor, route[:0]) for actor in scripted)]
         known, self._paths = self._paths, {}
         held = []
         for name, vehicle in vehicles.items():
-            if abs(vehicle.front - centre) > _WATCH_M:
+            near = [each for each in hazards if abs(vehicle.front - each.centre) <= _WATCH_M]
+            if not near:
                 continue
             speed = libsumo.vehicle.getSpeed(name)
             path = self._path(name, known, 6 + speed + speed**2 / (2 * _CALM_BRAKING))
-            reach = ego.half_width + vehicle.width / 2 + _SIDE_MARGIN_M
-            limit = _speed_limit(path, speed, reach, body, sweep, ego.speed * heading)
+            limit = min(each.speed_limit(path, speed, vehicle.width) for each in near)
             if limit < speed + 3 * self._step_s:
                 libsumo.vehicle.setSpeedMode(name, _MAY_BRAKE_HARD)
                 libsumo.vehicle.setSpeed(name, max(limit, speed - _HARD_BRAKING * self._step_s))

@@ -108,12 +108,17 @@ class Fleet:
             stuck = libsumo.vehicle.getWaitingTime(name) > _STUCK_S
             left = self._vicinity and self._vicinity.has_left(vehicle.front, ego)
             if left or (stuck and self._is_hidden(vehicle.front, ego)):
-                libsumo.vehicle.remove(name)
-                self._forget(name)
+                self.remove(name)
                 continue
             ahead = libsumo.vehicle.getRoute(name)[libsumo.vehicle.getRouteIndex(name) :]
             if len(ahead) <= _ROUTE_RESERVE_EDGES and (more := self._plan(name)):
                 libsumo.vehicle.setRoute(name, [*ahead, *more])
+
+    def remove(self, name: str) -> None:
+        """Takes a vehicle off the road, if it is still there. Another comes elsewhere."""
+        if name in self.vehicles:
+            libsumo.vehicle.remove(name)
+            self._forget(name)
 
     def _is_hidden(self, point: complex, ego: complex) -> bool:
         return abs(point - ego) > self._hidden_m

@@ -36,6 +36,16 @@ class Ego:
     speed: float
 
 
+@dataclass(frozen=True)
+class Orders:
+    """What scenarios ask for a step."""
+
+    vehicles: Sequence[Sequence[float]] = ()  # rows of scripted actors, as they are after it
+    walkers: Sequence[Sequence[float]] = ()
+    signals: Sequence[tuple[int, int]] = ()  # each held signal's index and state
+    cleared: Sequence[int] = ()  # the ids of ordinary vehicles to remove
+
+
 @dataclass(frozen=True, eq=False)
 class Report:
     """The actors in sight, and the state of the whole town."""
@@ -65,5 +75,5 @@ def reset_request(setup: Setup, seed: int, ego: Ego, route: Sequence[str]) -> by
     return json.dumps(request).encode()
 
 
-def step_request(ego: Ego) -> bytes:
-    return json.dumps({"ego": vars(ego)}).encode()
+def step_request(ego: Ego, orders: Orders | None = None) -> bytes:
+    return json.dumps({"ego": vars(ego), "orders": vars(orders) if orders else {}}).encode()

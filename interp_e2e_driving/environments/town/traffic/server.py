@@ -3,7 +3,7 @@
 import json
 from multiprocessing.connection import Connection
 
-from interp_e2e_driving.environments.town.traffic.messages import Ego, Setup
+from interp_e2e_driving.environments.town.traffic.messages import Ego, Orders, Setup
 from interp_e2e_driving.environments.town.traffic.simulation import Simulation
 
 
@@ -16,5 +16,5 @@ def serve(connection: Connection) -> None:
         if "seed" in request:
             simulation.reset(request["seed"], ego, request["route"])
         else:
-            simulation.step(ego)
+            simulation.step(ego, Orders(**request["orders"]))
         connection.send_bytes(simulation.report(ego).to_bytes())

@@ -13,9 +13,10 @@ from interp_e2e_driving.environments.town.traffic.actors import Actor
 from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
-from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Report, Setup
+from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Orders, Report, Setup
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot, pavements, slots_on
 from interp_e2e_driving.environments.town.traffic.shadow import Shadow
+from interp_e2e_driving.environments.town.traffic.signals import HeldSignals
 from interp_e2e_driving.environments.town.traffic.vicinity import Vicinity
 
 _OPTIONS = (
@@ -48,7 +49,8 @@ class Simulation:
             libsumo.start(["sumo", *options])
         _shuffle_signals(rng)
         numbers = itertools.count(1)
-        self._steps = 0
+        self._steps, self._orders = 0, Orders()
+        self._held = HeldSignals(self._roads, setup.signal_links)
         self._shadow = Shadow(self._roads, route, ego, setup.step_s)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
@@ -62,9 +64,12 @@ class Simulation:
             if not self._fleet.missing:
                 break
 
-    def step(self, ego: Ego) -> None:
+    def step(self, ego: Ego, orders: Orders | None = None) -> None:
         """Advances one step, at whose end the ego is as given."""
-        place = complex(ego.x, ego.y)
+        place, self._orders = complex(ego.x, ego.y), orders or Orders()
+        self._held.apply(dict(self._orders.signals), self._setup.step_s)
+        for number in self._orders.cleared:
+            self._fleet.remove(str(number))
         if self._steps % round(_MAINTAIN_EVERY_S / self._setup.step_s) == 0:
             self._fleet.maintain(place)
             self._crowd.maintain()
@@ -80,22 +85,24 @@ class Simulation:
         phases = {light: libsumo.trafficlight.getRedYellowGreenState(light) for light in lights}
         states = [_SIGNAL_STATES.get(phases[name][at], 0) for name, at in self._setup.signal_links]
         return Report(
-            vehicles=self._rows(self._fleet.vehicles.values(), ego),
-            walkers=self._rows(self._crowd.walkers.values(), ego),
+            vehicles=self._rows(self._fleet.vehicles.values(), ego, self._orders.vehicles),
+            walkers=self._rows(self._crowd.walkers.values(), ego, self._orders.walkers),
             signal_states=np.array(states, np.uint8),
             vehicles_in_town=len(self._fleet.vehicles),
         )
 
     def _advance(self, ego: Ego) -> None:
-        self._caution.apply(self._fleet.vehicles, ego, self._shadow.ahead(route_needed_m(ego)))
+        scripted = [Ego(*row[1:7]) for row in (*self._orders.vehicles, *self._orders.walkers)]
+        route = self._shadow.ahead(route_needed_m(ego))
+        self._caution.apply(self._fleet.vehicles, ego, route, scripted)
         libsumo.simulation.step()
         self._fleet.update()
         self._crowd.update()
 
-    def _rows(self, actors: Iterable[Actor], ego: Ego) -> np.ndarray:
+    def _rows(self, actors: Iterable[Actor], ego: Ego, scripted: Sequence[Sequence[float]]) -> np.ndarray:
         place, sight = complex(ego.x, ego.y), self._setup.sight_m
         rows = [actor.row(self._steps) for actor in actors if abs(actor.front - place) < sight]
-        return np.array(rows, float).reshape(-1, ROW_SIZE)
+        return np.array([*rows, *scripted], float).reshape(-1, ROW_SIZE)
 
 
 def _shuffle_signals(rng: random.Random) -> None:
