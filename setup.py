@@ -25,7 +25,10 @@ setup(
         "gin_configs",
     ],
     py_modules=["train_eval"],
-    package_data={"gin_configs": ["*.gin", "*/*.gin"]},
+    package_data={
+        "interp_e2e_driving.environments.leaderboard": ["routes/*.xml"],
+        "gin_configs": ["*.gin", "*/*.gin"],
+    },
     install_requires=requirements("base"),
     extras_require={
         name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "onnx", "wandb")

@@ -9,7 +9,7 @@ from interp_e2e_driving.config.settings import Observations
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
-_DRIVING_INPUTS = (*keys.SENSORS, "state")
+_DRIVING_INPUTS = (*keys.SENSORS, "state", *keys.GUIDANCE)
 
 
 def chosen_names(context: Context, binding: str, otherwise: Sequence[str]) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ def input_specs(context: Context) -> dict[str, tf.TensorSpec]:
     """Outside the driving task, the default is all that the environment offers."""
     offered = context.observation_spec
     names = chosen_names(context, "input_names", list(offered))
-    labels = [n for n in names if n in keys.CHANNELS and n not in _DRIVING_INPUTS]
+    labels = [n for n in names if n in (*keys.CHANNELS, keys.SIGNAL) and n not in _DRIVING_INPUTS]
     if context.task is not None and labels:  # what a wrapper adds is no label
         raise UserError(
             f"{labels[0]!r} is a label, so it cannot be in train_eval.input_names. "

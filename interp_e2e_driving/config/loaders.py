@@ -19,6 +19,7 @@ from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.factory import drives
+from interp_e2e_driving.environments.leaderboard import route_sets
 from interp_e2e_driving.environments.robots import RobotSettings
 from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.utils import checks
@@ -35,6 +36,7 @@ NO_PLUG_INS: dict[str, Any] = {
     "wrappers": [],
     "rig": None,
     "number_of_cyclists": 0,
+    "routes": None,
     "streets": False,
     "lidars": None,
     "traffic_radius": None,
@@ -181,6 +183,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity["streets"] = task.streets
         identity["lidars"] = task.lidars and [list(entry) for entry in task.lidars]
         identity["traffic_radius"] = task.traffic_radius
+        identity["routes"] = route_sets.identity(task)
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")
@@ -222,11 +225,14 @@ def _driving_environment(
     kind, preset = simulator.settings, vars(simulator.preset) if simulator.preset else {}
     values = preset | recipes.settings_in(given)
     reward, obs_size = values.pop("reward"), values.pop("obs_size")
+    if not evaluates and values.get("routes") is not None:
+        values["routes"] = route_sets.for_training(values["routes"])
     if obs_size is not None:
         obs_range = checks.real("obs_range", values.get("obs_range", kind.obs_range))
         values["lidar_bin"] = obs_range / checks.whole("obs_size", obs_size, 8, 1024)
     if (given["wrappers"] or preset) and values.get("obs_channels"):  # a wrapper may add the rest
-        own = {*keys.CHANNELS, *DrivingSettings(rig=values.get("rig")).possible_channels}
+        task = DrivingSettings(rig=values.get("rig"), routes=values.get("routes"))
+        own = {*keys.CHANNELS, *task.possible_channels}
         values["obs_channels"] = [n for n in values["obs_channels"] if n in own] or None
     lists = {
         name: checks.items(name, values[name])
@@ -244,7 +250,8 @@ def _driving_environment(
     if reward is not None:
         kwargs["reward"] = recipes.portable(reward, "reward", given["python"], evaluates)
     per_worker = tuple({name: getattr(v, name) for name in lists} for v in variants if lists)
-    steps = math.ceil(task.max_time_episode / task.action_repeat)
+    unlimited = task.routes is not None and task.whole_routes
+    steps = None if unlimited else math.ceil(task.max_time_episode / task.action_repeat)
     result = recipes.environment(env_name, kwargs, given, evaluates, steps, per_worker=per_worker)
     result.task = DrivingSettings(**{name: getattr(task, name) for name in vars(DrivingSettings())})
     result.discount = task.discount
@@ -253,6 +260,7 @@ def _driving_environment(
 
 def _resolved(task: DrivingSettings) -> DrivingSettings:
     """Makes a map's path absolute, since a worker may start in another folder."""
+    task = route_sets.with_absolute_paths(task)
     if task.town is None or not Path(task.town).expanduser().is_file():
         return task
     return dataclasses.replace(task, town=str(Path(task.town).expanduser().resolve()))

@@ -6,10 +6,13 @@ from typing import Any
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.env import DrivingEnv
+from interp_e2e_driving.environments.leaderboard.env import RouteEnv
 from interp_e2e_driving.utils.errors import UserError
 
 
-def make(render_mode: str | None = None, reward: Any = None, **settings: Any) -> DrivingEnv:
+def make(
+    render_mode: str | None = None, reward: Any = None, **settings: Any
+) -> DrivingEnv | RouteEnv:
     """The driving task on a CARLA server. `settings` are the fields of `CarlaSettings`."""
     checked = CarlaSettings.from_mapping(settings)
     try:
@@ -25,6 +28,8 @@ def make(render_mode: str | None = None, reward: Any = None, **settings: Any) ->
     rendered = render_mode is not None
     camera = rendered or "camera" in checked.channels
     lidar = rendered or any(key in keys.FROM_LIDAR for key in checked.channels)
+    if checked.routes is not None:
+        return RouteEnv(lambda own: CarlaWorld(own, camera, lidar), checked, render_mode, reward)
     return DrivingEnv(CarlaWorld(checked, camera=camera, lidar=lidar), checked, render_mode, reward)
 
 

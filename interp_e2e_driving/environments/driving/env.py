@@ -26,7 +26,7 @@ from interp_e2e_driving.environments.driving.world import (
 )
 from interp_e2e_driving.environments.wrappers import refuse_options
 from interp_e2e_driving.utils import registry
-from interp_e2e_driving.utils.errors import RunError, unknown_name
+from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
 
 Observation = dict[str, np.ndarray]
 
@@ -72,6 +72,11 @@ class DrivingEnv(gymnasium.Env):
         counts = ("lidar_hits",) if settings.streets else ()
         registry.require(world, type(world).__name__, (*needed, *counts))
         try:
+            if settings.routes is not None:
+                raise UserError(
+                    "DrivingEnv keeps a lane, and takes no `routes`. For those, build "
+                    "interp_e2e_driving.environments.leaderboard.env.RouteEnv on this world."
+                )
             if render_mode not in (None, "rgb_array"):
                 raise unknown_name("render_mode", render_mode, ["rgb_array"])
             self._reward = rules.reward_function(reward)

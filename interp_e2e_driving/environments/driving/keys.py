@@ -18,6 +18,16 @@ FROM_LIDAR = ("lidar", HEIGHTS, VEHICLES, OBJECTS)  # the last two count its hit
 # What a data set always says besides: its pace, and which of its labels and sensors count.
 OF_ANY_RECORDING = (OBJECTS, LABELLED, RECORDED, INTERVAL)
 
+# On a leaderboard route, an agent is told these. `speed` is (1,) in m/s, `target_point` (2,) in the
+# ego frame, and `command` (6,) with a 1 at the index into `COMMANDS`.
+GUIDANCE = ("speed", "target_point", "command")
+COMMANDS = ("left", "right", "straight", "follow_lane", "change_left", "change_right")
+# A label, (5,): 1 for red, amber, green or a stop sign at the next stop line; then the metres from
+# the front bumper to that line. All are 0 if there is none within `SIGNAL_RANGE_M`.
+SIGNAL = "signal"
+SIGNAL_RANGE_M = 40.0
+ROUTE_CHANNELS = (*GUIDANCE, SIGNAL)
+
 CLASSES = ("vehicle", "pedestrian", "cyclist")
 RECORDED_FLAGS = ("camera", "roadmap", "pose", "odometry", "action")
 

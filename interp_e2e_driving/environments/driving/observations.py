@@ -36,6 +36,10 @@ def observation_space(settings: DrivingSettings) -> spaces.Dict:
         keys.VEHICLES: (labels.vehicle_rows(settings.obs_range), keys.VEHICLE_COLUMNS),
         keys.OBJECTS: (objects.object_rows(settings.obs_range), keys.OBJECT_COLUMNS),
         keys.INTERVAL: (1,),
+        "speed": (1,),
+        "target_point": (2,),
+        "command": (len(keys.COMMANDS),),
+        keys.SIGNAL: (5,),
     }
     flags = {keys.LABELLED: (cells, cells, 1), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}
     images = dict.fromkeys(keys.IMAGES, (size, size, 3))

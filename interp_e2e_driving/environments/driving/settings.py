@@ -12,6 +12,7 @@ from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 TASK_MODES = ("random", "roundabout")
+RULES = ("1.0", "2.1")
 MIN_IMAGE_SIZE = 8
 MAX_IMAGE_SIZE = 1024
 
@@ -56,9 +57,17 @@ class DrivingSettings:
     # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
     lidars: lidar_patterns.Mix | None = None
     traffic_radius: float | None = None  # m round the ego that hold all traffic; None is the map
+    # Drives the leaderboard's task: a route file, a built-in town's name, or "random" in `town`.
+    routes: str | None = None
+    maps: tuple[str, ...] | None = None  # folders in which a route's town is `<town>.xodr`
+    only_routes: tuple[str, ...] | None = None  # ids or towns; None is all of the file's routes
+    rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
+    scenarios: bool = True  # whether a route's scenarios are staged
+    whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
 
     def __post_init__(self) -> None:
         self._check_world()
+        self._check_routes()
         self._check_actions()
         self._check_observations()
         self._check_image_size()
@@ -90,6 +99,8 @@ class DrivingSettings:
         """The observation keys that the task makes."""
         if self.obs_channels is not None:
             return self.obs_channels
+        if self.routes is not None:
+            return (*self.sensor_rig.cameras_by_key, "lidar", "odometry", *keys.GUIDANCE)
         left_out = set(keys.CHANNELS) - set(keys.DEFAULT_CHANNELS)
         if not self.pixor:
             left_out |= set(keys.PIXOR_LABELS)
@@ -98,7 +109,9 @@ class DrivingSettings:
     @property
     def possible_channels(self) -> tuple[str, ...]:
         """The keys that `obs_channels` may name, with those of this rig's cameras."""
-        return (*self.sensor_rig.cameras_by_key, *(k for k in keys.CHANNELS if k != "camera"))
+        others = [key for key in keys.CHANNELS if key != "camera"]
+        on_routes = () if self.routes is None else keys.ROUTE_CHANNELS
+        return (*self.sensor_rig.cameras_by_key, *others, *on_routes)
 
     def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Checks a field and stores its plain form."""
@@ -132,6 +145,19 @@ class DrivingSettings:
             raise UserError("Only the town's streets draw from lidars. Set streets=True too.")
         if self.sensor_rig.lidar != Lidar():
             raise UserError("Both lidars and the rig say which lidar to use. Leave one out.")
+
+    def _check_routes(self) -> None:
+        if str(self.rules) not in RULES:
+            raise unknown_name("rules", self.rules, RULES)
+        object.__setattr__(self, "rules", str(self.rules))
+        self._check("scenarios", checks.flag)
+        self._check("whole_routes", checks.flag)
+        for name in ("maps", "only_routes"):
+            if getattr(self, name) is not None:
+                self._check(name, _names)
+        if self.routes is not None:
+            self._check("routes", checks.text)
+            object.__setattr__(self, "display_route", False)  # the leaderboard paints nothing
 
     def _check_actions(self) -> None:
         self._check("discrete", checks.flag)
@@ -171,8 +197,19 @@ class DrivingSettings:
                     "The rig has no camera. Give it one, or leave 'camera' out of the "
                     "observations (in a run, out of train_eval.input_names)."
                 )
+            if name in keys.ROUTE_CHANNELS and self.routes is None:
+                raise UserError(
+                    f"The observation {name!r} exists only on routes. Set `routes`, such as to "
+                    "'riverside' (in a run, add envs/routes.gin)."
+                )
             if name not in self.possible_channels:
                 raise unknown_name("observation", name, self.possible_channels)
             if name in keys.PIXOR_LABELS and not self.pixor:
                 raise UserError(f"The observation {name!r} needs pixor=True.")
         object.__setattr__(self, "obs_channels", tuple(dict.fromkeys(names)))
+
+
+def _names(name: str, value: object) -> tuple[str, ...]:
+    """One name or a list of them. A route's id may be given as a number."""
+    entries = checks.items(name, value) if isinstance(value, list | tuple) else (value,)
+    return tuple(checks.text(name, str(x) if type(x) is int else x) for x in entries)

@@ -6,12 +6,13 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 _RAGGED = ("boxes", "box_ids")
+_RAGGED_ON_ROUTES = ("walkers", "walker_ids", "signals")
 _stack_info = VectorEnv._add_info
 
 
 def _add_info(self: VectorEnv, stacked: dict[str, Any], info: dict[str, Any], row: int) -> Any:
     if all(key in info for key in _RAGGED):
-        for key in _RAGGED:
+        for key in info.keys() & {*_RAGGED, *_RAGGED_ON_ROUTES}:
             stacked.setdefault(key, np.full(self.num_envs, None, object))
     return _stack_info(self, stacked, info, row)
 

@@ -10,6 +10,7 @@ import shapely
 
 from interp_e2e_driving.environments.driving.world import Lane, Marking, RoadNetwork
 from interp_e2e_driving.environments.town import built_in, conversion
+from interp_e2e_driving.environments.town.regulations import regulated
 from interp_e2e_driving.environments.town.sumo_net import SumoLane, SumoNet, read_net
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
@@ -36,6 +37,7 @@ def load_map(town: str | None) -> TownMap:
     lanes = _lanes(net, sumo_lanes)
     signals, signal_links = _signals(net)
     network = RoadNetwork(name, lanes, *_junction_surfaces(net, lanes))
+    network = regulated(network, sumo_lanes, signal_links)
     return TownMap(network, signals, net_path, net, sumo_lanes, signal_links)
 
 

@@ -22,6 +22,7 @@ class SumoLane:
     walkable: bool
     successors: list["SumoLane"] = field(default_factory=list)
     signal_links: list[tuple[str, int, str]] = field(default_factory=list)  # light, link, turn
+    stop_sign: bool = False  # at its end
 
 
 @dataclass(eq=False)
@@ -66,6 +67,7 @@ def read_net(path: Path) -> SumoNet:
             continue
         if source.drivable and step.drivable and target.drivable:
             source.successors.append(step)
+            source.stop_sign |= "tl" not in link and link.get("state") in ("s", "w")
             if "tl" in link:
                 source.signal_links.append((link["tl"], int(link["linkIndex"]), link["dir"]))
     return SumoNet(

@@ -1,5 +1,6 @@
 """The embedded town as a world of the driving task."""
 
+import dataclasses
 import logging
 import math
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from interp_e2e_driving.environments.driving.world import (
     SpawnBlockedError,
     WorldLostError,
 )
-from interp_e2e_driving.environments.town import bicycle
+from interp_e2e_driving.environments.town import bicycle, contact
 from interp_e2e_driving.environments.town.maps import TownMap, load_map
 from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M
 from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
@@ -57,10 +58,12 @@ class TownWorld:
             sight_m=max(CAMERA_RANGE_M, birdseye_reach, settings.sensor_rig.lidar.range_m)
             + _SIGHT_MARGIN_M,
             signal_links=self.map.signal_links,
+            changes_lane=settings.routes is not None,
             cyclists=settings.number_of_cyclists,
             varied_sizes=settings.streets,
             radius_m=settings.traffic_radius,
         )
+        self._solid = settings.routes is not None  # elsewhere a collision ends the episode
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
         self._scene: Scene | None = None
@@ -98,20 +101,22 @@ class TownWorld:
         if snapshot.collided:
             raise SpawnBlockedError("A vehicle or a walker stands at the start.")
         self._sensors.reset(seed)
-        return snapshot
+        return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
 
     def step(self, control: Control) -> Snapshot:
         if self._scene is None:
             raise RunError("The town has no episode under way. Call reset() first.")
         self._steps += 1
         for _ in range(self._substeps):
+            before = self._ego
             self._ego = self._ego.driven(control, self._setup.step_s)
             if self.streets:
                 self.streets.advance(self._ego, self._setup.step_s)
             snapshot = self._observe(self._move_traffic())
             if snapshot.collided:
+                snapshot = self._collide(before, snapshot)
                 break
-        return snapshot
+        return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
 
     def camera(self, key: str = "camera") -> np.ndarray:
         return self._sensors.camera(self.scene, self._steps, key)
@@ -130,6 +135,14 @@ class TownWorld:
     def close(self) -> None:
         self._scene = None
         self._traffic.kill()
+
+    def _collide(self, before: bicycle.Bicycle, snapshot: Snapshot) -> Snapshot:
+        snapshot = dataclasses.replace(snapshot, collisions=contact.collisions(snapshot))
+        if not self._solid:
+            return snapshot
+        self._ego = ego = contact.after_impact(before, self._ego, snapshot)
+        self._scene = dataclasses.replace(self.scene, ego_pose=(ego.x, ego.y, ego.yaw))
+        return dataclasses.replace(snapshot, ego_box=ego.box, ego_velocity=ego.velocity)
 
     def _move_traffic(self) -> messages.Report:
         try:

@@ -22,6 +22,9 @@ class Setup:
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
     cyclists: int = 0  # besides `vehicles`
+    changes_lane: bool = (
+        False  # whether the ego may; traffic then expects it in any lane of its road
+    )
     varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
     radius_m: float | None = None  # actors are kept this near the ego; None is the whole map
 

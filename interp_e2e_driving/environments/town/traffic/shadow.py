@@ -21,8 +21,15 @@ _MAX_LAG_M = 1.5
 
 
 class Shadow:
-    def __init__(self, roads: Roads, route: Sequence[str], ego: Ego, step_s: float) -> None:
-        self._step_s = step_s
+    def __init__(
+        self,
+        roads: Roads,
+        route: Sequence[str],
+        ego: Ego,
+        step_s: float,
+        changes_lane: bool = False,
+    ) -> None:
+        self._step_s, self._changes_lane = step_s, changes_lane
         self._lanes = _whole_route(roads, [roads.lanes[name] for name in route])
         self._on_road = bool(self._lanes)
         if not self._on_road:
@@ -32,7 +39,8 @@ class Shadow:
         self._points = np.concatenate(stretches)
         self._starts = np.cumsum([0] + [len(stretch) for stretch in stretches])
         self._distances = np.cumsum([0] + [lane.length for lane in self._lanes])
-        first = self._starts[self._lanes.index(roads.lanes[route[0]]) + 1]
+        edges = [lane.edge for lane in self._lanes]
+        first = self._starts[edges.index(roads.lanes[route[0]].edge) + 1]
         self._index = int(np.argmin(np.abs(self._points[:first] - complex(ego.x, ego.y))))
         self._add(ego)
 
@@ -49,11 +57,22 @@ class Shadow:
             libsumo.vehicle.remove(NAME)  # SUMO is about to end its trip anyway
             self._on_road = False
             return
+        self._take_nearest(lane, position, ego)
         lag = self._lag(lane, position)
         if abs(lag - ego.speed * self._step_s) > _MAX_LAG_M:
             libsumo.vehicle.moveTo(NAME, self._lanes[lane].id, position)
             lag = ego.speed * self._step_s
         libsumo.vehicle.setSpeed(NAME, max(lag, 0.0) / self._step_s)
+
+    def _take_nearest(self, lane: int, position: float, ego: Ego) -> None:
+        """Puts the lane that the ego is really in, of the same road, in place of the route's."""
+        edge = self._lanes[lane].edge
+        if self._changes_lane and edge.function == "normal" and len(edge.driving_lanes) > 1:
+            front = complex(ego.x, ego.y) + cmath.rect(ego.half_length, ego.yaw)
+            self._lanes[lane] = min(
+                edge.driving_lanes,
+                key=lambda each: abs(metre_points(each).take(int(position), mode="clip") - front),
+            )
 
     def _lag(self, lane: int, position: float) -> float:
         """Metres from the shadow to a place on the route; infinite if it took another lane."""
@@ -85,6 +104,7 @@ class Shadow:
         libsumo.vehicle.setLaneChangeMode(NAME, 0)
         libsumo.vehicle.setSpeed(NAME, 0.0)
         lane, position = self._match(ego)
+        self._take_nearest(lane, position, ego)
         libsumo.vehicle.moveTo(NAME, self._lanes[lane].id, position)
 
 
@@ -97,7 +117,10 @@ def _whole_route(roads: Roads, lanes: list[SumoLane]) -> list[SumoLane]:
     # The map leaves out lanes that have no length.
     whole = lanes[:1]
     for lane in lanes[1:]:
-        whole += _passage(whole[-1], lane)
+        if lane.edge is whole[-1].edge and lane not in whole[-1].successors:
+            whole[-1] = lane  # a change of lane; the road is kept once, by the lane that leaves it
+        else:
+            whole += _passage(whole[-1], lane)
     return whole
 
 

@@ -49,7 +49,7 @@ class Simulation:
         _shuffle_signals(rng)
         numbers = itertools.count(1)
         self._steps = 0
-        self._shadow = Shadow(self._roads, route, ego, setup.step_s)
+        self._shadow = Shadow(self._roads, route, ego, setup.step_s, setup.changes_lane)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
         anywhere = 0 if self._footways else setup.walkers

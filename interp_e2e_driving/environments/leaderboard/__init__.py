@@ -1,0 +1,1 @@
+"""The CARLA leaderboard's task, over any world: routes, their rules and their scores."""
