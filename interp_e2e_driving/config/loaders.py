@@ -40,6 +40,7 @@ NO_PLUG_INS: dict[str, Any] = {
     "streets": False,
     "lidars": None,
     "traffic_radius": None,
+    "street contents": {},
 }
 _SET_BY = {  # the settings that the trainer decides, each with the binding that decides it
     **dict.fromkeys(("obs_size", "lidar_bin", "image_size"), "obs_size"),
@@ -184,6 +185,7 @@ def data_identity(environment: RecipeEnvironment) -> dict[str, Any]:
         identity["lidars"] = task.lidars and [list(entry) for entry in task.lidars]
         identity["traffic_radius"] = task.traffic_radius
         identity["routes"] = route_sets.identity(task)
+        identity["street contents"] = task.street_changes
         towns = [town.resolved(recipe.env_id) for town in towns_of(environment)]
         identity["town"] = sorted({town.identity for town in towns})
         identity["reward function"] = kwargs.get("reward")

@@ -13,6 +13,18 @@ from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 TASK_MODES = ("random", "roundabout")
 RULES = ("1.0", "2.1")
+STREET_DENSITIES = ("street_parking", "street_pedestrians", "street_cyclists", "street_clutter")
+# Each with its usual share of the kerbs.
+STREET_DISTRICTS = {
+    "old_town": 22.0,
+    "suburb": 28.0,
+    "car_park": 13.0,
+    "yard": 7.0,
+    "building_site": 3.0,
+    "square": 12.0,
+    "park": 8.0,
+    "country": 7.0,
+}
 MIN_IMAGE_SIZE = 8
 MAX_IMAGE_SIZE = 1024
 
@@ -64,6 +76,12 @@ class DrivingSettings:
     rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
     scenarios: bool = True  # whether a route's scenarios are staged
     whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
+    street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
+    street_pedestrians: float = 1.0  # times the streets' usual number
+    street_cyclists: float = 1.0  # times the streets' usual number
+    street_clutter: float = 1.0  # times the streets' usual number of bushes, bins, signs and so on
+    # The kinds of street, such as {"old_town": 3, "country": 1}; None is a usual mix of all.
+    street_districts: tuple[tuple[str, float], ...] | None = None
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -113,6 +131,14 @@ class DrivingSettings:
         on_routes = () if self.routes is None else keys.ROUTE_CHANNELS
         return (*self.sensor_rig.cameras_by_key, *others, *on_routes)
 
+    @property
+    def street_changes(self) -> dict[str, Any]:
+        """The settings of the streets' contents that are not the usual ones, as JSON holds them."""
+        changes = {name: value for name in STREET_DENSITIES if (value := getattr(self, name)) != 1}
+        if self.street_districts is not None:
+            changes["street_districts"] = [list(pair) for pair in self.street_districts]
+        return changes
+
     def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Checks a field and stores its plain form."""
         object.__setattr__(self, name, check(name, getattr(self, name), *limits))
@@ -138,6 +164,15 @@ class DrivingSettings:
 
     def _check_streets(self) -> None:
         self._check("streets", checks.flag)
+        for name in STREET_DENSITIES:
+            self._check(name, checks.real, 0.0, 5.0)
+        if self.street_districts is not None:
+            known = list(STREET_DISTRICTS)
+            mix = checks.mix("street_districts", self.street_districts, "district", known)
+            object.__setattr__(self, "street_districts", mix)
+        if self.street_changes and not self.streets:
+            name = next(iter(self.street_changes))
+            raise UserError(f"{name} changes only the town's streets. Set streets=True too.")
         if self.lidars is None:
             return
         self._check("lidars", lidar_patterns.check_mix)

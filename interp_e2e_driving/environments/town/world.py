@@ -62,6 +62,7 @@ class TownWorld:
             cyclists=settings.number_of_cyclists,
             varied_sizes=settings.streets,
             radius_m=settings.traffic_radius,
+            start_near=settings.streets,
         )
         self._solid = settings.routes is not None  # elsewhere a collision ends the episode
         self._traffic = TrafficProcess(self.map.net_path.parent)

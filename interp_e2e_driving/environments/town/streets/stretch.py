@@ -14,7 +14,6 @@ from typing import NamedTuple, TypeVar
 from interp_e2e_driving.environments.town.streets.kerbs import Kerb
 from interp_e2e_driving.environments.town.streets.passers_by import PasserBy
 from interp_e2e_driving.environments.town.streets.props import VARIANTS, Kind, Prop, variant
-from interp_e2e_driving.environments.town.streets.settings import StreetSettings
 
 Box = tuple[float, float, float, float, float]  # x, y, yaw, half length, half width
 _Choice = TypeVar("_Choice")
@@ -31,6 +30,15 @@ class Rank(enum.IntEnum):
     PERSON = 2
     LOT = 3
     CLUTTER = 4
+
+
+class Densities(NamedTuple):
+    """An episode's multiples of the usual."""
+
+    parking: float
+    pedestrians: float
+    cyclists: float
+    clutter: float
 
 
 class Site(NamedTuple):
@@ -58,7 +66,7 @@ class Stretch:
     start: float
     end: float
     rng: Random
-    densities: StreetSettings
+    densities: Densities
     large_share: float  # of the parked vehicles, those from a fleet of large cars
     proposals: Proposals
 
@@ -144,13 +152,20 @@ class Stretch:
             along += spacing
             prop = prop if alike else self.draw(kind)
 
-    def scatter(self, kinds: Mapping[Kind, float], near: float, far: float, every: float) -> None:
+    def scatter(
+        self,
+        kinds: Mapping[Kind, float],
+        near: float,
+        far: float,
+        every: float,
+        rank: Rank = Rank.CLUTTER,
+    ) -> None:
         """Clutter between two depths, one prop to `every` metres. Most are square to the street."""
         count = self.count(self.densities.clutter * self.length / every)
         for kind in self.rng.choices(list(kinds), list(kinds.values()), k=count):
             turns = (0.0, 0.0, math.pi, math.pi / 2, self.rng.uniform(0, math.tau))
             turn = self.rng.choice(turns if far - near > 2.5 else turns[:3])
-            self.one(Rank.CLUTTER, kind, self.anywhere(), self.rng.uniform(near, far), turn)
+            self.one(rank, kind, self.anywhere(), self.rng.uniform(near, far), turn)
 
     def pave(self, near: float, far: float, as_road: bool = False) -> None:
         """Keeps grass and banks from between two depths. `as_road` also moves the kerb back."""

@@ -27,6 +27,7 @@ class Setup:
     )
     varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
     radius_m: float | None = None  # actors are kept this near the ego; None is the whole map
+    start_near: bool = False  # whether vehicles start around the ego, and not all over the map
 
 
 @dataclass(frozen=True)
