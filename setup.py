@@ -28,6 +28,7 @@ setup(
     package_data={
         "gin_configs": ["*.gin", "*/*.gin"],
         "perception_driving.pretrained": ["*/model/*"],
+        "interp_e2e_driving.environments.leaderboard": ["routes/*.xml"],
     },
     install_requires=requirements("base"),
     extras_require={

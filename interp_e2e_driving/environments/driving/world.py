@@ -13,7 +13,7 @@ import numpy as np
 Marking = Literal["none", "broken", "solid", "centre"]
 
 RED, AMBER, GREEN = range(3)  # the states of a signal
-FIRST_SCRIPTED_ID = 10_000_000  # above any id that a simulator gives out, and exact in float32
+FIRST_SCRIPTED_ID = 4_000_000  # above the ids of ordinary traffic, and exact in a float32
 
 # The default rig.
 CAMERA_FOV_DEG = 110.0

@@ -51,7 +51,7 @@ class Simulation:
         numbers = itertools.count(1)
         self._steps, self._orders = 0, Orders()
         self._held = HeldSignals(self._roads, setup.signal_links)
-        self._shadow = Shadow(self._roads, route, ego, setup.step_s)
+        self._shadow = Shadow(self._roads, route, ego, setup.step_s, setup.changes_lane)
         self._caution = Caution(self._roads, setup.step_s)
         self._fleet = Fleet(self._roads, setup, rng, numbers)
         anywhere = 0 if self._footways else setup.walkers
