@@ -27,7 +27,8 @@ def input_specs(context: Context) -> dict[str, tf.TensorSpec]:
     """Outside the driving task, the default is all that the environment offers."""
     offered = context.observation_spec
     names = chosen_names(context, "input_names", list(offered))
-    labels = [n for n in names if n in (*keys.CHANNELS, keys.SIGNAL) and n not in _DRIVING_INPUTS]
+    known = (*keys.CHANNELS, *keys.DRIVING_LABELS)
+    labels = [n for n in names if n in known and n not in _DRIVING_INPUTS]
     if context.task is not None and labels:  # what a wrapper adds is no label
         raise UserError(
             f"{labels[0]!r} is a label, so it cannot be in train_eval.input_names. "

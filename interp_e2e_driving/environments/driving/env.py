@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 
 from interp_e2e_driving.environments.driving import measurements, rules
+from interp_e2e_driving.environments.driving.expert.planner import Expert
 from interp_e2e_driving.environments.driving.lane_graph import LaneGraph
 from interp_e2e_driving.environments.driving.observations import Frame, Observer, observation_space
 from interp_e2e_driving.environments.driving.random_routes import RandomRoutes
@@ -38,6 +39,7 @@ class _Episode:
     tracker: RouteTracker
     history: deque[Snapshot]
     odometry_rng: np.random.Generator
+    expert: Expert | None = None  # made when it is first asked
     steps: int = 0
     distance: float = 0.0
     collided: bool = False
@@ -81,7 +83,8 @@ class DrivingEnv(gymnasium.Env):
                 raise unknown_name("render_mode", render_mode, ["rgb_array"])
             self._reward = rules.reward_function(reward)
             self._observer = Observer(world, settings)
-            self._planner = _planner(LaneGraph(world.network), settings)
+            self._graph = LaneGraph(world.network)
+            self._planner = _planner(self._graph, settings)
         except BaseException:
             world.close()
             raise
@@ -113,6 +116,7 @@ class DrivingEnv(gymnasium.Env):
         self._episode = episode = _Episode(RouteTracker(route), history, rng)
         episode.tracker.update(snapshot.ego_box)
         self._frame = Frame(self._observer, list(history), episode.tracker, np.zeros(3, np.float32))
+        self._frame.ask_expert = lambda: self._ask_expert(episode)
         return self._frame.observation(), self._frame.info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -135,6 +139,7 @@ class DrivingEnv(gymnasium.Env):
         odometry = measurements.odometry(before, after, episode.odometry_rng)
         taken = episode.steps - steps_before
         self._frame = Frame(self._observer, list(episode.history), episode.tracker, odometry, taken)
+        self._frame.ask_expert = lambda: self._ask_expert(episode)
         info = self._frame.info()
         truncated = not episode.terminated and self._out_of_time(episode)
         if episode.terminated or truncated:
@@ -189,6 +194,11 @@ class DrivingEnv(gymnasium.Env):
             snapshot=snapshot,
         )
         return self._reward(step)
+
+    def _ask_expert(self, episode: _Episode) -> np.ndarray:
+        tracker, time = episode.tracker, episode.steps * self.settings.dt
+        episode.expert = episode.expert or Expert(self._graph, tracker.route, self.settings)
+        return episode.expert.action(episode.history[-1], tracker.progress, time)
 
     def _out_of_time(self, episode: _Episode) -> bool:
         outran_the_plan = episode.tracker.at_end and math.isinf(episode.tracker.route.finish)

@@ -27,6 +27,9 @@ COMMANDS = ("left", "right", "straight", "follow_lane", "change_left", "change_r
 SIGNAL = "signal"
 SIGNAL_RANGE_M = 40.0
 ROUTE_CHANNELS = (*GUIDANCE, SIGNAL)
+# A label, (2,): the acceleration and steer that the expert would choose now, whoever has driven.
+EXPERT_ACTION = "expert_action"
+DRIVING_LABELS = (SIGNAL, EXPERT_ACTION)  # no recording has these, and no agent may see them
 
 CLASSES = ("vehicle", "pedestrian", "cyclist")
 RECORDED_FLAGS = ("camera", "roadmap", "pose", "odometry", "action")

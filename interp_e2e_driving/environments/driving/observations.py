@@ -40,6 +40,7 @@ def observation_space(settings: DrivingSettings) -> spaces.Dict:
         "target_point": (2,),
         "command": (len(keys.COMMANDS),),
         keys.SIGNAL: (5,),
+        keys.EXPERT_ACTION: (2,),
     }
     flags = {keys.LABELLED: (cells, cells, 1), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}
     images = dict.fromkeys(keys.IMAGES, (size, size, 3))
@@ -82,6 +83,8 @@ class Frame:
     Each observation but a camera's is the attribute named by its key. The sensors are read once
     at most, so that `render()` shows the noise that the agent saw.
     """
+
+    ask_expert: Callable[[], np.ndarray]  # set by a task; a recording has no expert
 
     def __init__(
         self,
@@ -170,6 +173,10 @@ class Frame:
     def state(self) -> np.ndarray:
         errors = self._tracker.preview_errors() if self._tracker else (0.0, 0.0)
         return np.array([*errors, self._speed, self._vehicle_ahead], np.float32)
+
+    @cached_property
+    def expert_action(self) -> np.ndarray:
+        return self.ask_expert()
 
     @property
     def vh_clas(self) -> np.ndarray:

@@ -16,6 +16,8 @@ from interp_e2e_driving.utils.errors import UserError
 
 FULL_THROTTLE_MPS2 = 3.0
 FULL_BRAKE_MPS2 = 8.0
+FULL_LOCK_RAD = math.radians(70)
+WHEELBASE_M = 2.85
 
 
 def action_space(settings: DrivingSettings) -> spaces.Space:

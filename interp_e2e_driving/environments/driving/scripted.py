@@ -39,11 +39,8 @@ class ScriptedDriver:
             raise UserError("The scripted driver needs the 'state' observation: ask for it.")
         if self.random_share and action_space.np_random.random() < self.random_share:
             return np.asarray(action_space.sample())
-        acceleration, steer = self.wish(observation["state"])
-        if hasattr(action_space, "n"):  # Gymnasium's Discrete, or old Gym's
-            return self._nearest_index(acceleration, steer, int(action_space.n))
-        action = np.clip([acceleration, steer], action_space.low, action_space.high)
-        return action.astype(action_space.dtype)
+        wish = self.wish(observation["state"])
+        return fit_action(wish, action_space, self.discrete_acc, self.discrete_steer)
 
     def wish(self, state: np.ndarray) -> tuple[float, float]:
         """Acceleration and steer before clipping. Minus infinity is the hardest braking allowed."""
@@ -53,17 +50,20 @@ class ScriptedDriver:
         acceleration = -np.inf if vehicle_ahead > 0.5 else target_speed - speed
         return acceleration, -self.offset_gain * offset - self.heading_gain * heading_error
 
-    def _nearest_index(self, acceleration: float, steer: float, count: int) -> np.ndarray:
-        if count != len(self.discrete_acc) * len(self.discrete_steer):
-            raise UserError(
-                f"The environment has {count} actions, which the scripted driver's discrete_acc "
-                "and discrete_steer do not give. Set both to the environment's values."
-            )
-        row, column = (
-            _nearest(self.discrete_acc, acceleration),
-            _nearest(self.discrete_steer, steer),
+
+def fit_action(
+    wish: Any, action_space: Any, accelerations: tuple[float, ...], steers: tuple[float, ...]
+) -> np.ndarray:
+    """The action nearest to (acceleration, steer). A discrete space pairs the given values."""
+    if not hasattr(action_space, "n"):  # Gymnasium's Discrete has it, and old Gym's
+        return np.clip(wish, action_space.low, action_space.high).astype(action_space.dtype)
+    if action_space.n != len(accelerations) * len(steers):
+        raise UserError(
+            f"The environment has {action_space.n} actions, which the driver's discrete_acc "
+            "and discrete_steer do not give. Set both to the environment's values."
         )
-        return np.array(row * len(self.discrete_steer) + column, np.int64)
+    row, column = _nearest(accelerations, wish[0]), _nearest(steers, wish[1])
+    return np.array(row * len(steers) + column, np.int64)
 
 
 def _nearest(choices: tuple[float, ...], wish: float) -> int:

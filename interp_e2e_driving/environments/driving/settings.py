@@ -76,6 +76,7 @@ class DrivingSettings:
     rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
     scenarios: bool = True  # whether a route's scenarios are staged
     whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
+    expert_brakes_for_scenarios: bool = True  # False hides their actors from it, to test their bite
     street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
     street_pedestrians: float = 1.0  # times the streets' usual number
     street_cyclists: float = 1.0  # times the streets' usual number
@@ -129,7 +130,7 @@ class DrivingSettings:
         """The keys that `obs_channels` may name, with those of this rig's cameras."""
         others = [key for key in keys.CHANNELS if key != "camera"]
         on_routes = () if self.routes is None else keys.ROUTE_CHANNELS
-        return (*self.sensor_rig.cameras_by_key, *others, *on_routes)
+        return (*self.sensor_rig.cameras_by_key, *others, *on_routes, keys.EXPERT_ACTION)
 
     @property
     def street_changes(self) -> dict[str, Any]:
@@ -186,6 +187,7 @@ class DrivingSettings:
             raise unknown_name("rules", self.rules, RULES)
         object.__setattr__(self, "rules", str(self.rules))
         self._check("scenarios", checks.flag)
+        self._check("expert_brakes_for_scenarios", checks.flag)
         self._check("whole_routes", checks.flag)
         for name in ("maps", "only_routes"):
             if getattr(self, name) is not None:

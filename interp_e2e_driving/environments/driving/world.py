@@ -14,6 +14,7 @@ Marking = Literal["none", "broken", "solid", "centre"]
 
 RED, AMBER, GREEN = range(3)  # the states of a signal
 FIRST_SCRIPTED_ID = 4_000_000  # above the ids of ordinary traffic, and exact in a float32
+SCRIPTED_IDS = 1_000_000  # how many there are; the streets' own actors have ids above them
 
 # The default rig.
 CAMERA_FOV_DEG = 110.0
@@ -103,6 +104,11 @@ class Snapshot:
     collisions: tuple[Collision, ...] = ()  # what `collided` is about
     # (L,) uint8: `RED`, `AMBER` or `GREEN`, as each signal shows it to the drivers who face it.
     signal_states: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+
+def is_scripted(ids: np.ndarray) -> np.ndarray:
+    """Which of these actors a scenario moves."""
+    return (ids >= FIRST_SCRIPTED_ID) & (ids < FIRST_SCRIPTED_ID + SCRIPTED_IDS)
 
 
 @dataclass(frozen=True)

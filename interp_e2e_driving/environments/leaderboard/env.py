@@ -11,6 +11,7 @@ import numpy as np
 
 from interp_e2e_driving.environments.driving import measurements, rules
 from interp_e2e_driving.environments.driving.env import DrivingEnv, Observation
+from interp_e2e_driving.environments.driving.expert.planner import Expert
 from interp_e2e_driving.environments.driving.observations import Observer, observation_space
 from interp_e2e_driving.environments.driving.route import RouteTracker
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
@@ -27,6 +28,7 @@ from interp_e2e_driving.environments.leaderboard.planning import FOLLOW_LANE, De
 from interp_e2e_driving.environments.leaderboard.random_routes import draw_route
 from interp_e2e_driving.environments.leaderboard.referee import Referee
 from interp_e2e_driving.environments.leaderboard.route_files import RouteSpec
+from interp_e2e_driving.environments.leaderboard.scenarios import Director, check_scenarios
 from interp_e2e_driving.environments.leaderboard.state import Drive
 from interp_e2e_driving.environments.leaderboard.towns import OpenTown, Towns
 from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
@@ -61,7 +63,14 @@ class _Episode:
     history: deque[Snapshot]
     odometry_rng: np.random.Generator
     skipped_m: int  # of the route, before the episode's start
+    director: Director
     weather: Weather | None = None
+    expert: Expert | None = None  # made when it is first asked
+
+    def ask_expert(self) -> np.ndarray:
+        drive, marks = self.drive, (self.drive.route.lane_at, self.drive.route.stops)
+        self.expert = self.expert or Expert(drive.graph, drive.route, drive.settings, marks)
+        return self.expert.action(drive.snapshot, drive.progress, drive.time)
 
 
 class RouteEnv(gymnasium.Env):
@@ -97,6 +106,8 @@ class RouteEnv(gymnasium.Env):
         self._frame: RouteFrame | None = None
         for spec in self.routes.values():
             route_sets.find_map(spec, settings)
+            if settings.scenarios:
+                check_scenarios(spec)
 
     @property
     def drive(self) -> Drive:
@@ -106,6 +117,10 @@ class RouteEnv(gymnasium.Env):
     @property
     def referee(self) -> Referee:
         return self._running.referee
+
+    @property
+    def director(self) -> Director:
+        return self._running.director
 
     @property
     def frame(self) -> RouteFrame:
@@ -139,7 +154,7 @@ class RouteEnv(gymnasium.Env):
         drive = Drive(town.world, town.index, spec, route, self.settings, staging, snapshot)
         history = deque([snapshot], maxlen=self.settings.max_past_step)
         parts = Referee(drive), Guide(drive), town.observer, RouteTracker(route), history
-        self._episode = episode = _Episode(drive, *parts, noise, skipped)
+        self._episode = episode = _Episode(drive, *parts, noise, skipped, Director(drive))
         episode.tracker.update(snapshot.ego_box)
         self._apply_weather(episode)
         return self._observe(episode, np.zeros(3, np.float32), None, [])
@@ -215,7 +230,7 @@ class RouteEnv(gymnasium.Env):
 
     def _advance(self, episode: _Episode, control: Control) -> RouteStep:
         drive, tracker, progress = episode.drive, episode.tracker, episode.drive.progress
-        drive.advance(drive.world.step(control))
+        drive.advance(drive.world.step(episode.director.before_step(control)))
         snapshot = drive.snapshot
         episode.history.append(snapshot)
         tracker.update(snapshot.ego_box)
@@ -254,6 +269,7 @@ class RouteEnv(gymnasium.Env):
         self._frame = frame = RouteFrame(
             episode.guide, episode.observer, list(episode.history), episode.tracker, odometry, steps
         )
+        frame.ask_expert = episode.ask_expert
         info = frame.info() | {
             "route_id": episode.drive.spec.id,
             "route_completion": episode.referee.completion,

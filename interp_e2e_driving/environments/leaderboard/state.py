@@ -30,7 +30,8 @@ class Drive:
     progress: float = 0.0  # m along the route; it never falls
     infractions: list[Infraction] = field(default_factory=list)
     opposite_lane_allowed: bool = False  # while a scenario blocks the ego's own
-    skipped_scenarios: list[str] = field(default_factory=list)  # their kinds
+    skipped_scenarios: list[str] = field(default_factory=list)  # their kinds, which are unknown
+    unplaced_scenarios: list[str] = field(default_factory=list)  # those that the road did not suit
 
     @property
     def graph(self) -> LaneGraph:

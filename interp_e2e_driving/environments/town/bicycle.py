@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.rules import FULL_BRAKE_MPS2, FULL_THROTTLE_MPS2
+from interp_e2e_driving.environments.driving.rules import (
+    FULL_BRAKE_MPS2,
+    FULL_LOCK_RAD,
+    FULL_THROTTLE_MPS2,
+    WHEELBASE_M,
+)
 from interp_e2e_driving.environments.driving.world import Control
 
 HALF_LENGTH_M = 2.45
 HALF_WIDTH_M = 1.06
-WHEELBASE_M = 2.85
-FULL_LOCK_RAD = math.radians(70)
 TOP_SPEED_MPS = 50.0
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +13,7 @@ from interp_e2e_driving.environments.driving.world import (
     Actors,
     Control,
     RoadNetwork,
+    ScriptedActor,
     Snapshot,
     SpawnBlockedError,
     WorldLostError,
@@ -22,6 +23,7 @@ from interp_e2e_driving.environments.town.maps import TownMap, load_map
 from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M
 from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
 from interp_e2e_driving.environments.town.sensors import TownSensors
+from interp_e2e_driving.environments.town.staging import Staging
 from interp_e2e_driving.environments.town.traffic import messages
 from interp_e2e_driving.environments.town.traffic.client import TrafficProcess
 from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
@@ -68,7 +70,7 @@ class TownWorld:
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
         self._scene: Scene | None = None
-        self._steps = 0
+        self._steps, self._staging = 0, Staging()
         self._losses = 0  # episodes in a row whose traffic process died
         self.vehicles_in_town = 0  # in sight or not
 
@@ -86,7 +88,7 @@ class TownWorld:
     def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
         if self._scene is not None:
             self._losses = 0
-        self._scene, self._steps = None, 0
+        self._scene, self._steps, self._staging = None, 0, Staging()
         self._ego = bicycle.Bicycle(*(float(value) for value in start))
         if not self.streets and self._sensors.hits_scenery(self._ego.box):
             raise SpawnBlockedError("Scenery stands at the start.")
@@ -108,16 +110,25 @@ class TownWorld:
         if self._scene is None:
             raise RunError("The town has no episode under way. Call reset() first.")
         self._steps += 1
-        for _ in range(self._substeps):
+        for to_come in reversed(range(self._substeps)):
             before = self._ego
             self._ego = self._ego.driven(control, self._setup.step_s)
             if self.streets:
                 self.streets.advance(self._ego, self._setup.step_s)
-            snapshot = self._observe(self._move_traffic())
+            snapshot = self._observe(self._move_traffic(to_come * self._setup.step_s))
             if snapshot.collided:
                 snapshot = self._collide(before, snapshot)
                 break
         return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
+
+    def place_actors(self, actors: Sequence[ScriptedActor]) -> None:
+        self._staging.actors = actors
+
+    def hold_signals(self, states: Mapping[int, int]) -> None:
+        self._staging.signals = states
+
+    def clear_traffic(self, ids: Sequence[int]) -> None:
+        self._staging.cleared = ids
 
     def camera(self, key: str = "camera") -> np.ndarray:
         return self._sensors.camera(self.scene, self._steps, key)
@@ -145,9 +156,10 @@ class TownWorld:
         self._scene = dataclasses.replace(self.scene, ego_pose=(ego.x, ego.y, ego.yaw))
         return dataclasses.replace(snapshot, ego_box=ego.box, ego_velocity=ego.velocity)
 
-    def _move_traffic(self) -> messages.Report:
+    def _move_traffic(self, early_s: float) -> messages.Report:
+        request = messages.step_request(self._ego_message(), self._staging.orders(early_s))
         try:
-            return self._traffic.report(messages.step_request(self._ego_message()))
+            return self._traffic.report(request)
         except RunError as error:
             self._scene, self._losses = None, self._losses + 1
             if self._losses >= _MAX_LOSSES_IN_A_ROW:

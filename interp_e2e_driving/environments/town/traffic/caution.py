@@ -50,7 +50,11 @@ class Caution:
         self._held: list[str] = []
 
     def apply(
-        self, vehicles: dict[str, Vehicle], ego: Ego, route: np.ndarray, scripted: Sequence[Ego] = ()
+        self,
+        vehicles: dict[str, Vehicle],
+        ego: Ego,
+        route: np.ndarray,
+        scripted: Sequence[Ego] = (),
     ) -> None:
         """Limits speeds for the coming step. `route` is the ego's, in points a metre apart."""
         hazards = [_Hazard(ego, route), *(_Hazard(actor, route[:0]) for actor in scripted)]

@@ -13,7 +13,13 @@ from interp_e2e_driving.environments.town.traffic.actors import Actor
 from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
-from interp_e2e_driving.environments.town.traffic.messages import ROW_SIZE, Ego, Orders, Report, Setup
+from interp_e2e_driving.environments.town.traffic.messages import (
+    ROW_SIZE,
+    Ego,
+    Orders,
+    Report,
+    Setup,
+)
 from interp_e2e_driving.environments.town.traffic.roads import Roads, Slot, pavements, slots_on
 from interp_e2e_driving.environments.town.traffic.shadow import Shadow
 from interp_e2e_driving.environments.town.traffic.signals import HeldSignals
@@ -99,7 +105,9 @@ class Simulation:
         self._fleet.update()
         self._crowd.update()
 
-    def _rows(self, actors: Iterable[Actor], ego: Ego, scripted: Sequence[Sequence[float]]) -> np.ndarray:
+    def _rows(
+        self, actors: Iterable[Actor], ego: Ego, scripted: Sequence[Sequence[float]]
+    ) -> np.ndarray:
         place, sight = complex(ego.x, ego.y), self._setup.sight_m
         rows = [actor.row(self._steps) for actor in actors if abs(actor.front - place) < sight]
         return np.array([*rows, *scripted], float).reshape(-1, ROW_SIZE)
