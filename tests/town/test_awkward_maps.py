@@ -151,7 +151,7 @@ def test_routes_avoid_a_u_turn_that_is_too_tight(town, shared_file):
         assert not info["episode_metrics"]["lane_departure"]
 
 
-@pytest.mark.parametrize("name", ["riverside", "hillcrest"])
+@pytest.mark.parametrize("name", TOWNS)
 def test_the_built_in_towns_keep_all_their_routes(name):
     network = load_map(name).network
     whole, pruned = LaneGraph(network), LaneGraph(network)

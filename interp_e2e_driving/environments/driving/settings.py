@@ -12,6 +12,19 @@ from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 TASK_MODES = ("random", "roundabout")
+RULES = ("1.0", "2.1")
+STREET_DENSITIES = ("street_parking", "street_pedestrians", "street_cyclists", "street_clutter")
+# Each with its usual share of the kerbs.
+STREET_DISTRICTS = {
+    "old_town": 24.0,
+    "suburb": 28.0,
+    "car_park": 9.0,
+    "yard": 7.0,
+    "building_site": 3.0,
+    "square": 14.0,
+    "park": 8.0,
+    "country": 7.0,
+}
 MIN_IMAGE_SIZE = 8
 MAX_IMAGE_SIZE = 1024
 
@@ -56,10 +69,25 @@ class DrivingSettings:
     # Those that the streets draw from, such as {"hdl64e": 3, "vlp16": 1}; None is a usual mix.
     lidars: lidar_patterns.Mix | None = None
     traffic_radius: float | None = None  # m round the ego that hold all traffic; None is the map
+    # Drives the leaderboard's task: a route file, a built-in town's name, or "random" in `town`.
+    routes: str | None = None
+    maps: tuple[str, ...] | None = None  # folders in which a route's town is `<town>.xodr`
+    only_routes: tuple[str, ...] | None = None  # ids or towns; None is all of the file's routes
+    rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
+    scenarios: bool = True  # whether a route's scenarios are staged
+    whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
+    expert_brakes_for_scenarios: bool = True  # False hides their actors from it, to test their bite
+    street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
+    street_pedestrians: float = 1.0  # times the streets' usual number
+    street_cyclists: float = 1.0  # times the streets' usual number
+    street_clutter: float = 1.0  # times the streets' usual number of bushes, bins, signs and so on
+    # The kinds of street, such as {"old_town": 3, "country": 1}; None is a usual mix of all.
+    street_districts: tuple[tuple[str, float], ...] | None = None
     left_hand_traffic: bool = False  # the town only; False leaves the side of the road to the map
 
     def __post_init__(self) -> None:
         self._check_world()
+        self._check_routes()
         self._check_actions()
         self._check_observations()
         self._check_image_size()
@@ -91,6 +119,8 @@ class DrivingSettings:
         """The observation keys that the task makes."""
         if self.obs_channels is not None:
             return self.obs_channels
+        if self.routes is not None:
+            return (*self.sensor_rig.cameras_by_key, "lidar", "odometry", *keys.GUIDANCE)
         left_out = set(keys.CHANNELS) - set(keys.DEFAULT_CHANNELS)
         if not self.pixor:
             left_out |= set(keys.PIXOR_LABELS)
@@ -99,7 +129,17 @@ class DrivingSettings:
     @property
     def possible_channels(self) -> tuple[str, ...]:
         """The keys that `obs_channels` may name, with those of this rig's cameras."""
-        return (*self.sensor_rig.cameras_by_key, *(k for k in keys.CHANNELS if k != "camera"))
+        others = [key for key in keys.CHANNELS if key != "camera"]
+        on_routes = () if self.routes is None else keys.ROUTE_CHANNELS
+        return (*self.sensor_rig.cameras_by_key, *others, *on_routes, keys.EXPERT_ACTION)
+
+    @property
+    def street_changes(self) -> dict[str, Any]:
+        """The settings of the streets' contents that are not the usual ones, as JSON holds them."""
+        changes = {name: value for name in STREET_DENSITIES if (value := getattr(self, name)) != 1}
+        if self.street_districts is not None:
+            changes["street_districts"] = [list(pair) for pair in self.street_districts]
+        return changes
 
     def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Checks a field and stores its plain form."""
@@ -127,6 +167,15 @@ class DrivingSettings:
 
     def _check_streets(self) -> None:
         self._check("streets", checks.flag)
+        for name in STREET_DENSITIES:
+            self._check(name, checks.real, 0.0, 5.0)
+        if self.street_districts is not None:
+            known = list(STREET_DISTRICTS)
+            mix = checks.mix("street_districts", self.street_districts, "district", known)
+            object.__setattr__(self, "street_districts", mix)
+        if self.street_changes and not self.streets:
+            name = next(iter(self.street_changes))
+            raise UserError(f"{name} changes only the town's streets. Set streets=True too.")
         if self.lidars is None:
             return
         self._check("lidars", lidar_patterns.check_mix)
@@ -134,6 +183,20 @@ class DrivingSettings:
             raise UserError("Only the town's streets draw from lidars. Set streets=True too.")
         if self.sensor_rig.lidar != Lidar():
             raise UserError("Both lidars and the rig say which lidar to use. Leave one out.")
+
+    def _check_routes(self) -> None:
+        if str(self.rules) not in RULES:
+            raise unknown_name("rules", self.rules, RULES)
+        object.__setattr__(self, "rules", str(self.rules))
+        self._check("scenarios", checks.flag)
+        self._check("expert_brakes_for_scenarios", checks.flag)
+        self._check("whole_routes", checks.flag)
+        for name in ("maps", "only_routes"):
+            if getattr(self, name) is not None:
+                self._check(name, _names)
+        if self.routes is not None:
+            self._check("routes", checks.text)
+            object.__setattr__(self, "display_route", False)  # the leaderboard paints nothing
 
     def _check_actions(self) -> None:
         self._check("discrete", checks.flag)
@@ -173,8 +236,19 @@ class DrivingSettings:
                     "The rig has no camera. Give it one, or leave 'camera' out of the "
                     "observations (in a run, out of train_eval.input_names)."
                 )
+            if name in keys.ROUTE_CHANNELS and self.routes is None:
+                raise UserError(
+                    f"The observation {name!r} exists only on routes. Set `routes`, such as to "
+                    "'riverside' (in a run, add envs/routes.gin)."
+                )
             if name not in self.possible_channels:
                 raise unknown_name("observation", name, self.possible_channels)
             if name in keys.PIXOR_LABELS and not self.pixor:
                 raise UserError(f"The observation {name!r} needs pixor=True.")
         object.__setattr__(self, "obs_channels", tuple(dict.fromkeys(names)))
+
+
+def _names(name: str, value: object) -> tuple[str, ...]:
+    """One name or a list of them. A route's id may be given as a number."""
+    entries = checks.items(name, value) if isinstance(value, list | tuple) else (value,)
+    return tuple(checks.text(name, str(x) if type(x) is int else x) for x in entries)

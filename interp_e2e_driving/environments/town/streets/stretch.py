@@ -14,7 +14,6 @@ from typing import NamedTuple, TypeVar
 from interp_e2e_driving.environments.town.streets.kerbs import Kerb
 from interp_e2e_driving.environments.town.streets.passers_by import PasserBy
 from interp_e2e_driving.environments.town.streets.props import VARIANTS, Kind, Prop, variant
-from interp_e2e_driving.environments.town.streets.settings import StreetSettings
 
 Box = tuple[float, float, float, float, float]  # x, y, yaw, half length, half width
 _Choice = TypeVar("_Choice")
@@ -31,6 +30,15 @@ class Rank(enum.IntEnum):
     PERSON = 2
     LOT = 3
     CLUTTER = 4
+
+
+class Densities(NamedTuple):
+    """An episode's multiples of the usual."""
+
+    parking: float
+    pedestrians: float
+    cyclists: float
+    clutter: float
 
 
 class Site(NamedTuple):
@@ -58,7 +66,7 @@ class Stretch:
     start: float
     end: float
     rng: Random
-    densities: StreetSettings
+    densities: Densities
     large_share: float  # of the parked vehicles, those from a fleet of large cars
     proposals: Proposals
 
@@ -127,9 +135,13 @@ class Stretch:
         if alike:
             lengths = self.length / (2 * prop.half_length * scale)
             scale *= min(max(lengths / max(round(lengths), 1), 0.75), 1.25)
-        behind = depth + 2 * prop.half_width * scale
+        # Gaps leave pieces as long as a car.
+        gaps, wobble = self.rng.choice((0.0, 0.0, 0.1, 0.3)), self.rng.choice((0.0, 0.03, 0.1))
+        behind = depth + 2 * prop.half_width * scale + wobble
         while (middle := self.kerb.advance(along, depth, prop.half_length * scale)) < self.end:
-            self.put(rank, prop, middle, depth, scale=scale, slack=_JOINT_M)
+            if not self.chance(gaps):
+                askew = (depth + wobble * self.rng.random(), self.rng.gauss(0, wobble / 5))
+                self.put(rank, prop, middle, *askew, scale, slack=_JOINT_M)
             along = 2 * middle - along
             prop = prop if alike else self.draw(kind)
         return behind
@@ -144,13 +156,20 @@ class Stretch:
             along += spacing
             prop = prop if alike else self.draw(kind)
 
-    def scatter(self, kinds: Mapping[Kind, float], near: float, far: float, every: float) -> None:
+    def scatter(
+        self,
+        kinds: Mapping[Kind, float],
+        near: float,
+        far: float,
+        every: float,
+        rank: Rank = Rank.CLUTTER,
+    ) -> None:
         """Clutter between two depths, one prop to `every` metres. Most are square to the street."""
         count = self.count(self.densities.clutter * self.length / every)
         for kind in self.rng.choices(list(kinds), list(kinds.values()), k=count):
             turns = (0.0, 0.0, math.pi, math.pi / 2, self.rng.uniform(0, math.tau))
             turn = self.rng.choice(turns if far - near > 2.5 else turns[:3])
-            self.one(Rank.CLUTTER, kind, self.anywhere(), self.rng.uniform(near, far), turn)
+            self.one(rank, kind, self.anywhere(), self.rng.uniform(near, far), turn)
 
     def pave(self, near: float, far: float, as_road: bool = False) -> None:
         """Keeps grass and banks from between two depths. `as_road` also moves the kerb back."""

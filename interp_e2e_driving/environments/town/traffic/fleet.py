@@ -19,6 +19,7 @@ _FOUR_WHEELED = [index for index, style in enumerate(VEHICLE_STYLES) if style[2]
 _ROUTE_M = 500.0  # planned at a time
 _ROUTE_RESERVE_EDGES = 4
 _DECIDE_EVERY_S = 0.2  # drivers hold their pedals in between, which also saves much time
+_STARTS_PER_VEHICLE = 4  # slots, of those nearest the ego; in denser traffic, little moves
 _STUCK_S = 60.0
 _CLEAR_OF_EGO_M = 12.0
 _HIDDEN_MARGIN_M = 10.0
@@ -68,6 +69,9 @@ class Fleet:
             for slot in (self._vicinity.within(ego) if self._vicinity else self._roads.slots)
             if abs(slot.point - ego) > _CLEAR_OF_EGO_M and _cell(slot.point) not in taken
         ]
+        if self._setup.start_near:
+            free.sort(key=lambda slot: abs(slot.point - ego))
+            del free[_STARTS_PER_VEHICLE * (self._setup.vehicles + self._setup.cyclists) :]
         slots = self._rng.sample(free, min(self.missing, len(free)))
         # Leaders go first, so that their followers can choose a safe speed.
         for slot in sorted(slots, key=lambda slot: -slot.position):
@@ -108,12 +112,17 @@ class Fleet:
             stuck = libsumo.vehicle.getWaitingTime(name) > _STUCK_S
             left = self._vicinity and self._vicinity.has_left(vehicle.front, ego)
             if left or (stuck and self._is_hidden(vehicle.front, ego)):
-                libsumo.vehicle.remove(name)
-                self._forget(name)
+                self.remove(name)
                 continue
             ahead = libsumo.vehicle.getRoute(name)[libsumo.vehicle.getRouteIndex(name) :]
             if len(ahead) <= _ROUTE_RESERVE_EDGES and (more := self._plan(name)):
                 libsumo.vehicle.setRoute(name, [*ahead, *more])
+
+    def remove(self, name: str) -> None:
+        """Takes a vehicle off the road, if it is still there. Another comes elsewhere."""
+        if name in self.vehicles:
+            libsumo.vehicle.remove(name)
+            self._forget(name)
 
     def _is_hidden(self, point: complex, ego: complex) -> bool:
         return abs(point - ego) > self._hidden_m

@@ -22,8 +22,12 @@ class Setup:
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
     cyclists: int = 0  # besides `vehicles`
+    changes_lane: bool = (
+        False  # whether the ego may; traffic then expects it in any lane of its road
+    )
     varied_sizes: bool = False  # as in `streets.sizes`, in place of the few `VEHICLE_STYLES`
     radius_m: float | None = None  # actors are kept this near the ego; None is the whole map
+    start_near: bool = False  # whether vehicles start around the ego, and not all over the map
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,16 @@ class Ego:
     half_length: float
     half_width: float
     speed: float
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What scenarios ask for a step."""
+
+    vehicles: Sequence[Sequence[float]] = ()  # rows of scripted actors, as they are after it
+    walkers: Sequence[Sequence[float]] = ()
+    signals: Sequence[tuple[int, int]] = ()  # each held signal's index and state
+    cleared: Sequence[int] = ()  # the ids of ordinary vehicles to remove
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,5 +79,5 @@ def reset_request(setup: Setup, seed: int, ego: Ego, route: Sequence[str]) -> by
     return json.dumps(request).encode()
 
 
-def step_request(ego: Ego) -> bytes:
-    return json.dumps({"ego": vars(ego)}).encode()
+def step_request(ego: Ego, orders: Orders | None = None) -> bytes:
+    return json.dumps({"ego": vars(ego), "orders": vars(orders) if orders else {}}).encode()
