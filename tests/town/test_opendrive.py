@@ -232,10 +232,10 @@ def test_lights_stand_where_carla_has_them(name, shared_file):
     carla = pytest.importorskip("carla")
     path = shared_file(f"maps/{name}.xodr")
     reference, expected = carla.Map("town", path.read_text()), set()
+    starts = {(w.road_id, w.lane_id): w.transform.location for w, _ in reference.get_topology()}
     for mark in reference.get_all_landmarks_of_type("1000001"):
         for lane_id, _ in mark.get_lane_validities():
-            if lane_id and (at := reference.get_waypoint_xodr(mark.road_id, lane_id, mark.s)):
-                start = at.previous_until_lane_start(0.1)[-1].transform.location
+            if start := starts.get((mark.road_id, lane_id)):
                 expected.add((start.x, start.y))
     found = np.array(stop_lines(load_map(str(path)), lights=True))
     gaps = np.linalg.norm(found[:, None] - np.array(list(expected)), axis=2)

@@ -20,6 +20,7 @@ from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.driving.vector import allow_ragged_boxes
 from interp_e2e_driving.environments.driving.world import (
     Control,
+    RoadNetwork,
     Snapshot,
     SpawnBlockedError,
     World,
@@ -84,7 +85,7 @@ class DrivingEnv(gymnasium.Env):
             self._reward = rules.reward_function(reward)
             self._observer = Observer(world, settings)
             self._graph = LaneGraph(world.network)
-            self._planner = _planner(self._graph, settings)
+            self._planner = _planner(world.network, settings)
         except BaseException:
             world.close()
             raise
@@ -217,7 +218,8 @@ class DrivingEnv(gymnasium.Env):
         return metrics
 
 
-def _planner(graph: LaneGraph, settings: DrivingSettings) -> RandomRoutes | RoundaboutRoutes:
+def _planner(network: RoadNetwork, settings: DrivingSettings) -> RandomRoutes | RoundaboutRoutes:
+    graph = LaneGraph(network)  # of its own, since other vehicles do take the tight turns
     graph.drop_tight_turns()
     if settings.task_mode == "roundabout":
         return RoundaboutRoutes(graph)
