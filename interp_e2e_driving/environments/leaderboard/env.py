@@ -70,7 +70,7 @@ class _Episode:
     def ask_expert(self) -> np.ndarray:
         drive, marks = self.drive, (self.drive.route.lane_at, self.drive.route.stops)
         self.expert = self.expert or Expert(drive.graph, drive.route, drive.settings, marks)
-        return self.expert.action(drive.snapshot, drive.progress, drive.time)
+        return self.expert.action(drive.snapshot, drive.progress, drive.time, self.director.paths())
 
 
 class RouteEnv(gymnasium.Env):

@@ -12,7 +12,7 @@ from interp_e2e_driving.environments.driving.expert.forecast import (
 
 SAME_WAY = 0.7  # the cosine of the angle within which two headings count as one direction
 
-_COARSE = np.isin(np.arange(len(TIMES_S)) % 3, 0)
+_COARSE = np.arange(len(TIMES_S)) % 3 == 0
 _WALKER_HORIZON_S = 3.5
 _WALKER_MARGIN_M = 0.25  # more than for a vehicle
 _END_MARGIN_M = 0.1  # more at the bumpers than at the sides

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,9 @@ from interp_e2e_driving.environments.driving.world import (
     StopLine,
     is_scripted,
 )
+
+# By id, the ways that some actors are known to take: complex points a metre apart from each one on.
+Paths = Mapping[int, np.ndarray]
 
 TIMES_S = np.r_[np.arange(0, 5, 0.1), np.arange(5, 8.1, 0.2)]
 STANDING_MPS = 0.2
@@ -109,20 +113,20 @@ def _ways_of(graph: LaneGraph) -> _Ways:
 class Forecaster:
     """Vehicles follow their lanes and stop at red. Walkers, and all off a lane, go straight on."""
 
-    def __init__(self, graph: LaneGraph) -> None:
-        self._ways = _ways_of(graph)
+    def __init__(self, graph: LaneGraph, sees_scripted: bool) -> None:
+        self._ways, self._sees_scripted = _ways_of(graph), sees_scripted
         self._speeds: dict[int, float] = {}  # at the last call, by id
         self._time = -math.inf
 
-    def __call__(self, snapshot: Snapshot, time: float, reach: float, scripted: bool) -> Forecast:
-        """For the actors that can come within `reach` of the ego, with a scenario's or without."""
+    def __call__(self, snapshot: Snapshot, time: float, reach: float, paths: Paths) -> Forecast:
+        """For the actors that can come within `reach` of the ego."""
         both = (snapshot.vehicles, snapshot.walkers)
         ids = np.concatenate([actors.ids for actors in both])
         boxes = np.concatenate([actors.boxes for actors in both])
         velocities = np.concatenate([actors.velocities for actors in both]) @ (1, 1j)
         points, speeds = boxes[:, :2] @ (1, 1j), np.abs(velocities)
         near = np.abs(points - complex(*snapshot.ego_box[:2])) < reach + speeds * TIMES_S[-1]
-        kept = np.flatnonzero(near & (scripted | ~is_scripted(ids)))
+        kept = np.flatnonzero(near & (self._sees_scripted | ~is_scripted(ids)))
         ids, boxes, points, speeds = ids[kept], boxes[kept], points[kept], speeds[kept]
         walks, headings = kept >= len(snapshot.vehicles.ids), np.exp(1j * boxes[:, 2])
         forecast = Forecast(
@@ -134,9 +138,13 @@ class Forecaster:
             points[:, None] + velocities[kept, None] * TIMES_S,
             np.repeat(headings[:, None], len(TIMES_S), axis=1),
         )
-        driving = np.flatnonzero(~walks & (speeds > STANDING_MPS))
-        if len(driving):
-            self._follow_lanes(forecast, driving, snapshot, time - self._time)
+        driving = ~walks & (speeds > STANDING_MPS)
+        for row in np.flatnonzero(driving & forecast.scripted):
+            if (path := paths.get(int(ids[row]))) is not None:
+                driving[row] = False
+                _follow_path(forecast, row, path)
+        if driving.any():
+            self._follow_lanes(forecast, np.flatnonzero(driving), snapshot, time - self._time)
         self._speeds, self._time = dict(zip(ids.tolist(), speeds.tolist(), strict=True)), time
         return forecast
 
@@ -172,6 +180,14 @@ class Forecaster:
         drift = 1j * np.sin(askew) * _SETTLING_M * (1 - left_over)
         forecast.points[rows] = centre + along * (driven - index + offset + drift)
         forecast.headings[rows] = along * np.exp(1j * askew * left_over)
+
+
+def _follow_path(forecast: Forecast, row: int, path: np.ndarray) -> None:
+    driven = forecast.speeds[row] * TIMES_S
+    index = np.minimum(driven.astype(int), len(path) - 2)
+    steps = path[index + 1] - path[index]
+    forecast.points[row] = path[index] + steps * (driven - index)
+    forecast.headings[row] = steps / np.maximum(np.abs(steps), 1e-6)
 
 
 def _driven(speeds: np.ndarray, gains: np.ndarray) -> np.ndarray:

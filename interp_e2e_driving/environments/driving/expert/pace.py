@@ -53,7 +53,7 @@ class Pace:
             room = (halt.wish - metres).clip(0)
             ceiling = np.minimum(ceiling, halt.speed**2 + 2 * self.braking * room)
         slope = 2 * manner.acceleration * metres
-        squares = np.minimum.accumulate(np.r_[self.speed**2, ceiling[1:]] - slope) + slope
+        squares = np.minimum.accumulate(np.append(self.speed**2, ceiling[1:]) - slope) + slope
         squares = np.maximum(squares, self.speed**2 - 2 * self.full_braking * metres)
         return _times(np.sqrt(squares.clip(0)))
 
@@ -85,5 +85,6 @@ class Pace:
 
 
 def _times(speeds: np.ndarray) -> np.ndarray:
-    arrivals = np.r_[0, np.cumsum(2 / np.maximum(speeds[1:] + speeds[:-1], 1e-3))]
-    return np.r_[0, (arrivals[1:] + arrivals[:-1]) / 2, arrivals[-1]]
+    spans = 2 / np.maximum(speeds[1:] + speeds[:-1], 1e-3)
+    arrivals = spans.cumsum()
+    return np.concatenate([[0], arrivals - spans / 2, arrivals[-1:]])

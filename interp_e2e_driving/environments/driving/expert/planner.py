@@ -19,6 +19,7 @@ from interp_e2e_driving.environments.driving.expert.forecast import (
     TIMES_S,
     Forecast,
     Forecaster,
+    Paths,
 )
 from interp_e2e_driving.environments.driving.expert.pace import Halt, Manner, Pace
 from interp_e2e_driving.environments.driving.expert.signs import Signs
@@ -86,21 +87,24 @@ class Expert:
         marks = marks or marks_of(graph, route)
         self._course = Course(graph, route, marks, min(tightest, 1 / _TIGHTEST_RADIUS_M))
         self._signs, self._detours = Signs(self._course), Detours(self._course, graph.network)
-        self._forecaster = Forecaster(graph)
-        self._sees_scenarios = settings.expert_brakes_for_scenarios
+        self._forecaster = Forecaster(graph, settings.expert_brakes_for_scenarios)
         self._moved_at = 0.0  # when the ego last moved, or waited for a signal
         self._squeezing_until = -1.0  # m along the course
 
-    def action(self, snapshot: Snapshot, progress: float, time: float) -> np.ndarray:
+    def action(
+        self, snapshot: Snapshot, progress: float, time: float, paths: Paths | None = None
+    ) -> np.ndarray:
         """(acceleration, steer) float32, `progress` metres along the route and `time` s into it."""
         place = complex(*snapshot.ego_box[:2])
         here = self._course.locate(place, self._course.from_route(progress))
         speed = math.hypot(*snapshot.ego_velocity)
         braking = min(_COMFORTABLE_BRAKING_MPS2, 0.7 * self._full_braking)
         pace = Pace(speed, braking, self._full_braking, self._hold_s)
-        acceleration = self._acceleration(snapshot, here, pace, time)
+        count = max(_LOOK_AHEAD_M, int(speed**2 / (2 * braking)) + 25)
+        forecast = self._forecaster(snapshot, time, count + 8, paths or {})
+        acceleration = self._acceleration(snapshot, forecast, here, count, pace, time)
         steer = self._steer(place, snapshot.ego_box[2], here, speed)
-        return np.clip([acceleration, steer], self._lowest, self._highest).astype(np.float32)
+        return np.array([acceleration, steer]).clip(self._lowest, self._highest).astype(np.float32)
 
     def _steer(self, place: complex, yaw: float, here: float, speed: float) -> float:
         """Follows the course's curvature, and closes in on it without swinging."""
@@ -113,20 +117,29 @@ class Expert:
         curvature = bend - 2 * (askew + math.atan(aside / (2 * settling))) / settling
         return -math.atan(curvature * rules.WHEELBASE_M) / rules.FULL_LOCK_RAD
 
-    def _acceleration(self, snapshot: Snapshot, here: float, pace: Pace, time: float) -> float:
+    def _acceleration(
+        self,
+        snapshot: Snapshot,
+        forecast: Forecast,
+        here: float,
+        count: int,
+        pace: Pace,
+        time: float,
+    ) -> float:
+        """`count` is the metres that it looks ahead."""
         course, half_length = self._course, snapshot.ego_box[3]
-        count = max(_LOOK_AHEAD_M, int(pace.speed**2 / (2 * pace.braking)) + 25)
         halts = self._signs.halts(snapshot, here, count, pace)
         if pace.speed > STANDING_MPS or halts:
             self._moved_at = time
-        forecast = self._forecaster(snapshot, time, count + 8, self._sees_scenarios)
         self._detours.review(forecast, here)
         conflicts = self._conflicts(snapshot, forecast, here, count)
         ahead = _in_the_way(conflicts, forecast)
         if len(ahead) and self._get_past(ahead, forecast, snapshot, here, time - self._moved_at):
             conflicts = self._conflicts(snapshot, forecast, here, count)
             ahead = _in_the_way(conflicts, forecast)
-        for row in np.unique(ahead.actor):
+        followed = np.zeros(len(forecast.ids), bool)
+        followed[ahead.actor] = True
+        for row in np.flatnonzero(followed):
             own = ahead[ahead.actor == row]
             gap, speed = own.gap.min(), forecast.speeds[row] * max(own.alignment[0], 0.0)
             # From further back, there is still room to steer round one that stays.
@@ -139,7 +152,7 @@ class Expert:
             half_length,
             pace,
             forecast,
-            conflicts[~np.isin(conflicts.actor, ahead.actor)],
+            conflicts[~followed[conflicts.actor]],
             course.ahead(course.curvature, here, count),
             course.speed_limit.take(int(here) + np.arange(count), mode="clip"),
         )
@@ -207,7 +220,8 @@ class Expert:
             return pace.acceleration(self._calm, calm, halts)
         hurried = pace.ceiling(self._hurried, now.curvature, 2 * now.limits)
         fast = forecast.scripted & (forecast.speeds > _FAST_MPS)
-        gaps = np.select([fast, forecast.scripted], [_FAST_GAP_S, _SCRIPTED_GAP_S], _ORDINARY_GAP_S)
+        gaps = np.where(forecast.scripted, _SCRIPTED_GAP_S, _ORDINARY_GAP_S)
+        gaps[fast] = _FAST_GAP_S
         gaps += _UNDER_WAY_S * (pace.speed < 0.5)
         rushing = fast[crossings.actor].any() and crossings.place.min() < 2 * _RUN_UP_M
         manner, ceiling = (self._hurried, hurried) if rushing else (self._calm, calm)

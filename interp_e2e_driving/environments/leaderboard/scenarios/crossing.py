@@ -29,6 +29,7 @@ class WalkerCrossing(Scenario):
     crossing_angle: float = 0.0  # degrees from straight across; positive is towards the ego
 
     early_m: ClassVar[float] = 40.0
+    movable: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         checks.real("distance", self.distance, 0, 1000)

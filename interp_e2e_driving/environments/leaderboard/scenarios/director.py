@@ -1,11 +1,14 @@
 """Starts a route's scenarios as the ego comes to them, and hands their doings to the world."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
 import logging
 import traceback
 from dataclasses import dataclass
+
+import numpy as np
 
 from interp_e2e_driving.environments.driving.world import FIRST_SCRIPTED_ID, Control
 from interp_e2e_driving.environments.leaderboard.route_files import ScenarioSpec
@@ -23,6 +26,7 @@ from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
 _AFTER_CONTACT_S = 2.0
+_AHEAD_M, _BEHIND_M = 5.0, 100.0  # of another's trigger, within which a scenario may be in its way
 _WORLD_NEEDS = ("place_actors", "hold_signals", "clear_traffic")
 
 
@@ -53,11 +57,17 @@ class Director:
             else:
                 stage = Stage(drive, route, trigger, seed, ids)
                 self._coming.append(Performance(spec, scenario, stage))
+        _stagger(self._coming)
         self._coming.sort(key=_start)
         if self._coming:
             registry.require(drive.world, type(drive.world).__name__, _WORLD_NEEDS)
         self.playing: list[Performance] = []
         self.played: list[Performance] = []  # all that have started and found room
+
+    def paths(self) -> dict[int, np.ndarray]:
+        """By id, where the actors that follow a track will go."""
+        actors = (actor for each in self.playing for actor in each.stage.actors)
+        return {actor.id: actor.path for actor in actors if actor.path is not None}
 
     def before_step(self, control: Control) -> Control:
         """Prepares the world's next step. Returns what becomes of the driver's `control`."""
@@ -118,6 +128,20 @@ class Director:
     def _leave_out(self, spec: ScenarioSpec, reason: str) -> None:
         _LOG.info("Route %s leaves out %s: %s.", self._drive.spec.id, spec.name, reason)
         self._drive.unplaced_scenarios.append(spec.kind)
+
+
+def _stagger(performances: list[Performance]) -> None:
+    """A walker who steps out while the ego flees a flow would leave no way to avoid both."""
+    ordered = sorted(performances, key=lambda each: each.stage.trigger)
+    for each in (each for each in ordered if each.scenario.movable):
+        for other in ordered:
+            if (
+                other is not each
+                and -_AHEAD_M < each.stage.trigger - other.stage.trigger < _BEHIND_M
+            ):
+                with contextlib.suppress(NoRoomError):
+                    if (end := other.scenario.reserves(other.stage)) > other.stage.trigger:
+                        each.stage.trigger = max(each.stage.trigger, end)
 
 
 def _start(performance: Performance) -> float:

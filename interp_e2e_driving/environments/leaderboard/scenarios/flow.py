@@ -27,7 +27,7 @@ class Flow:
         self._next += step
         for actor, along in list(self._along.items()):
             self._along[actor] = along + step
-            actor.pose, actor.speed = self._track.pose(along + step), self._speed
+            actor.follow(self._track, along + step, self._speed)
             if along > self._track.length:
                 del self._along[actor]
                 stage.actors.remove(actor)

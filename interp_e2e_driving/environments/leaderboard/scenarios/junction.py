@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from interp_e2e_driving.environments.driving.world import GREEN, RED
 from interp_e2e_driving.environments.leaderboard.scenarios.approaches import (
+    Approach,
     Direction,
     Junction,
     find_approach,
@@ -56,7 +57,7 @@ class RedLightRunner(Scenario):
         runner = stage.add("vehicle", track.pose(along), _RUNNER_HALF_SIZE)
         while along < track.length:
             along += _RUNNER_MPS * drive.dt
-            runner.pose, runner.speed = track.pose(along), _RUNNER_MPS
+            runner.follow(track, along, _RUNNER_MPS)
             stage.clear(track.between(along - 6, along + run_up))
             yield
         stage.actors.remove(runner)
@@ -75,11 +76,18 @@ class _TurnThroughFlow(Scenario):
         checks.real("flow_speed", self.flow_speed, 1, 50)
         checks.interval("source_dist_interval", self.source_dist_interval, 6, 10_000)
 
-    def play(self, stage: Stage) -> Script:
-        drive, junction, speed = stage.drive, next_junction(stage), self.flow_speed
+    def reserves(self, stage: Stage) -> float:
+        return self._site(stage)[0].end + 2 * _END_M
+
+    def _site(self, stage: Stage) -> tuple[Junction, Approach]:
+        junction, speed = next_junction(stage), self.flow_speed
         approach = find_approach(stage, junction, self.comes_from, 5 * speed, 3 * speed)
         if approach is None:
             raise NoRoomError(f"no road from the {self.comes_from} side meets the route")
+        return junction, approach
+
+    def play(self, stage: Stage) -> Script:
+        drive, (junction, approach), speed = stage.drive, self._site(stage), self.flow_speed
         go = _green_for(stage, junction, junction.entry, approach.entry)
         room = junction.start - drive.progress - drive.snapshot.ego_box[3]
         can_stop = drive.speed**2 < 2 * _FAIR_BRAKING_MPS2 * (room - 1)

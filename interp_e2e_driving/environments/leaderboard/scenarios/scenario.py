@@ -31,6 +31,11 @@ class Scenario(abc.ABC):
     early_m: ClassVar[float] = 0.0  # before the trigger at which `play` starts, to set the scene
     ends_on_contact: ClassVar[bool] = True  # soon after the ego touches one of its actors
     timeout_s: ClassVar[float] = math.inf  # after which it is ended, and counted as timed out
+    movable: ClassVar[bool] = False  # whether its trigger moves on past what another `reserves`
+
+    def reserves(self, stage: Stage) -> float:
+        """The place on the route up to which the ego cannot stop for anything else."""
+        return stage.trigger
 
     @abc.abstractmethod
     def play(self, stage: Stage) -> Script:

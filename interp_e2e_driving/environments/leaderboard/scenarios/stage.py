@@ -60,6 +60,14 @@ class Actor:
     half_size: tuple[float, float]  # half length, half width
     pose: Pose
     speed: float = 0.0  # m/s along its heading
+    path: np.ndarray | None = None  # complex points a metre apart from `pose` on, for the expert
+
+    def follow(self, track: Track, metres: float, speed: float) -> None:
+        """Puts it at a place on a track, along which it will go on."""
+        self.pose, self.speed = track.pose(metres), speed
+        index, share = divmod(max(metres, 0.0), 1)
+        rest = track.points[int(index) :]
+        self.path = rest[:-1] + share * (rest[1:] - rest[:-1]) if len(rest) > 2 else None
 
     def scripted(self) -> ScriptedActor:
         return ScriptedActor(self.id, self.kind, (*self.pose, *self.half_size), self.speed)
