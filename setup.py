@@ -47,6 +47,7 @@ setup(
             "train-eval-import-log = interp_e2e_driving.tools.import_log:main",
             "train-eval-perceive = perception_driving.tools.perceive.__main__:main",
             "train-eval-pack = perception_driving.tools.pack:main",
+            "train-eval-drive = interp_e2e_driving.tools.drive.__main__:main",
             "train-eval-convert = interp_e2e_driving.tools.convert:main",
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",

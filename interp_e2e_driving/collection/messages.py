@@ -111,6 +111,7 @@ class Piece:
     newest: Frames | None = None  # for a policy in the trainer: the same frame, not compressed
     summary: EpisodeSummary | None = None  # if the episode ends with these frames
     cut_off: bool = False  # if the episode broke after these frames
+    outcome: Message | None = None  # the simulator's last info[OUTCOME], which no replay keeps
 
     @classmethod
     def from_message(cls, message: Message) -> "Piece":
@@ -123,6 +124,7 @@ class Piece:
             message.get("newest"),
             None if summary is None else EpisodeSummary(**summary),
             message.get("cut_off", False),
+            message.get("outcome"),
         )
 
     def to_message(self) -> Message:
@@ -135,6 +137,7 @@ class Piece:
             "newest": self.newest,
             "summary": summary,
             "cut_off": self.cut_off,
+            "outcome": self.outcome,
         }
 
     @property

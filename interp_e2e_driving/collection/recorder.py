@@ -1,5 +1,6 @@
 """Turns one environment's episodes into frames, and checks each value as it arrives."""
 
+import dataclasses
 import logging
 import reprlib
 from collections.abc import Collection, Mapping
@@ -10,6 +11,7 @@ import numpy as np
 
 from interp_e2e_driving.collection.messages import EpisodeSummary, Message, Piece
 from interp_e2e_driving.collection.policies import ActionFunction, WorkerPolicy
+from interp_e2e_driving.environments.recipe import OUTCOME
 from interp_e2e_driving.replay import FIRST, LAST, MID, OBSERVATION, Frames, PackedFrames
 from interp_e2e_driving.replay.frames import not_finite
 from interp_e2e_driving.utils.errors import DivergedError, UserError
@@ -89,7 +91,8 @@ class EpisodeRecorder:
             return self._piece(observation, MID, number, 1.0)
         metrics = self._numbers(info.get("episode_metrics", {}))
         summary = EpisodeSummary(self._return, self._step, metrics)
-        return self._piece(observation, LAST, number, 0.0 if terminated else 1.0, summary)
+        last = self._piece(observation, LAST, number, 0.0 if terminated else 1.0, summary)
+        return dataclasses.replace(last, outcome=info.get(OUTCOME))
 
     def _piece(
         self,

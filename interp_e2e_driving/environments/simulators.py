@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
@@ -30,6 +30,7 @@ class Simulator:
     batched: bool = False  # whether `gymnasium.make_vec` puts many episodes in one simulator
     data_settings: tuple[str, ...] | None = None  # those that a resumed run must keep; None is all
     preset: DrivingSettings | None = None  # of an id that wraps a world: what it sets itself
+    on_routes: dict[str, Any] = field(default_factory=dict)  # its traffic in the driving benchmark
 
     @property
     def drives(self) -> bool:

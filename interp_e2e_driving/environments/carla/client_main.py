@@ -12,7 +12,6 @@ from typing import Any
 import carla
 
 from interp_e2e_driving.environments.carla.client_process import ConnectionLostError
-from interp_e2e_driving.environments.carla.network import CarlaNetwork, read_network
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.session import Session
 from interp_e2e_driving.environments.carla.towns import Town
@@ -23,7 +22,7 @@ _CLIENT_THREADS = 2  # the default is one for each core, in every worker
 
 
 class Client:
-    """The parent asks for `connect`, then `load`, then a `Session`'s `start` and `step`."""
+    """The parent asks for `connect`, then `load`, then what a `Session` offers."""
 
     _client: carla.Client
     session: Session
@@ -42,10 +41,6 @@ class Client:
     def load(self, placement: Placement, town: Town) -> None:
         """Gets the town onto the server."""
         self.session = Session(self._client, placement, town)
-
-    def network(self) -> CarlaNetwork:
-        """The town's lanes."""
-        return read_network(self.session.map)
 
     def close(self) -> None:
         """Gives the server back."""

@@ -1,5 +1,6 @@
 """Reads the road network from a `carla.Map`. This needs no server."""
 
+import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import carla
 import numpy as np
 import shapely
 
+from interp_e2e_driving.environments.driving.lane_graph import side_of
 from interp_e2e_driving.environments.driving.world import Lane, Marking, RoadNetwork
 
 _LaneKey = tuple[int, int, int]  # OpenDRIVE's road, lane section and lane
@@ -68,6 +70,7 @@ def read_network(carla_map: carla.Map) -> CarlaNetwork:
         lanes.append(_lane(waypoints, poses, tuple(sorted(successors[key]))))
         if lanes[-1].in_junction and lanes[-1].kind != "pavement":
             by_junction[waypoints[0].junction_id].append(lanes[-1])
+    lanes = [_with_neighbours(key, index, lanes) for key in sampled]
     gaps = tuple(gap for members in by_junction.values() for gap in _gaps_between(members))
     name = carla_map.name.rsplit("/", 1)[-1]
     return CarlaNetwork(RoadNetwork(name, tuple(lanes), gaps), samples)
@@ -122,6 +125,18 @@ def _lane(waypoints: list[carla.Waypoint], poses: np.ndarray, successors: tuple[
         left_marking=_marking(middle.left_lane_marking) if marked else "none",
         right_marking=_marking(middle.right_lane_marking) if marked else "none",
     )
+
+
+def _with_neighbours(key: _LaneKey, index: dict[_LaneKey, int], lanes: list[Lane]) -> Lane:
+    """Lanes that run the same way have consecutive ids, since the centre line has the id 0."""
+    lane, (road, section, number) = lanes[index[key]], key
+    if lane.kind != "driving" or lane.in_junction:
+        return lane
+    found = (index.get((road, section, number + step)) for step in (-1, 1))
+    beside = {
+        side_of(lane, lanes[n]): n for n in found if n is not None and lanes[n].kind == "driving"
+    }
+    return dataclasses.replace(lane, left=beside.get("left"), right=beside.get("right"))
 
 
 def _marking(marking: Any) -> Marking:

@@ -10,7 +10,7 @@ import carla
 import numpy as np
 
 from interp_e2e_driving.environments.carla.truth import BICYCLE
-from interp_e2e_driving.environments.driving.world import SpawnBlockedError
+from interp_e2e_driving.environments.driving.world import ScriptedActor, SpawnBlockedError
 from interp_e2e_driving.utils.errors import UserError
 
 # Tells this program's actors from those of a user's other clients.
@@ -20,6 +20,12 @@ _DROP_M = 0.4  # an actor that touches the road counts as blocked
 _CLEAR_OF_EGO_M = 10.0
 _TRIES_PER_WALKER = 3
 _WALKING_SPEED_MPS = (1.0, 1.8)
+# For a scripted vehicle, by its length in metres. Without that model, any car stands in.
+_MODELS = {
+    3.7: "vehicle.nissan.micra",
+    4.9: "vehicle.lincoln.mkz*",
+    5.9: "vehicle.mercedes.sprinter",
+}
 
 
 class Population:
@@ -95,6 +101,28 @@ class Population:
         controls = (carla.command.SpawnActor(controller, carla.Transform(), i) for i in walkers)
         self._controller_ids = self._spawn_up_to(count, controls)
         return len(walkers)
+
+    def spawn_scripted(self, actor: ScriptedActor, pose: Iterable[float]) -> carla.Actor:
+        """The body for a scenario's actor, at `pose`: x, y, z, yaw."""
+        vehicles = self._blueprints("vehicle.*")
+        if actor.kind == "pedestrian":
+            blueprints = self._blueprints("walker.pedestrian.*")
+        elif actor.kind == "cyclist":
+            blueprints = [b for b in vehicles if _is_bicycle(b)]
+        else:
+            model = _MODELS[min(_MODELS, key=lambda length: abs(length - 2 * actor.box[3]))]
+            blueprints = self._blueprints(model) or [b for b in vehicles if not _is_bicycle(b)]
+        if not blueprints:
+            raise UserError(f"This CARLA server has no {actor.kind}. Set scenarios to False.")
+        body = self._world.spawn_actor(self._draw(blueprints), above(pose))
+        self.ids.append(body.id)
+        return body
+
+    def dismiss(self, ids: Iterable[int]) -> None:
+        """Destroys those of these vehicles and walkers that are this episode's own."""
+        own = set(ids) & set(self.ids[1:])  # the first is the ego
+        self.ids = [n for n in self.ids if n not in own]
+        destroy(self._client, own)
 
     def start_walkers(self) -> None:
         """Sends the walkers on their way. The server must have ticked since they were spawned."""

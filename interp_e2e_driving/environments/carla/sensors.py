@@ -14,8 +14,11 @@ from interp_e2e_driving.environments.carla.pinhole import Pinhole
 from interp_e2e_driving.environments.carla.population import Population
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.driving import rig
+from interp_e2e_driving.environments.driving.world import Collision
 
 _KEPT_FRAMES = 4  # bounds the memory while another client ticks the server
+_KEPT_HITS = 256
+CHASE = "chase"  # its reading's name
 _BODY_MARGIN_M = 0.05
 
 _pinhole = functools.lru_cache(maxsize=rig.MAX_CAMERAS)(Pinhole)
@@ -52,17 +55,18 @@ class EgoSensors:
         self._listening: list[carla.Sensor] = []
         self._feeds: dict[str, Feed] = {}
         self._collision_frames: deque[int] = deque(maxlen=1)
+        self._hits: deque[tuple[int, Collision]] = deque(maxlen=_KEPT_HITS)
 
     def attach(self, ego: carla.Vehicle, camera: bool, lidar: bool) -> None:
         """Mounts what is asked for. `camera` is the first; `obs_channels` names the others."""
         # The callbacks must not hold `self`: CARLA keeps them where the collector cannot see.
-        frames = self._collision_frames
-        self._mount(
-            ego, "sensor.other.collision", {}, rig.Mount(), lambda hit: frames.append(hit.frame)
-        )
+        note = functools.partial(_note_collision, self._collision_frames, self._hits)
+        self._mount(ego, "sensor.other.collision", {}, rig.Mount(), note)
         sensors = self._settings.sensor_rig
-        for key, each in sensors.cameras_by_key.items():
-            if camera if key == "camera" else key in self._settings.channels:
+        wanted = dict.fromkeys(self._settings.channels, True) | {"camera": camera}
+        wanted[CHASE] = self._settings.chase_camera
+        for key, each in {**sensors.cameras_by_key, CHASE: rig.CHASE}.items():
+            if wanted.get(key):
                 pinhole = _pinhole(each)
                 feed = self._feeds[key] = Feed(key, functools.partial(_decode_picture, pinhole))
                 attributes = {
@@ -88,6 +92,11 @@ class EgoSensors:
         """Never waits, since no collision sends nothing. A late event counts a step later."""
         return bool(self._collision_frames) and self._collision_frames[-1] > frame
 
+    def take_collisions(self, after: int) -> list[Collision]:
+        """Those since the last call that happened after a frame."""
+        hits = [self._hits.popleft() for _ in range(len(self._hits))]
+        return [collision for frame, collision in hits if frame > after]
+
     def stop(self) -> None:
         """Stops listening, which must come before the sensors are destroyed."""
         while self._listening:
@@ -110,6 +119,19 @@ class EgoSensors:
         sensor = self._population.spawn_sensor(kind, attributes, place, ego)
         sensor.listen(callback)
         self._listening.append(sensor)
+
+
+def _note_collision(
+    frames: deque[int], hits: deque[tuple[int, Collision]], event: carla.CollisionEvent
+) -> None:
+    frames.append(event.frame)
+    other = event.other_actor
+    if other.type_id.startswith("vehicle."):
+        hits.append((event.frame, Collision("vehicle", other.id)))
+    elif other.type_id.startswith("walker."):
+        hits.append((event.frame, Collision("pedestrian", other.id)))
+    elif "sidewalk" not in other.type_id:  # the leaderboard does not count a kerb
+        hits.append((event.frame, Collision("layout")))
 
 
 def decode_image(image: carla.Image) -> np.ndarray:

@@ -4,6 +4,7 @@ Every failure of the server or the connection surfaces as the client's own `Runt
 """
 
 import contextlib
+import dataclasses
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,8 +13,11 @@ import carla
 import numpy as np
 
 from interp_e2e_driving.environments.carla import population
+from interp_e2e_driving.environments.carla.network import CarlaNetwork, read_network
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.sensors import EgoSensors
+from interp_e2e_driving.environments.carla.signs import Signs
+from interp_e2e_driving.environments.carla.stage import Orders, Stage
 from interp_e2e_driving.environments.carla.towns import Town
 from interp_e2e_driving.environments.carla.truth import TruthReader
 from interp_e2e_driving.environments.driving.world import Control, Snapshot
@@ -42,6 +46,7 @@ class _Episode:
     sensors: EgoSensors
     truth: TruthReader
     first_frame: int
+    stage: Stage | None  # on a route
 
 
 class Session:
@@ -63,6 +68,17 @@ class Session:
     def map(self) -> carla.Map:
         """The server's map."""
         return self._world.get_map()
+
+    def network(self) -> CarlaNetwork:
+        """The town's lanes, and for routes its stop lines."""
+        network = read_network(self.map)
+        if self._settings.routes is None:
+            return network
+        self._take_server()  # a world that was just loaded lists no actors until it has ticked
+        lines = Signs(self._world).stop_lines(network.flat)
+        return dataclasses.replace(
+            network, flat=dataclasses.replace(network.flat, stop_lines=lines)
+        )
 
     def start(self, plan: EpisodePlan) -> tuple[Snapshot, Readings, tuple[int, int]]:
         """Takes over the server, clears it of this program's actors, and sets up an episode."""
@@ -89,16 +105,19 @@ class Session:
         actors.start_walkers()
         for _ in range(math.ceil(_SETTLE_S / self._settings.dt)):
             self._drive(ego, Control(throttle=0.0, brake=1.0, steer=0.0))
-        self._episode = _Episode(ego, sensors, TruthReader(self._world, ego.id), self._frame)
+        stage = None if self._settings.routes is None else Stage(self._client, self._world, actors)
+        self._episode = _Episode(ego, sensors, TruthReader(self._world, ego.id), self._frame, stage)
         self._client.set_timeout(self._settings.step_timeout)
         return (*self._observe(self._episode), (vehicles, walkers))
 
-    def step(self, control: Control) -> tuple[Snapshot, Readings]:
+    def step(self, control: Control, orders: Orders) -> tuple[Snapshot, Readings]:
         """Ticks once, unless another client has ticked since this one did."""
         if self._episode is None:
             raise RuntimeError("no episode is running")
         # Checked before ticking too, so that the other client's episode stays whole.
         self._expect_frame(self._world.get_snapshot().frame)
+        if self._episode.stage is not None:
+            self._episode.stage.carry_out(orders, self._episode.truth.ego_z)
         self._drive(self._episode.ego, control)
         return self._observe(self._episode)
 
@@ -169,7 +188,9 @@ class Session:
         self._expect_frame(snapshot.frame)
         readings = episode.sensors.read(self._frame)
         collided = episode.sensors.collided_after(episode.first_frame)
-        return episode.truth.read(snapshot, collided), readings
+        truth = episode.truth.read(snapshot, collided)
+        hits = episode.sensors.take_collisions(episode.first_frame)
+        return episode.stage.complete(truth, hits) if episode.stage else truth, readings
 
     def _end_episode(self) -> None:
         sensors, actors = self._sensors, self._population

@@ -1,7 +1,7 @@
 """CARLA behind the driving task's world protocol."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import carla
@@ -10,14 +10,18 @@ import numpy as np
 from interp_e2e_driving.environments.carla.client_process import ClientProcess, ConnectionLostError
 from interp_e2e_driving.environments.carla.network import CarlaNetwork
 from interp_e2e_driving.environments.carla.placement import Placement
+from interp_e2e_driving.environments.carla.sensors import CHASE
 from interp_e2e_driving.environments.carla.server import Server
 from interp_e2e_driving.environments.carla.session import EpisodePlan, Readings
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
+from interp_e2e_driving.environments.carla.stage import Orders
 from interp_e2e_driving.environments.carla.towns import Town
 from interp_e2e_driving.environments.driving.world import (
     Control,
     RoadNetwork,
+    ScriptedActor,
     Snapshot,
+    Weather,
     WorldLostError,
 )
 from interp_e2e_driving.utils.errors import RunError, UserError, unknown_name
@@ -42,6 +46,7 @@ class CarlaWorld:
         self._server = Server(self._placement)
         self._client: ClientProcess | None = None
         self._readings: Readings = {}
+        self._orders = Orders()
         self._warned_of_room = False
         try:
             self._network = self._open_town()
@@ -61,7 +66,7 @@ class CarlaWorld:
         pose = (x, y, self._network.height(route[0], x, y), yaw)
         weather = self._weathers[seed % len(self._weathers)]
         plan = EpisodePlan(seed, pose, self._spare_places, weather, *self._mounted)
-        reconnects = 0
+        reconnects, self._orders = 0, Orders()
         while True:
             reconnects += self._client is None
             try:
@@ -82,7 +87,8 @@ class CarlaWorld:
             raise WorldLostError("There is no connection to CARLA.")
         try:
             timeout = _WAITS_PER_CALL * self._settings.step_timeout
-            snapshot, self._readings = self._client.call("step", control, timeout=timeout)
+            orders, self._orders = self._orders, Orders(self._orders.actors, self._orders.signals)
+            snapshot, self._readings = self._client.call("step", control, orders, timeout=timeout)
         except ConnectionLostError as error:
             _log.warning("An episode in CARLA at %s is cut off: %s", self._placement.address, error)
             self._drop_client()
@@ -96,6 +102,21 @@ class CarlaWorld:
     def lidar(self) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""
         return self._reading("lidar")
+
+    def place_actors(self, actors: Sequence[ScriptedActor]) -> None:
+        self._orders.actors = tuple(actors)
+
+    def hold_signals(self, states: Mapping[int, int]) -> None:
+        self._orders.signals = dict(states)
+
+    def clear_traffic(self, ids: Sequence[int]) -> None:
+        self._orders.cleared = (*self._orders.cleared, *map(int, ids))
+
+    def set_weather(self, weather: Weather) -> None:
+        self._orders.weather = weather
+
+    def chase_view(self) -> Callable[[], np.ndarray]:
+        return self._readings[CHASE].copy
 
     def close(self) -> None:
         """Removes the actors, puts the server's settings back, and stops a server it started."""

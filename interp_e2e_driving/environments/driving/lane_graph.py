@@ -8,12 +8,13 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from interp_e2e_driving.environments.driving.polyline import Polyline
-from interp_e2e_driving.environments.driving.world import RoadNetwork
+from interp_e2e_driving.environments.driving.world import Lane, RoadNetwork
 from interp_e2e_driving.utils.errors import UserError
 
 # A smaller circuit, such as a lone roundabout or a ring lane with no exit, is no place to stay.
 _MIN_CIRCUIT_M = 300.0
 _MIN_SHARE_OF_LARGEST = 0.2
+_MAX_GAP_M = 1.0  # between two lanes' edges; anything wider is a median or an island
 
 
 class LaneGraph:
@@ -92,3 +93,14 @@ class LaneGraph:
             seen.add(lane)
             covered += max(self.lines[lane].length, 0.01)
         return lanes, covered
+
+
+def side_of(lane: Lane, other: Lane) -> str | None:
+    """On which side of `lane` the other one runs, if it adjoins."""
+    line, beside = Polyline(lane.centre), Polyline(other.centre)
+    middle = line.at(line.length / 2)
+    along, gap = beside.project(middle)
+    if gap > (lane.width + other.width) / 2 + _MAX_GAP_M:
+        return None
+    (dx, dy), (x, y) = line.at(line.length / 2 + 0.5) - middle, beside.at(along) - middle
+    return "right" if dx * y - dy * x > 0 else "left"

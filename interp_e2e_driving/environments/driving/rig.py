@@ -264,3 +264,7 @@ def _camera(where: str, value: object) -> Camera:
     fov_deg = checks.real(f"{where}: fov_deg", value["fov_deg"], 1, 170)
     centred = Camera.with_fov(camera.name, camera.width, camera.height, fov_deg)
     return dataclasses.replace(camera, intrinsics=centred.intrinsics)
+
+
+# Behind and above the ego, for people to watch.
+CHASE = Camera.with_fov("chase", 320, 180, 90.0, mount=Mount(x=-8.5, z=4.5, pitch_deg=-14.0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class ScriptedDriver:
     random_share: float = 0.0  # the chance of a random action, so that data shows recoveries
     discrete_acc: tuple[float, ...] = DrivingSettings.discrete_acc  # for a Discrete action space
     discrete_steer: tuple[float, ...] = DrivingSettings.discrete_steer  # with `discrete_acc`
+
+    observations: ClassVar[tuple[str, ...]] = ("state",)  # all that it reads
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -76,6 +76,7 @@ class DrivingSettings:
     rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
     scenarios: bool = True  # whether a route's scenarios are staged
     whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
+    chase_camera: bool = False  # follows the ego for the clips of drive.py; no agent sees it
     street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
     street_pedestrians: float = 1.0  # times the streets' usual number
     street_cyclists: float = 1.0  # times the streets' usual number
@@ -187,6 +188,7 @@ class DrivingSettings:
         object.__setattr__(self, "rules", str(self.rules))
         self._check("scenarios", checks.flag)
         self._check("whole_routes", checks.flag)
+        self._check("chase_camera", checks.flag)
         for name in ("maps", "only_routes"):
             if getattr(self, name) is not None:
                 self._check(name, _names)

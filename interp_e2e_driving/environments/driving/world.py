@@ -4,7 +4,7 @@ Everything here is in CARLA's frame: metres and radians, x forward, y to the rig
 clockwise seen from above (so that a heading is the vector (cos yaw, sin yaw)).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -191,3 +191,9 @@ class RouteWorld(World, Protocol):
 
     def set_weather(self, weather: Weather) -> None:
         """Changes what the sensors see from now on."""
+
+    def chase_view(self) -> Callable[[], np.ndarray]:
+        """With the setting `chase_camera`: a function that gives `rig.CHASE`'s picture of now.
+
+        It is called some seconds later or never, so a world may leave the rendering to it.
+        """

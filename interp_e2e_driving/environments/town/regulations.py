@@ -3,11 +3,10 @@
 import dataclasses
 from collections.abc import Sequence
 
+from interp_e2e_driving.environments.driving.lane_graph import side_of
 from interp_e2e_driving.environments.driving.polyline import Polyline
-from interp_e2e_driving.environments.driving.world import Lane, RoadNetwork, StopLine
+from interp_e2e_driving.environments.driving.world import RoadNetwork, StopLine
 from interp_e2e_driving.environments.town.sumo_net import SumoLane
-
-_MAX_GAP_M = 1.0  # between two lanes' edges; anything wider is a median or an island
 
 
 def regulated(
@@ -24,7 +23,7 @@ def regulated(
         beside = {}
         for other in road:
             if abs(road.index(other) - road.index(source)) == 1:
-                beside[_side(lane, network.lanes[index[other]])] = index[other]
+                beside[side_of(lane, network.lanes[index[other]])] = index[other]
         lanes[number] = dataclasses.replace(
             lane, left=beside.get("left"), right=beside.get("right"), speed_limit=source.speed
         )
@@ -34,14 +33,3 @@ def regulated(
             signal = None if source.stop_sign else shown[0]
             stop_lines.append(StopLine(number, Polyline(lane.centre).length, signal))
     return dataclasses.replace(network, lanes=tuple(lanes), stop_lines=tuple(stop_lines))
-
-
-def _side(lane: Lane, other: Lane) -> str | None:
-    """On which side of `lane` the other one runs, if it adjoins."""
-    line, beside = Polyline(lane.centre), Polyline(other.centre)
-    middle = line.at(line.length / 2)
-    along, gap = beside.project(middle)
-    if gap > (lane.width + other.width) / 2 + _MAX_GAP_M:
-        return None
-    (dx, dy), (x, y) = line.at(line.length / 2 + 0.5) - middle, beside.at(along) - middle
-    return "right" if dx * y - dy * x > 0 else "left"

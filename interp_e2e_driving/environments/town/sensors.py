@@ -1,11 +1,12 @@
 """The town's cameras and lidar, and the scenery that they see."""
 
+import dataclasses
 import math
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.rig import Rig
-from interp_e2e_driving.environments.driving.world import RoadNetwork
+from interp_e2e_driving.environments.driving.rig import CHASE, Rig
+from interp_e2e_driving.environments.driving.world import Actors, RoadNetwork
 from interp_e2e_driving.environments.town.rendering.actors import with_actors
 from interp_e2e_driving.environments.town.rendering.camera import Camera
 from interp_e2e_driving.environments.town.rendering.ground import Ground
@@ -17,6 +18,7 @@ from interp_e2e_driving.environments.town.scene import Scene
 
 # Separate streams of random numbers. Camera i, after the first, takes `_LIDAR + i`.
 _EPISODE, _CAMERA, _LIDAR = range(3)
+_EGO_STYLE = 1  # a saloon
 
 
 class TownSensors:
@@ -60,6 +62,20 @@ class TownSensors:
         ground = self._ground.around(*pose[:2])
         rng = self._rng(_LIDAR + index if index else _CAMERA, step)
         return camera.render(pose, solids, states, ground, self._lighting, rng)
+
+    def chase(self, scene: Scene, step: int, ego_box: np.ndarray) -> np.ndarray:
+        """The picture of `rig.CHASE`, which unlike the others shows the ego."""
+        if CHASE.name not in self._cameras:
+            self._cameras[CHASE.name] = Camera(CHASE)
+        others = scene.vehicles
+        boxes, velocities = (
+            np.vstack([others.boxes, ego_box]),
+            np.vstack([others.velocities, (0, 0)]),
+        )
+        vehicles = Actors(np.append(others.ids, 0), boxes, velocities)
+        styles = np.append(scene.vehicle_styles, _EGO_STYLE)
+        shown = dataclasses.replace(scene, vehicles=vehicles, vehicle_styles=styles)
+        return self.camera(shown, step, CHASE.name)
 
     def lidar(self, scene: Scene, step: int) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""

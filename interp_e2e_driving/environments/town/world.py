@@ -1,9 +1,10 @@
 """The embedded town as a world of the driving task."""
 
 import dataclasses
+import functools
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -132,6 +133,9 @@ class TownWorld:
         if not self.streets:
             raise RunError("The town counts its lidar's hits only with streets=True.")
         return self.streets.sweep(self.scene, self._steps).hits(ids)
+
+    def chase_view(self) -> Callable[[], np.ndarray]:
+        return functools.partial(self._sensors.chase, self.scene, self._steps, self._ego.box)
 
     def close(self) -> None:
         self._scene = None

@@ -86,6 +86,10 @@ class Client:
         if isinstance(command, carla.command.ApplyVehicleControl):
             control = command.control
             return "control", command.actor_id, control.throttle, control.steer, control.brake
+        if isinstance(command, carla.command.SetSimulatePhysics):
+            return "physics", command.actor_id, command.enabled
+        if isinstance(command, carla.command.ApplyTransform):
+            return "move", command.actor_id, _pack(command.transform)
         assert isinstance(command, carla.command.DestroyActor)
         return "destroy", command.actor_id, command.actor_id in self._listeners
 
@@ -184,7 +188,11 @@ class World:
     def get_actors(self, actor_ids=None):
         kinds = {"sensor": Sensor, "controller": WalkerAIController}
         found = self._ask("describe", actor_ids)
-        return [kinds.get(entry[1].split(".")[0], Actor)(self, *entry) for entry in found]
+        actors = [kinds.get(entry[1].split(".")[0], Actor)(self, *entry) for entry in found]
+        for sign_id, (type_id, *place) in self._ask("list_signs") if actor_ids is None else ():
+            kind = TrafficLight if type_id == "traffic.traffic_light" else TrafficSign
+            actors.append(kind(self, sign_id, type_id, *place))
+        return actors
 
     def get_snapshot(self):
         """The real one reads what the server last streamed, even if the server has since died."""
@@ -244,6 +252,27 @@ class Actor:
     @property
     def parent(self):
         return next(iter(self._world.get_actors([self._parent_id])), None)
+
+
+class TrafficSign(Actor):
+    def __init__(self, world, actor_id, type_id, pose, offset, extent):
+        super().__init__(world, actor_id, type_id, {}, None, (0, 0, 0), (0.2, 0.2, 2))
+        self._pose = pose
+        self.trigger_volume = carla.BoundingBox(carla.Location(*offset), carla.Vector3D(*extent))
+
+    def get_transform(self):
+        return _unpack(*self._pose)
+
+
+class TrafficLight(TrafficSign):
+    def get_state(self):
+        return carla.TrafficLightState.names[self._world._ask("light", self.id)]
+
+    def set_state(self, state):
+        self._world._ask("set_light", self.id, state.name)
+
+    def reset_group(self):
+        self._world._ask("set_light", self.id, None)
 
 
 class Sensor(Actor):

@@ -9,6 +9,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import SimpleNamespace
 
 import carla
 import numpy as np
@@ -38,6 +39,8 @@ class Game:
         self.sensor_delay = 0.0  # s by which sensor data trails the tick
         self.silent = False  # the sensors send nothing
         self.staged = None  # (stage, scene, step) to show in place of the simulation's own
+        self.signs = {}  # by id: type, pose, and the trigger volume's offset and extent
+        self.programs, self.lights = {}, {}  # by id: a light's own state, and one that was set
         self._enter("Town10HD_Opt", SMALL_MAP)
 
     def _enter(self, name, opendrive):
@@ -102,9 +105,35 @@ class Game:
         self.bodies[actor_id].control = control
         return actor_id, ""
 
+    def _physics(self, actor_id, enabled):
+        self.bodies[actor_id].physics = enabled
+        return actor_id, ""
+
+    def _move(self, actor_id, pose):
+        body = self.bodies[actor_id]
+        if body.physics:
+            self.misuse.append("an actor with physics was put in its place by hand")
+        moved = Body.spawned(body.type_id, body.attributes, pose)
+        body.box, body.z = moved.box, moved.z
+        return actor_id, ""
+
     def _touches(self, body):
-        others = [b.box for b in self.bodies.values() if b.parent is None and b is not body]
-        return boxes.rotated_iou(body.box, others).any()
+        """The ids of the actors that it overlaps."""
+        return [
+            i
+            for i, other in self.bodies.items()
+            if other.parent is None and other is not body and abs(other.z - body.z) < 50
+            if boxes.rotated_iou(body.box, other.box).any()
+        ]
+
+    def list_signs(self):
+        return list(self.signs.items())
+
+    def light(self, actor_id):
+        return self.lights.get(actor_id) or self.programs[actor_id]
+
+    def set_light(self, actor_id, state):
+        self.lights[actor_id] = state
 
     def describe(self, ids):
         """Without ids, the list is as old as the last tick."""
@@ -146,7 +175,10 @@ class Game:
         sensor = self.bodies[sensor_id]
         ego = self.bodies[sensor.parent]
         if sensor.type_id == "sensor.other.collision":
-            return [(sensor_id, 0.0, {"frame": self.frame})] if self._touches(ego) else []
+            hit = (
+                SimpleNamespace(id=i, type_id=self.bodies[i].type_id) for i in self._touches(ego)
+            )
+            return [(sensor_id, 0.0, {"frame": self.frame, "other_actor": other}) for other in hit]
         stage, scene, step = self.staged or (
             stage_of(self.opendrive),
             simulation.scene_around(sensor.parent, self.bodies, np.zeros(0, np.uint8)),

@@ -61,6 +61,7 @@ class Body:
     manager_port: int | None = None
     path: object = None
     travelled: float = 0.0
+    physics: bool = True
 
     @classmethod
     def spawned(cls, type_id, attributes, pose, parent=None, manager_port=None):

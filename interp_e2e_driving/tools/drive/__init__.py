@@ -1,0 +1,1 @@
+"""`drive.py`: scores an agent on the CARLA leaderboard's routes."""
