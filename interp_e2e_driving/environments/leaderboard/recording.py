@@ -61,5 +61,5 @@ class Recording:
         first, *rest = (Image.fromarray(picture()) for picture in self._open.pop(number)[0])
         drive, out = self._drive, io.BytesIO()
         delay_ms = round(1000 * self._every * drive.dt * drive.settings.action_repeat)
-        first.save(out, "WEBP", save_all=True, append_images=rest, duration=delay_ms, quality=60)
+        first.save(out, "WEBP", save_all=True, append_images=rest, duration=delay_ms, quality=45)
         self._clips[number] = out.getvalue()

@@ -102,6 +102,7 @@ class RouteRunner(gymnasium.Env):
             "frames_with_a_vehicle": self._in_traffic,
             "scenarios": len(drive.spec.scenarios),
             "skipped_scenarios": list(drive.skipped_scenarios),
+            "unplaced_scenarios": list(drive.unplaced_scenarios),
             "other_observations": sorted(self._read.difference(allowed)),
             **({"error": details} if details else {}),
         }

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from interp_e2e_driving.environments.driving.expert.policy import ExpertDriver
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.plug_ins import path_of
@@ -19,7 +20,10 @@ from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
 # Each with the configurable that binds its fields in a training run.
-_BUILT_IN: dict[str, tuple[Any, str]] = {"scripted": (ScriptedDriver, "scripted_driver")}
+_BUILT_IN: dict[str, tuple[Any, str]] = {
+    "expert": (ExpertDriver, "expert_driver"),
+    "scripted": (ScriptedDriver, "scripted_driver"),
+}
 # What a trained policy sees, and what its actions mean.
 _TRAINED_WITH = (
     *("dt", "action_repeat", "obs_range", "d_behind", "lidar_bin", "rig"),

@@ -66,8 +66,8 @@ def headline(results: Results) -> list[tuple[str, str, str]]:
     )
     share = f"{meta['share_of_frames_with_a_vehicle']:.0%}"
     rows.append(("Frames with a vehicle", share, "in the bird's-eye window"))
-    if skipped := meta["skipped_scenarios"]:
-        rows.append(("Scenarios skipped", str(skipped.total()), f"of {meta['scenarios']}"))
+    if left_out := sum(meta[name].total() for name in stored.LEFT_OUT):
+        rows.append(("Scenarios left out", str(left_out), f"of {meta['scenarios']}"))
     return rows
 
 
@@ -105,9 +105,9 @@ def _scores(results: Results, records: Sequence[Record]) -> list[Element]:
         parts.append(
             tag("p", f"This agent read more than a leaderboard agent gets: {', '.join(others)}.")
         )
-    if skipped := meta["skipped_scenarios"]:
-        kinds = ", ".join(f"{kind} ({count})" for kind, count in sorted(skipped.items()))
-        parts.append(tag("p", f"Scenarios that were skipped: {kinds}."))
+    for name, reason in stored.LEFT_OUT.items():
+        if kinds := ", ".join(f"{kind} ({count})" for kind, count in sorted(meta[name].items())):
+            parts.append(tag("p", f"Scenarios that were left out because {reason}: {kinds}."))
     return parts
 
 

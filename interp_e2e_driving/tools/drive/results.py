@@ -38,6 +38,11 @@ SUMMED = (
     *("route_length", "duration_game", "duration_system"),
     *("frames", "frames_with_a_vehicle", "scenarios"),
 )
+# Why a scenario may not be staged, by the name under which the results count it.
+LEFT_OUT = {
+    "skipped_scenarios": "their kind is unknown",
+    "unplaced_scenarios": "the road does not suit them",
+}
 
 Record = dict[str, Any]
 
@@ -180,9 +185,10 @@ def global_record(records: Sequence[Record]) -> Record:
                 total["frames_with_a_vehicle"] / max(total["frames"], 1), 3
             ),
             "scenarios": total["scenarios"],
-            "skipped_scenarios": Counter(
-                k for r in records for k in r["meta"]["skipped_scenarios"]
-            ),
+            **{
+                name: Counter(kind for r in records for kind in r["meta"][name])
+                for name in LEFT_OUT
+            },
             "other_observations": sorted(
                 {name for r in records for name in r["meta"]["other_observations"]}
             ),
