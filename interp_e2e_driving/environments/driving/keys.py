@@ -26,10 +26,15 @@ COMMANDS = ("left", "right", "straight", "follow_lane", "change_left", "change_r
 # the front bumper to that line. All are 0 if there is none within `SIGNAL_RANGE_M`.
 SIGNAL = "signal"
 SIGNAL_RANGE_M = 40.0
-ROUTE_CHANNELS = (*GUIDANCE, SIGNAL)
+# A label, (12, 2): the line that the expert wants to drive, in the ego frame, at `PATH_STATIONS_M`
+# along it. It is the lane's middle, or a way round an obstacle, however far from it the ego is.
+EXPERT_PATH = "expert_path"
+PATH_STATIONS_M = tuple(range(2, 25, 2))
+ROUTE_CHANNELS = (*GUIDANCE, SIGNAL, EXPERT_PATH)
 # A label, (2,): the acceleration and steer that the expert would choose now, whoever has driven.
 EXPERT_ACTION = "expert_action"
-DRIVING_LABELS = (SIGNAL, EXPERT_ACTION)  # no recording has these, and no agent may see them
+# No recording has these, and no agent may see them.
+DRIVING_LABELS = (SIGNAL, EXPERT_ACTION, EXPERT_PATH)
 
 CLASSES = ("vehicle", "pedestrian", "cyclist")
 RECORDED_FLAGS = ("camera", "roadmap", "pose", "odometry", "action")

@@ -41,6 +41,7 @@ def observation_space(settings: DrivingSettings) -> spaces.Dict:
         "command": (len(keys.COMMANDS),),
         keys.SIGNAL: (5,),
         keys.EXPERT_ACTION: (2,),
+        keys.EXPERT_PATH: (len(keys.PATH_STATIONS_M), 2),
     }
     flags = {keys.LABELLED: (cells, cells, 1), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}
     images = dict.fromkeys(keys.IMAGES, (size, size, 3))

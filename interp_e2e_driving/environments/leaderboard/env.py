@@ -72,6 +72,10 @@ class _Episode:
         self.expert = self.expert or Expert(drive.graph, drive.route, drive.settings, marks)
         return self.expert.action(drive.snapshot, drive.progress, drive.time, self.director.paths())
 
+    def ask_path(self, metres: int) -> np.ndarray:
+        assert self.expert is not None, "it plans its path as it chooses an action"
+        return self.expert.path(self.drive.snapshot, self.drive.progress, metres)
+
 
 class RouteEnv(gymnasium.Env):
     """Drive a route to its end, by the rules of the road.
@@ -269,7 +273,7 @@ class RouteEnv(gymnasium.Env):
         self._frame = frame = RouteFrame(
             episode.guide, episode.observer, list(episode.history), episode.tracker, odometry, steps
         )
-        frame.ask_expert = episode.ask_expert
+        frame.ask_expert, frame.ask_path = episode.ask_expert, episode.ask_path
         info = frame.info() | {
             "route_id": episode.drive.spec.id,
             "route_completion": episode.referee.completion,

@@ -1,7 +1,7 @@
 """What an agent is told of its route, and the labels and truth that go with it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +36,8 @@ class Guide:
 
 class RouteFrame(Frame):
     """A frame with the observations of `keys.ROUTE_CHANNELS` too."""
+
+    ask_path: Callable[[int], np.ndarray]  # set by the task, as `ask_expert` is
 
     def __init__(
         self,
@@ -75,6 +77,12 @@ class RouteFrame(Frame):
             states = self._history[-1].signal_states
             label[_STOP_SIGN if line.signal is None else states[line.signal]], label[-1] = 1, gap
         return label
+
+    @property
+    def expert_path(self) -> np.ndarray:
+        _ = self.expert_action  # which may begin a detour
+        points = self.ask_path(keys.PATH_STATIONS_M[-1])[list(keys.PATH_STATIONS_M)]
+        return boxes.points_to_ego_frame(points, self._ego).astype(np.float32)
 
     def info(self) -> dict[str, Any]:
         snapshot, guide = self._history[-1], self._guide

@@ -106,6 +106,13 @@ class Expert:
         steer = self._steer(place, snapshot.ego_box[2], here, speed)
         return np.array([acceleration, steer]).clip(self._lowest, self._highest).astype(np.float32)
 
+    def path(self, snapshot: Snapshot, progress: float, metres: int) -> np.ndarray:
+        """(metres + 1, 2): its course in the world, a metre apart from beside the ego."""
+        course = self._course
+        here = course.locate(complex(*snapshot.ego_box[:2]), course.from_route(progress))
+        points = course.ahead(course.points, here, metres + 1)
+        return np.column_stack([points.real, points.imag])
+
     def _steer(self, place: complex, yaw: float, here: float, speed: float) -> float:
         """Follows the course's curvature, and closes in on it without swinging."""
         course, step = self._course, speed * self._hold_s
