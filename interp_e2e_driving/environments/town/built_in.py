@@ -108,7 +108,7 @@ TOWNS = {"riverside": _RIVERSIDE, "hillcrest": _HILLCREST, "oldquarter": _OLD_QU
 DEFAULT_TOWN = "riverside"
 
 
-def plain_xml(plan: Plan) -> tuple[str, str]:
+def plain_xml(plan: Plan, left_hand: bool = False) -> tuple[str, str]:
     """The node file and the edge file for netconvert."""
     nodes = {
         name: complex(*point)
@@ -138,9 +138,8 @@ def plain_xml(plan: Plan) -> tuple[str, str]:
         ]
     for name, radius in plan.roundabouts.items():
         centre = complex(*plan.junctions[name])
-        edges += _ring(
-            plan, centre, radius, {arm: np.angle(nodes[arm] - centre) for arm in arms[name]}
-        )
+        bearings = {arm: np.angle(nodes[arm] - centre) for arm in arms[name]}
+        edges += _ring(plan, centre, radius, bearings, left_hand)
     node_elements = "".join(
         f'<node id="{name}" x="{point.real:.2f}" y="{point.imag:.2f}" '
         f'type="{"traffic_light" if name in plan.signalled else "priority"}"/>'
@@ -157,17 +156,23 @@ def _smooth(points: np.ndarray) -> np.ndarray:
     return points
 
 
-def _ring(plan: Plan, centre: complex, radius: float, arms: dict[str, float]) -> list[str]:
-    """An anticlockwise roundabout through `arms`, which maps nodes to their bearings."""
+def _ring(
+    plan: Plan, centre: complex, radius: float, arms: dict[str, float], clockwise: bool
+) -> list[str]:
+    """A roundabout through `arms`, which maps nodes to their bearings."""
     names = sorted(arms, key=arms.__getitem__)
     pairs = list(zip(names, names[1:] + names[:1], strict=True))
     edges = []
     for start, end in pairs:
         angles = arms[start] + np.linspace(0, (arms[end] - arms[start]) % (2 * np.pi), 20)
-        # SUMO lays a lane to the right of its edge's line, which here is outwards.
+        # SUMO lays a lane on the kerb's side of its edge's line, which here is outwards.
         line = centre + (radius - plan.lane_width / 2) * np.exp(1j * angles)
-        edges.append(_edge(plan, start, end, 1, line))
-    ring = " ".join(f"{start}-{end}" for start, end in pairs)
+        edges.append(
+            _edge(plan, end, start, 1, line[::-1])
+            if clockwise
+            else _edge(plan, start, end, 1, line)
+        )
+    ring = " ".join("-".join(pair[::-1] if clockwise else pair) for pair in pairs)
     return [*edges, f'<roundabout nodes="{" ".join(names)}" edges="{ring}"/>']
 
 
