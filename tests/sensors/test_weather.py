@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from interp_e2e_driving.environments.driving.weather import WEATHERS, Weather, weather_names
+from interp_e2e_driving.environments.driving.weather import WEATHERS, weather_names
+from interp_e2e_driving.environments.driving.world import Weather
 from interp_e2e_driving.environments.town.sensors import TownSensors
 from interp_e2e_driving.utils.errors import UserError
 from tests.sensors.scenes import LORRY, SALOON, SIGNALS, crossroads, pixel, scene

@@ -31,12 +31,20 @@ class CarlaSettings(DrivingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.jam_rate:
+            raise UserError("jam_rate is for town-v0. In CARLA, leave it out.")
         if self.streets:
             raise UserError("streets=True is for town-v0; CARLA has its own. Leave it out.")
         if self.dt > MAX_DT_S:
             raise UserError(
                 f"CARLA's physics needs dt of at most {MAX_DT_S} s, not {self.dt:g}. "
                 "Use action_repeat for slower decisions."
+            )
+        if self.traffic_radius is not None:
+            raise UserError("traffic_radius is for the embedded town. In CARLA, leave it None.")
+        if self.left_hand_traffic:
+            raise UserError(
+                "left_hand_traffic is for the embedded town. In CARLA, the map decides."
             )
         for name in ("host", "ego_vehicle_filter", "weather"):
             self._check(name, checks.text)

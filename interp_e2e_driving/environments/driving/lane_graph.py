@@ -1,19 +1,21 @@
 """The driving lanes of a map as a graph."""
 
 import heapq
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from interp_e2e_driving.environments.driving.polyline import Polyline
-from interp_e2e_driving.environments.driving.world import RoadNetwork
+from interp_e2e_driving.environments.driving.turns import TURN_LENGTH_M, is_too_tight
+from interp_e2e_driving.environments.driving.world import Lane, RoadNetwork
 from interp_e2e_driving.utils.errors import UserError
 
 # A smaller circuit, such as a lone roundabout or a ring lane with no exit, is no place to stay.
 _MIN_CIRCUIT_M = 300.0
 _MIN_SHARE_OF_LARGEST = 0.2
+_MAX_GAP_M = 1.0  # between two lanes' edges; anything wider is a median or an island
 
 
 class LaneGraph:
@@ -33,10 +35,39 @@ class LaneGraph:
         for i in driving:
             for after in self.successors[i]:
                 self.predecessors[after].append(i)
+        self.too_tight: set[int] = set()  # the lanes that `drop_tight_turns` has cut off
+        self._avoids_tight_turns = False
+        self._fitting: dict[tuple[int, ...], bool] = {}
 
     def line_through(self, lanes: Iterable[int]) -> Polyline:
         """The centre line of consecutive lanes."""
         return Polyline(np.concatenate([self.lines[lane].points for lane in lanes]))
+
+    def drop_tight_turns(self) -> None:
+        """From now on, routes keep off the lanes and the turns that the ego cannot drive."""
+        self._avoids_tight_turns = True
+        tight = {lane for lane, line in self.lines.items() if is_too_tight(line)}
+        self.too_tight = tight if len(tight) < len(self.lines) else set()
+        for lane, successors in self.successors.items():
+            for after in list(successors):
+                if self.too_tight & {lane, after} or not self._fits([lane], after):
+                    successors.remove(after)
+                    self.predecessors[after].remove(lane)
+
+    def _fits(self, driven: Sequence[int], after: int) -> bool:
+        """Whether the ego can go on into a lane. Two easy turns in a row may be a tight one."""
+        if not self._avoids_tight_turns:
+            return True
+        lanes: tuple[int, ...] = (after,)
+        behind = 0.0
+        for lane in reversed(driven):
+            lanes, behind = (lane, *lanes), behind + self.lines[lane].length
+            if behind > TURN_LENGTH_M:
+                break
+        if lanes not in self._fitting:
+            near = np.arange(max(behind - TURN_LENGTH_M, 0), behind + TURN_LENGTH_M)
+            self._fitting[lanes] = not is_too_tight(Polyline(self.line_through(lanes).at(near)))
+        return self._fitting[lanes]
 
     def endless_lanes(self) -> set[int]:
         """The lanes from which one can drive for ever on a sizeable part of the map."""
@@ -84,6 +115,7 @@ class LaneGraph:
         lanes, seen, covered = [start], {start}, self.lines[start].length
         while covered < length:
             options = [i for i in self.successors[lanes[-1]] if not allowed or i in allowed]
+            options = [i for i in options if self._fits(lanes, i)]
             options = [i for i in options if i not in seen] or options
             if not options:
                 break
@@ -92,3 +124,14 @@ class LaneGraph:
             seen.add(lane)
             covered += max(self.lines[lane].length, 0.01)
         return lanes, covered
+
+
+def side_of(lane: Lane, other: Lane) -> str | None:
+    """On which side of `lane` the other one runs, if it adjoins."""
+    line, beside = Polyline(lane.centre), Polyline(other.centre)
+    middle = line.at(line.length / 2)
+    along, gap = beside.project(middle)
+    if gap > (lane.width + other.width) / 2 + _MAX_GAP_M:
+        return None
+    (dx, dy), (x, y) = line.at(line.length / 2 + 0.5) - middle, beside.at(along) - middle
+    return "right" if dx * y - dy * x > 0 else "left"

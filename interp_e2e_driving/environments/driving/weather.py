@@ -1,28 +1,13 @@
-"""The weather as numbers, and the names by which the town's settings ask for it."""
+"""The names by which the town's settings ask for a weather."""
 
 import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
+from interp_e2e_driving.environments.driving.world import Weather
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import unknown_name
-
-
-@dataclasses.dataclass(frozen=True)
-class Weather:
-    """CARLA's `WeatherParameters`, by their names there. Amounts are from 0 to 100."""
-
-    cloudiness: float = 0.0
-    precipitation: float = 0.0
-    precipitation_deposits: float = 0.0  # puddles
-    wetness: float = 0.0
-    wind_intensity: float = 0.0
-    sun_azimuth_angle: float = 0.0  # degrees
-    sun_altitude_angle: float = 70.0  # degrees; below 0 it is night
-    fog_density: float = 0.0
-    fog_distance: float = 0.0  # m at which the fog starts
-
 
 _RAIN = Weather(100, precipitation=100, precipitation_deposits=80, wetness=100, wind_intensity=50)
 _FOG = Weather(100, wetness=20, fog_density=75)

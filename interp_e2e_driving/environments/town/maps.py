@@ -10,6 +10,7 @@ import shapely
 
 from interp_e2e_driving.environments.driving.world import Lane, Marking, RoadNetwork
 from interp_e2e_driving.environments.town import built_in, conversion
+from interp_e2e_driving.environments.town.regulations import regulated
 from interp_e2e_driving.environments.town.sumo_net import SumoLane, SumoNet, read_net
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
@@ -28,24 +29,29 @@ class TownMap:
     signal_links: tuple[tuple[str, int], ...]  # SUMO's light and link index for each of `signals`
 
 
-def load_map(town: str | None) -> TownMap:
-    """`town` is a built-in name, None for the default one, or the path of a map file."""
-    name, net_path = _convert(built_in.DEFAULT_TOWN if town is None else str(town))
+def load_map(town: str | None, left_hand: bool = False) -> TownMap:
+    """`town` is a built-in name, None for the default one, or the path of a map file.
+
+    `left_hand` makes traffic keep left. Without it, the map decides.
+    """
+    name, net_path = _convert(built_in.DEFAULT_TOWN if town is None else str(town), left_hand)
     net = read_net(net_path)
     sumo_lanes = tuple(lane for edge in net.edges for lane in edge.lanes if _kind(lane))
     lanes = _lanes(net, sumo_lanes)
     signals, signal_links = _signals(net)
     network = RoadNetwork(name, lanes, *_junction_surfaces(net, lanes))
+    network = regulated(network, sumo_lanes, signal_links)
     return TownMap(network, signals, net_path, net, sumo_lanes, signal_links)
 
 
-def _convert(town: str) -> tuple[str, Path]:
+def _convert(town: str, left_hand: bool) -> tuple[str, Path]:
     """The town's name and its SUMO network."""
     if town in built_in.TOWNS:
-        return town, conversion.convert_plain(*built_in.plain_xml(built_in.TOWNS[town]))
+        nodes, edges = built_in.plain_xml(built_in.TOWNS[town], left_hand)
+        return town, conversion.convert_plain(nodes, edges, left_hand)
     path = Path(os.path.expanduser(town))
     if os.path.exists(path):
-        return path.name.split(".")[0], conversion.convert_file(path)
+        return path.name.split(".")[0], conversion.convert_file(path, left_hand)
     if path.suffix or len(path.parts) > 1:
         raise UserError(
             f"There is no map file {path.absolute()}. Set town to the path of a map, or to a "
@@ -95,6 +101,7 @@ def _lanes(net: SumoNet, sumo_lanes: tuple[SumoLane, ...]) -> tuple[Lane, ...]:
                 in_junction=lane.edge.function != "normal",
                 left_marking=outer if net.left_hand else inner,
                 right_marking=inner if net.left_hand else outer,
+                on_roundabout=lane.edge.id in net.roundabout_edges,
             )
         )
     return tuple(lanes)
@@ -135,8 +142,14 @@ def _junction_surfaces(
         if lane.kind in ("driving", "shoulder")
         for line in ([lane.centre] if lane.kind == "driving" else _run_outs(lane.centre))
     ]
-    corners = [edge.lanes[0].shape for edge in net.edges if edge.function == "walkingarea"]
+    corners = [
+        edge.lanes[0].shape
+        for edge in net.edges  # such an edge's id is ":<junction>_w<number>"
+        if edge.function == "walkingarea" and edge.id[1:].rpartition("_")[0] not in net.pavements
+    ]
     pavements = _cut(corners, shapely.STRtree(surfaces))
+    own = [outline for outlines in net.pavements.values() for outline in outlines]
+    pavements += _cut(own, shapely.STRtree([]))
     roads = _cut(list(net.junction_shapes.values()), shapely.STRtree(pavements))
     return _outlines(roads), _outlines(pavements)
 

@@ -1,13 +1,14 @@
 """The town's cameras and lidar, and the scenery that they see."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.rig import Rig
-from interp_e2e_driving.environments.driving.weather import Weather, draw_weather
-from interp_e2e_driving.environments.driving.world import RoadNetwork
+from interp_e2e_driving.environments.driving.rig import CHASE, Rig
+from interp_e2e_driving.environments.driving.weather import draw_weather
+from interp_e2e_driving.environments.driving.world import Actors, RoadNetwork, Weather
 from interp_e2e_driving.environments.town import bicycle
 from interp_e2e_driving.environments.town.rendering.actors import with_actors
 from interp_e2e_driving.environments.town.rendering.atmosphere import Atmosphere, atmosphere_of
@@ -21,6 +22,8 @@ from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
 
 # Separate streams of random numbers. Camera i, after the first, takes `_LIDAR + i`.
 _EPISODE, _CAMERA, _LIDAR = range(3)
+_EGO_STYLE = 1  # a saloon
+SolidsOf = Callable[[Scene, float], np.ndarray]
 
 
 class TownSensors:
@@ -70,7 +73,7 @@ class TownSensors:
         scene: Scene,
         step: int,
         key: str = "camera",
-        solids_of: Callable[[Scene, float], np.ndarray] | None = None,
+        solids_of: SolidsOf | None = None,
     ) -> np.ndarray:
         """The picture of the camera whose observation is `key`, (height, width, 3) uint8 RGB.
 
@@ -86,6 +89,22 @@ class TownSensors:
         ego = (*pose, bicycle.HALF_LENGTH_M, bicycle.HALF_WIDTH_M)
         driven = np.vstack([ego, scene.vehicles.boxes[scene.vehicle_styles != CYCLIST]])
         return camera.render(pose, solids, states, ground, self._lighting, rng, self._air, driven)
+
+    def chase(
+        self, scene: Scene, step: int, ego_box: np.ndarray, solids_of: SolidsOf | None = None
+    ) -> np.ndarray:
+        """The picture of `rig.CHASE`, which unlike the others shows the ego."""
+        if CHASE.name not in self._cameras:
+            self._cameras[CHASE.name] = Camera(CHASE)
+        others = scene.vehicles
+        boxes, velocities = (
+            np.vstack([others.boxes, ego_box]),
+            np.vstack([others.velocities, (0, 0)]),
+        )
+        vehicles = Actors(np.append(others.ids, 0), boxes, velocities)
+        styles = np.append(scene.vehicle_styles, _EGO_STYLE)
+        shown = dataclasses.replace(scene, vehicles=vehicles, vehicle_styles=styles)
+        return self.camera(shown, step, CHASE.name, solids_of)
 
     def lidar(self, scene: Scene, step: int) -> np.ndarray:
         """One sweep's hits, (N, 3) float32, in the ego frame, with z above the ground."""

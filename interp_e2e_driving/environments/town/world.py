@@ -1,27 +1,32 @@
 """The embedded town as a world of the driving task."""
 
+import dataclasses
+import functools
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.environments.driving.weather import Weather, weather_names
+from interp_e2e_driving.environments.driving.weather import weather_names
 from interp_e2e_driving.environments.driving.world import (
     Actors,
     Control,
     RoadNetwork,
+    ScriptedActor,
     Snapshot,
     SpawnBlockedError,
+    Weather,
     WorldLostError,
 )
-from interp_e2e_driving.environments.town import bicycle
+from interp_e2e_driving.environments.town import bicycle, contact
 from interp_e2e_driving.environments.town.maps import TownMap, load_map
 from interp_e2e_driving.environments.town.rendering.camera import CAMERA_RANGE_M
 from interp_e2e_driving.environments.town.scene import CYCLIST, Scene
 from interp_e2e_driving.environments.town.sensors import TownSensors
+from interp_e2e_driving.environments.town.staging import Staging
 from interp_e2e_driving.environments.town.traffic import messages
 from interp_e2e_driving.environments.town.traffic.client import TrafficProcess
 from interp_e2e_driving.environments.town.traffic.roads import Roads, pavements
@@ -43,7 +48,7 @@ class TownWorld:
     def __init__(self, settings: DrivingSettings) -> None:
         settings.sensor_rig.check_above_ground()
         weathers = weather_names(settings.weather)
-        self.map = load_map(settings.town)
+        self.map = load_map(settings.town, settings.left_hand_traffic)
         _check_room(self.map, settings)
         self._sensors = TownSensors(
             self.map.network,
@@ -54,6 +59,7 @@ class TownWorld:
             weathers,
         )
         self.streets = _streets(self.map, self._sensors, settings) if settings.streets else None
+        self._solids_of = self.streets.solids if self.streets else None
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
         birdseye_reach = math.hypot(settings.obs_range, settings.obs_range / 2)
         self._setup = messages.Setup(
@@ -63,15 +69,19 @@ class TownWorld:
             walkers=settings.number_of_walkers,
             sight_m=max(CAMERA_RANGE_M, birdseye_reach, settings.sensor_rig.lidar.range_m)
             + _SIGHT_MARGIN_M,
+            jam_rate=settings.jam_rate,
             signal_links=self.map.signal_links,
+            changes_lane=settings.routes is not None,
             cyclists=settings.number_of_cyclists,
             varied_sizes=settings.streets,
+            radius_m=settings.traffic_radius,
             start_near=settings.streets,
         )
+        self._solid = settings.routes is not None  # elsewhere a collision ends the episode
         self._traffic = TrafficProcess(self.map.net_path.parent)
         self._ego = bicycle.Bicycle(0.0, 0.0, 0.0)
         self._scene: Scene | None = None
-        self._steps = 0
+        self._steps, self._staging = 0, Staging()
         self._losses = 0  # episodes in a row whose traffic process died
         self.vehicles_in_town = 0  # in sight or not
 
@@ -89,7 +99,7 @@ class TownWorld:
     def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
         if self._scene is not None:
             self._losses = 0
-        self._scene, self._steps = None, 0
+        self._scene, self._steps, self._staging = None, 0, Staging()
         self._ego = bicycle.Bicycle(*(float(value) for value in start))
         if not self.streets and self._sensors.hits_scenery(self._ego.box):
             raise SpawnBlockedError("Scenery stands at the start.")
@@ -105,24 +115,34 @@ class TownWorld:
         if snapshot.collided:
             raise SpawnBlockedError("A vehicle or a walker stands at the start.")
         self._sensors.reset(seed)
-        return snapshot
+        return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
 
     def step(self, control: Control) -> Snapshot:
         if self._scene is None:
             raise RunError("The town has no episode under way. Call reset() first.")
         self._steps += 1
-        for _ in range(self._substeps):
+        for to_come in reversed(range(self._substeps)):
+            before = self._ego
             self._ego = self._ego.driven(control, self._setup.step_s)
             if self.streets:
                 self.streets.advance(self._ego, self._setup.step_s)
-            snapshot = self._observe(self._move_traffic())
+            snapshot = self._observe(self._move_traffic(to_come * self._setup.step_s))
             if snapshot.collided:
+                snapshot = self._collide(before, snapshot)
                 break
-        return snapshot
+        return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
+
+    def place_actors(self, actors: Sequence[ScriptedActor]) -> None:
+        self._staging.actors = actors
+
+    def hold_signals(self, states: Mapping[int, int]) -> None:
+        self._staging.signals = states
+
+    def clear_traffic(self, ids: Sequence[int]) -> None:
+        self._staging.cleared = ids
 
     def camera(self, key: str = "camera") -> np.ndarray:
-        solids_of = self.streets.solids if self.streets else None
-        return self._sensors.camera(self.scene, self._steps, key, solids_of)
+        return self._sensors.camera(self.scene, self._steps, key, self._solids_of)
 
     def set_weather(self, weather: Weather) -> None:
         """Changes what the cameras see, until the next reset."""
@@ -139,13 +159,26 @@ class TownWorld:
             raise RunError("The town counts its lidar's hits only with streets=True.")
         return self.streets.sweep(self.scene, self._steps).hits(ids)
 
+    def chase_view(self) -> Callable[[], np.ndarray]:
+        shown = (self.scene, self._steps, self._ego.box, self._solids_of)
+        return functools.partial(self._sensors.chase, *shown)
+
     def close(self) -> None:
         self._scene = None
         self._traffic.kill()
 
-    def _move_traffic(self) -> messages.Report:
+    def _collide(self, before: bicycle.Bicycle, snapshot: Snapshot) -> Snapshot:
+        snapshot = dataclasses.replace(snapshot, collisions=contact.collisions(snapshot))
+        if not self._solid:
+            return snapshot
+        self._ego = ego = contact.after_impact(before, self._ego, snapshot)
+        self._scene = dataclasses.replace(self.scene, ego_pose=(ego.x, ego.y, ego.yaw))
+        return dataclasses.replace(snapshot, ego_box=ego.box, ego_velocity=ego.velocity)
+
+    def _move_traffic(self, early_s: float) -> messages.Report:
+        request = messages.step_request(self._ego_message(), self._staging.orders(early_s))
         try:
-            return self._traffic.report(messages.step_request(self._ego_message()))
+            return self._traffic.report(request)
         except RunError as error:
             self._scene, self._losses = None, self._losses + 1
             if self._losses >= _MAX_LOSSES_IN_A_ROW:
@@ -192,7 +225,7 @@ def _actors(rows: np.ndarray) -> Actors:
 def _check_room(town: TownMap, settings: DrivingSettings) -> None:
     room = max(len(Roads(town.net).slots) - _EGO_SLOTS, 0)
     wanted = settings.number_of_vehicles + settings.number_of_cyclists
-    if wanted > room:
+    if wanted > room and settings.traffic_radius is None:
         raise UserError(
             f"The map {town.network.name!r} is too small for {wanted} "
             f"vehicles: its lanes hold {room}, bumper to bumper. Lower number_of_vehicles; "

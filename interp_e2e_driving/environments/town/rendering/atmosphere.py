@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from interp_e2e_driving.environments.driving.weather import Weather
+from interp_e2e_driving.environments.driving.world import Weather
 from interp_e2e_driving.environments.town.rendering.lighting import Lighting, daylight
 from interp_e2e_driving.environments.town.rendering.materials import (
     GLASS,
