@@ -84,6 +84,7 @@ class DrivingSettings:
     street_clutter: float = 1.0  # times the streets' usual number of bushes, bins, signs and so on
     # The kinds of street, such as {"old_town": 3, "country": 1}; None is a usual mix of all.
     street_districts: tuple[tuple[str, float], ...] | None = None
+    left_hand_traffic: bool = False  # the town only; False leaves the side of the road to the map
 
     def __post_init__(self) -> None:
         self._check_world()
@@ -153,6 +154,7 @@ class DrivingSettings:
         self._check("number_of_vehicles", checks.whole, 0, 5000)
         self._check("number_of_walkers", checks.whole, 0, 5000)
         self._check("number_of_cyclists", checks.whole, 0, 5000)
+        self._check("left_hand_traffic", checks.flag)
         if self.traffic_radius is not None:
             self._check("traffic_radius", checks.real, 50.0, 100_000.0)
         self._check("dt", checks.real, 0.01, 1.0)
