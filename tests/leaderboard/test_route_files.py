@@ -96,7 +96,7 @@ def test_routes_are_chosen_by_id_or_town_and_their_maps_are_found_in_order(read,
         route_sets.find_map(second, both)
 
 
-@pytest.mark.parametrize("town", ["riverside", "hillcrest"])
+@pytest.mark.parametrize("town", route_sets.bundled_towns())
 def test_a_towns_name_means_its_test_routes_except_in_training(town):
     test, training = (
         {route.points[:, :2].tobytes() for route in read_routes(route_sets.find_routes(name))}

@@ -176,6 +176,6 @@ def test_standing_or_crawling_ends_a_route(rules, end, speed, ending, seconds):
 def test_only_the_new_rules_charge_for_being_slower_than_the_traffic(rules, penalty):
     ego = Ego(rules=rules)
     ego.traffic = actors([(75, 20, 0, 2, 1)], velocity=(0, 8))
-    assert ego.go(160).referee.record()["scores"]["score_penalty"] == pytest.approx(penalty)
+    assert ego.go(160).referee.record()["scores"]["score_penalty"] == round(penalty, 6)
     ego.drive.scenario_timed_out("late")
     assert ("scenario_timeouts" in ego.found) == (rules == "2.1")

@@ -18,7 +18,7 @@ from interp_e2e_driving.utils.boxes import points_to_ego_frame
 from tests.driving.toy_world import actors
 
 
-@pytest.mark.parametrize("name", ["riverside", "hillcrest"])
+@pytest.mark.parametrize("name", route_sets.bundled_towns())
 def test_a_town_has_its_stop_lines_and_neighbours_and_its_routes_can_be_planned(name):
     town = load_map(name)
     graph, lanes = LaneGraph(town.network), town.network.lanes
@@ -27,7 +27,8 @@ def test_a_town_has_its_stop_lines_and_neighbours_and_its_routes_can_be_planned(
         ahead, aside = points_to_ego_frame(lanes[line.lane].centre[-1], town.signals[line.signal])
         assert abs(ahead) < 0.5 and -4 < aside < 0.1
     pairs = [(n, lane.left) for n, lane in enumerate(lanes) if lane.left is not None]
-    assert pairs and all(lanes[left].right == n for n, left in pairs)
+    assert bool(pairs) == (name != "oldquarter")  # whose streets have one lane each way
+    assert all(lanes[left].right == n for n, left in pairs)
     for n, left in pairs:
         aside = points_to_ego_frame(lanes[left].centre[0], graph.lines[n].poses(0))[1]
         assert aside == pytest.approx(-3.5, abs=0.1)
