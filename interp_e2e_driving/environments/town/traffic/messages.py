@@ -21,6 +21,7 @@ class Setup:
     walkers: int
     sight_m: float  # actors are reported within this range, and come and go outside it
     signal_links: Sequence[tuple[str, int]]
+    jam_rate: float = 0.0  # the share of episodes that start in a `Jam`
     cyclists: int = 0  # besides `vehicles`
     changes_lane: bool = (
         False  # whether the ego may; traffic then expects it in any lane of its road

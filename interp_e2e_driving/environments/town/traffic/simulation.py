@@ -14,6 +14,7 @@ from interp_e2e_driving.environments.town.traffic.actors import Actor, Vehicle
 from interp_e2e_driving.environments.town.traffic.caution import Caution, route_needed_m
 from interp_e2e_driving.environments.town.traffic.crowd import Crowd
 from interp_e2e_driving.environments.town.traffic.fleet import Fleet
+from interp_e2e_driving.environments.town.traffic.jam import Jam
 from interp_e2e_driving.environments.town.traffic.messages import (
     ROW_SIZE,
     Ego,
@@ -72,6 +73,10 @@ class Simulation:
         self._crowd = Crowd(self._pavements, anywhere, rng, numbers, setup.varied_sizes)
         if self._footways:
             self._crowd.keep_near(complex(ego.x, ego.y), self._footways, setup.walkers, True)
+        self._jam = Jam(self._fleet, setup.step_s)
+        if route and setup.jam_rate and rng.random() < setup.jam_rate:
+            self._jam.start(self._roads, route, complex(ego.x, ego.y), rng)
+            self._advance(ego)
         for round_ in range(_MAX_ROUNDS):
             self._fleet.populate(complex(ego.x, ego.y), moving=round_ < _MOVING_ROUNDS)
             self._advance(ego)
@@ -89,6 +94,7 @@ class Simulation:
             self._crowd.maintain()
             if self._footways:
                 self._crowd.keep_near(place, self._footways, self._setup.walkers, False)
+        self._jam.release(self._steps)
         self._steps += 1
         self._fleet.replenish(place)
         self._shadow.follow(ego)
