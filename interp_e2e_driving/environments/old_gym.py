@@ -13,6 +13,8 @@ from interp_e2e_driving.environments.simulators import SIMULATORS
 def make(env_id: str, params: Mapping[str, Any] | None = None, **settings: Any) -> "OldGymEnv":
     """What `gym.make(env_id, params={...})` builds. Other worlds ignore CARLA's own settings."""
     ignored = vars(CarlaSettings()).keys() - vars(SIMULATORS[env_id].settings()).keys()
+    if ignored:
+        ignored.add("weather")  # the town's setting of that name does not take CARLA's presets
     given = {"render_mode": "rgb_array", **(params or {}), **settings}
     return OldGymEnv(
         gymnasium.make(env_id, **{k: given[k] for k in given.keys() - ignored}).unwrapped

@@ -50,8 +50,9 @@ def test_vehicles_lamps_shine_at_night(sensors):
 
 
 @pytest.mark.parametrize("weather", sorted(WEATHERS.keys() - {"day"}))
-def test_a_signal_can_be_read_from_its_stop_line_in_any_weather(sensors, weather):
-    red, green = (picture(sensors, WEATHERS[weather], ego=(-18, 1.75, 0), signal=n) for n in (0, 2))
+@pytest.mark.parametrize("x", [-18, -38])
+def test_a_signal_can_be_read_in_time_to_stop_in_any_weather(sensors, weather, x):
+    red, green = (picture(sensors, WEATHERS[weather], ego=(x, 1.75, 0), signal=n) for n in (0, 2))
     assert (red - green)[..., 0].max() > 80 and (green - red)[..., 1].max() > 80
 
 

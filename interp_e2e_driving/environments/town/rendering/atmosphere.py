@@ -25,7 +25,9 @@ _NIGHT_LIGHT = np.array([0.07, 0.08, 0.12])  # of moon and town, as a share of t
 _THICKEST_FOG, _HEAVIEST_RAIN = 0.12, 0.012  # extinction in 1/m; sight ends at 3 over that
 _MOST_LIGHTS = 24  # the nearest light the scene; the others are only seen
 _HEAD_LAMPS, _STREET_LAMP = 600.0, 45.0  # as bright as the day at the root of this many metres
-_HEAD_LAMP_HEIGHT_M = 0.7
+_HEAD_LAMP_HEIGHT_M, _STREET_LAMP_REACH_M = 0.7, 45.0
+# A lamp is far brighter than its colour can say, so it is seen further into fog than a surface.
+_LAMP_LEVEL, _LAMP_PIERCING = 2.2, 3.0
 _LAMP_TINT, _WINDOW_GLOW, _NO_GLOW = (1.0, 0.9, 0.72), (0.85, 0.68, 0.36), (0.0, 0.0, 0.0)
 _LIT_WINDOWS = 0.3
 _NIGHT_NOISE = 2.0  # more than by day, in units of the day's
@@ -175,17 +177,19 @@ def _lamplight(lights: np.ndarray, point: Vector, normal: Vector) -> float:
     for n in range(len(lights)):
         x, y, z = point[0] - lights[n, 0], point[1] - lights[n, 1], point[2] - lights[n, 2]
         squared = x * x + y * y + z * z + 1e-6
-        away = math.sqrt(squared)
-        facing = -(x * normal[0] + y * normal[1] + z * normal[2]) / away
-        if facing <= 0.0:
-            continue
         if lights[n, 3] == 0.0 and lights[n, 4] == 0.0:
-            beam = _STREET_LAMP * max(-z / away, 0.0)
+            if z >= 0.0 or squared > _STREET_LAMP_REACH_M**2:
+                continue
+            beam = _STREET_LAMP * -z / math.sqrt(squared)
         else:  # a dipped beam is brightest just below the level, and ends just above it
-            ahead = max((x * lights[n, 3] + y * lights[n, 4]) / away, 0.0)
-            rise = z / away
-            beam = _HEAD_LAMPS * ahead**8 / (1.0 + (600.0 if rise > 0 else 120.0) * rise * rise)
-        total += beam * (0.6 + 0.4 * facing) / (squared + 8.0)
+            ahead = x * lights[n, 3] + y * lights[n, 4]
+            if ahead <= 0.0 or 4 * ahead * ahead < squared:  # next to nothing beyond 60 degrees
+                continue
+            dip = squared + (600.0 if z > 0 else 120.0) * z * z
+            beam = _HEAD_LAMPS * (ahead * ahead / squared) ** 4 * squared / dip
+        facing = -(x * normal[0] + y * normal[1] + z * normal[2])
+        if facing > 0.0:
+            total += beam * (0.6 + 0.4 * facing / math.sqrt(squared)) / (squared + 8.0)
     return 1.5 * total / (1.0 + total)  # as an exposure would, this keeps what is near from glaring
 
 
@@ -202,7 +206,10 @@ def wet_and_veil(
         for row in range(rows):
             slope = fans.slopes[row] / level
             away = depth[column, row] * level * math.sqrt(1 + slope * slope)
-            seen = math.exp(-air.extinction * max(min(away, 400.0) - air.clear_m, 0.0))
+            depth_in_fog = max(min(away, 400.0) - air.clear_m, 0.0)
+            if max(colours[column, row, 0], colours[column, row, 1]) > _LAMP_LEVEL:
+                depth_in_fog /= _LAMP_PIERCING
+            seen = math.exp(-air.extinction * depth_in_fog)
             wet = air.wetness if hit[column, row] == GROUND else 0.0
             # Water mirrors more at a grazing angle. Only the lowest run of ground has a sure foot.
             shine = wet * 0.45 / (1 + 5 * abs(slope)) if row < foot < rows else 0.0
