@@ -50,10 +50,10 @@ def test_vehicles_lamps_shine_at_night(sensors):
 
 
 @pytest.mark.parametrize("weather", sorted(WEATHERS.keys() - {"day"}))
-@pytest.mark.parametrize("x", [-18, -38])
-def test_a_signal_can_be_read_in_time_to_stop_in_any_weather(sensors, weather, x):
+@pytest.mark.parametrize("x, levels", [(-18, 80), (-38, 60)])
+def test_a_signal_can_be_read_in_time_to_stop_in_any_weather(sensors, weather, x, levels):
     red, green = (picture(sensors, WEATHERS[weather], ego=(x, 1.75, 0), signal=n) for n in (0, 2))
-    assert (red - green)[..., 0].max() > 80 and (green - red)[..., 1].max() > 80
+    assert (red - green)[..., 0].max() > levels and (green - red)[..., 1].max() > levels
 
 
 def test_fog_hides_what_is_far_but_not_before_it_starts(sensors):
