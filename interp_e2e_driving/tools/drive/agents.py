@@ -15,8 +15,8 @@ from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.plug_ins import path_of
 from interp_e2e_driving.outputs.run_folder import read_run
 from interp_e2e_driving.tools.drive.bindings import Bindings
-from interp_e2e_driving.utils import registry
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils import checks, registry
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _LOG = logging.getLogger(__name__)
 # Each with the configurable that binds its fields in a training run.
@@ -55,7 +55,7 @@ def find_agent(name: str, bindings: Bindings) -> Agent:
         kind(**kwargs)  # refuses a wrong value now, and not on every route
         return Agent(name, path_of(kind), kwargs)
     if Path(name).expanduser().is_dir():
-        return _trained(Path(name).expanduser().resolve())
+        return _trained(Path(name).expanduser().resolve(), bindings)
     if registry.is_path(name):
         return Agent(name, name, version=_source_digest(name.partition(":")[0]))
     raise UserError(
@@ -74,7 +74,7 @@ def _source_digest(module: str) -> str | None:
     return hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()[:12]
 
 
-def _trained(folder: Path) -> Agent:
+def _trained(folder: Path, bindings: Bindings) -> Agent:
     run, export = read_run(folder), folder / "export" / "specs.json"
     if run is None or not export.is_file():
         raise UserError(f"{folder} holds no finished run. Give the folder that has its export/.")
@@ -95,4 +95,9 @@ def _trained(folder: Path) -> Agent:
     wrappers = tuple(run["identity"].get("wrappers", ()))
     factory = "interp_e2e_driving.tools.drive.trained:TrainedDriver"
     version = f"step {specs['step']} of seed {run['seed']}"
-    return Agent(str(folder), factory, {"run_dir": str(folder)}, version, settings, wrappers)
+    kwargs: dict[str, Any] = {"run_dir": str(folder)}
+    if blank := bindings.take("trained_driver", ["blank"]).get("blank"):
+        kwargs["blank"] = sorted(map(str, checks.items("trained_driver.blank", blank)))
+        for name in set(kwargs["blank"]) - set(names):
+            raise unknown_name("input in trained_driver.blank:", name, names)
+    return Agent(str(folder), factory, kwargs, version, settings, wrappers)

@@ -1,7 +1,7 @@
 """A run's exported policy as an agent of the benchmark. Only the agent's process imports this."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +30,13 @@ def _actor(run_dir: Path) -> PolicyActor:
 
 
 class TrainedDriver:
-    def __init__(self, run_dir: str) -> None:
-        self._actor, self._step_type = _actor(Path(run_dir)), FIRST
+    """The policy is shown zeros for the observations in `blank`."""
+
+    def __init__(self, run_dir: str, blank: Sequence[str] = ()) -> None:
+        self._actor, self._step_type, self._blank = _actor(Path(run_dir)), FIRST, blank
 
     def __call__(self, observation: Mapping[str, np.ndarray], action_space: Any) -> np.ndarray:
         frame = {OBSERVATION + name: value[None] for name, value in observation.items()}
+        frame |= {OBSERVATION + name: np.zeros_like(observation[name][None]) for name in self._blank}
         frame["step_type"], self._step_type = np.array([self._step_type]), MID
         return self._actor.act(np.zeros(1, np.int64), frame)[0]

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tf_agents.agents import tf_agent
 from tf_agents.networks import network
 from tf_agents.policies import actor_policy, random_tf_policy
+from tf_agents.policies.tf_policy import TFPolicy
 from tf_agents.trajectories import time_step as ts
 from tf_agents.trajectories.trajectory import Trajectory
 
@@ -20,6 +21,7 @@ class PerceptionAgent(tf_agent.TFAgent):
     The policy drives by `actor_network`, from the `state` observation, and filters the latent as
     it goes: `policy_state["model"]` is the model's state for the frame just seen. Without an actor
     network it acts at random. In place of `model_optimizer`, it takes a trainer's learner.
+    A `policy` that is given replaces all of that acting.
     """
 
     def __init__(
@@ -32,16 +34,17 @@ class PerceptionAgent(tf_agent.TFAgent):
         options: LearnerOptions | None = None,
         train_step_counter: tf.Variable | None = None,
         name: str | None = None,
+        policy: TFPolicy | None = None,
     ) -> None:
         tf.Module.__init__(self, name=name)
         self.learner = model_optimizer
         if not isinstance(self.learner, ModelLearner):
             options = options or LearnerOptions()
             self.learner = ModelLearner(model_network, model_optimizer, action_spec, options)
-        if actor_network is None:
+        if policy is None and actor_network is None:
             actor = random_tf_policy.RandomTFPolicy(time_step_spec, action_spec)
             policy = LatentFilterPolicy(time_step_spec, actor, model_network, lambda seen, _: seen)
-        else:
+        elif policy is None:
             actor_spec = time_step_spec._replace(observation=time_step_spec.observation["state"])
             actor = actor_policy.ActorPolicy(actor_spec, action_spec, actor_network)
             policy = LatentFilterPolicy(

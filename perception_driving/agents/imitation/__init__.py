@@ -1,0 +1,1 @@
+"""The agent that learns to drive routes from the expert."""

@@ -1,0 +1,1 @@
+"""The head that plans a path and a speed on a bird's-eye model."""
