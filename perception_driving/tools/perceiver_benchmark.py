@@ -65,7 +65,7 @@ def _on_scans(perceiver: Perceiver, log: Log, steps: int) -> dict[str, Any]:
         )
     times, cpu_times, sizes = [], [], []
     for scan in itertools.islice(log.scans(cameras=()), _WARM_UP_STEPS + steps):
-        points = scan.xyz * np.float32([1, -1, 1])
+        points = scan.xyz * np.array([1, -1, 1], np.float32)
         pose = None if scan.pose is None else FROM_Y_LEFT @ scan.pose @ FROM_Y_LEFT
         if not log.continuous:
             perceiver.reset()

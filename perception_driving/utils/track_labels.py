@@ -69,7 +69,9 @@ class TrackRules:
             return Followed(frames, track.boxes, np.zeros(len(frames), bool), score)
         return None
 
-    def _smoothed(self, seen: Track, times: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _smoothed(
+        self, seen: Track, times: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights = seen.scores**2 * np.sqrt(np.minimum(seen.points, _ENOUGH_POINTS))
         size = np.average(seen.boxes[:, 3:], 0, weights**2)
         centres = _resized(seen, size)

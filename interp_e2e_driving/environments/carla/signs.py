@@ -37,7 +37,7 @@ class Signs:
         graph = LaneGraph(network)
         lanes = list(graph.lines)
         tree = shapely.STRtree([shapely.LineString(network.lanes[n].centre) for n in lanes])
-        lines = []
+        lines: list[StopLine] = []
         for signal, actor in [*enumerate(self._lights), *((None, stop) for stop in self._stops)]:
             box = _trigger(actor)
             crossed = sorted(tree.query(shapely.Polygon(boxes.corners(box)[0]), "intersects"))

@@ -169,7 +169,8 @@ class RouteEnv(gymnasium.Env):
         drive, referee = episode.drive, episode.referee
         if referee.over:
             raise gymnasium.error.ResetNeeded("The route is over. Call reset().")
-        before, steps_before, reward, fresh = drive.snapshot.ego_box, drive.steps, 0.0, []
+        before, steps_before, reward = drive.snapshot.ego_box, drive.steps, 0.0
+        fresh: list[str] = []
         try:
             for _ in range(self.settings.action_repeat):
                 step = self._advance(episode, control)

@@ -105,4 +105,4 @@ class RouteFrame(Frame):
     def _target(self) -> int:
         targets = self._guide.targets
         reached = np.searchsorted(targets, self._drive.progress + TARGET_REACHED_M, "right")
-        return int(targets[min(reached, len(targets) - 1)])
+        return int(targets[min(int(reached), len(targets) - 1)])

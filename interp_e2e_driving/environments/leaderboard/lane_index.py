@@ -56,7 +56,7 @@ class LaneIndex:
     @cached_property
     def moves(self) -> sparse.csr_matrix:
         """(N, N): what it costs, in metres, to drive from one point straight to another."""
-        moves = []
+        moves: list[tuple[np.ndarray, ...]] = []
         for lane, own in self.rows.items():
             rows, length = np.arange(own.start, own.stop), self.graph.lines[lane].length
             spacing = max(length / len(rows), 1e-3)
@@ -72,7 +72,7 @@ class LaneIndex:
     def _changes(self, rows: np.ndarray, other: int, length: float) -> list[tuple[np.ndarray, ...]]:
         abreast = self.abreast(rows, other)
         adjoins = np.hypot(*(self.poses[abreast, :2] - self.poses[rows, :2]).T) < _MAX_CHANGE_M
-        changes = []
+        changes: list[tuple[np.ndarray, ...]] = []
         for advance, cost in _CHANGES:
             middle = self.along[rows] + advance / 2
             haste = np.maximum(_CALM_M - np.minimum(middle, length - middle), 0)

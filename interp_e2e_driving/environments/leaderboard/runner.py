@@ -61,7 +61,8 @@ class RouteRunner(gymnasium.Env):
         return np.zeros(1, np.float32), {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        deadline, over, info = time.monotonic() + _SLICE_S, self._failure is not None, {}
+        deadline, over = time.monotonic() + _SLICE_S, self._failure is not None
+        info: dict[str, Any] = {}
         while not over and time.monotonic() < deadline:
             try:
                 chosen = self._agent.act(self._observation, self._look_up)

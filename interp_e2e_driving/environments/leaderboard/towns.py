@@ -50,7 +50,7 @@ class Towns:
     def named(self, town: str | None) -> OpenTown:
         while town not in self._open and len(self._open) >= self._most:
             self._open.pop(next(iter(self._open))).world.close()
-        self._open[town] = self._open.pop(town, None) or self._opened(town)
+        self._open[town] = self._open.pop(town) if town in self._open else self._opened(town)
         return self._open[town]
 
     def close(self) -> None:

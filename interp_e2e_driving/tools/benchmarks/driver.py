@@ -36,6 +36,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     figures = {}
     for town in args.towns:
         with make(town=town, number_of_vehicles=args.vehicles, obs_channels=["state"]) as env:
+            assert isinstance(env, DrivingEnv)
             episodes = [_episode(env, driver, seed) for seed in seeds]
             mean = {key: statistics.fmean(each[key] for each in episodes) for key in episodes[0]}
             figures[env.world.network.name] = {

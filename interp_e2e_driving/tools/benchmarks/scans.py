@@ -128,7 +128,7 @@ def _log_frames(log: Log, count: int) -> Iterator[Frame]:
 
 def _town_frames(town: str | None, lidar: str, seeds: range) -> Iterator[Frame]:
     """The frame after a second of each episode."""
-    short = {"dt": 0.5, "max_time_episode": 2}
+    short: dict[str, Any] = {"dt": 0.5, "max_time_episode": 2}
     with make(town=town, streets=True, lidars=[lidar], **short, **_TASK) as env:
         for seed in seeds:
             (frame, _), over = env.reset(seed=seed), False

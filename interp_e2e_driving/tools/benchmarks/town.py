@@ -58,6 +58,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             number_of_walkers=args.walkers,
             **view,
         ) as env:
+            assert isinstance(env, DrivingEnv)
             # The first frames compile the sensors, so they count as start-up.
             observation, _ = env.reset(seed=0)
             env.step(ScriptedDriver()(observation, env.action_space))

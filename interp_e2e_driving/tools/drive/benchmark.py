@@ -71,7 +71,7 @@ def _plan_all(setup: Setup) -> dict[str, Course]:
         for spec in sorted(task.routes.values(), key=lambda spec: spec.town):
             town, route = task.planned(spec.id)
             courses[spec.id] = Course(town.world.network, route)
-        return courses
+    return courses
 
 
 class _Schedule:

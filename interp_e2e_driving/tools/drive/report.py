@@ -187,7 +187,7 @@ def _map(course: Course, details: Mapping[str, Any]) -> Element:
         tag("circle", cx=x, cy=y, r=6, fill="none", stroke=_DRIVEN, stroke_width=1.5),
     ]
     for count, infraction in enumerate(details["infractions"], 1):
-        place = placed([(infraction["x"], infraction["y"])])
+        place = placed(np.array([(infraction["x"], infraction["y"])]))
         x, y = place[0] + (6, -6)
         parts += [
             dots(place, _FAULT, 9),

@@ -122,7 +122,7 @@ def read_setup(
     loader = simulator.loader or "load_town_env"
     given = bindings.take_fields(loader, simulator.settings)
     wrappers = bindings.take(loader, ["wrappers"]).get("wrappers") or driver.wrappers
-    workers = _AGENT_TIMEOUTS | {"num_envs": _usual_workers(simulator)}
+    workers: dict[str, Any] = _AGENT_TIMEOUTS | {"num_envs": _usual_workers(simulator)}
     workers |= bindings.take_fields("train_eval", PoolSettings)
     bindings.refuse_the_rest()
     for name in given.keys() & _SET_BY_FLAGS:

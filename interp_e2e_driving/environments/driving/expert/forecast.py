@@ -142,7 +142,7 @@ class Forecaster:
         for row in np.flatnonzero(driving & forecast.scripted):
             if (path := paths.get(int(ids[row]))) is not None:
                 driving[row] = False
-                _follow_path(forecast, row, path)
+                _follow_path(forecast, int(row), path)
         if driving.any():
             self._follow_lanes(forecast, np.flatnonzero(driving), snapshot, time - self._time)
         self._speeds, self._time = dict(zip(ids.tolist(), speeds.tolist(), strict=True)), time

@@ -235,7 +235,7 @@ def _choose(
     view: np.ndarray,
     chosen: np.ndarray,
     work: np.ndarray,
-) -> int:
+) -> np.int64:
     """Lists the rays that may meet a part, and gives their number."""
     beams, columns = depth.shape
     first = math.floor(view[_LEFT] * columns / (2 * math.pi))
@@ -319,7 +319,7 @@ def _clip(
 
 
 @kernel
-def _span(middle: float, half: float) -> tuple[float, float]:
+def _span(middle: np.float32, half: np.float32) -> tuple[np.float32, np.float32]:
     """What `_ENTERS` and `_LEAVES` hold of a stretch of a ray. A `half` of 0 is a miss."""
     return max(middle - half, _THINNEST), _ONE / max(middle + half - _THINNEST, _TINY)
 

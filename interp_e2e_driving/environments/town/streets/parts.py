@@ -71,7 +71,7 @@ def box(
     """
     half_height = np.subtract(top, bottom) / 2
     shape = (half_length, half_width, half_height, rake_front, rake_back, rake_side, corner, bevel)
-    return _table((BOX, x, y, bottom + half_height, yaw, pitch, roll, *shape), material)
+    return _table((BOX, x, y, np.add(bottom, half_height), yaw, pitch, roll, *shape), material)
 
 
 def ellipsoid(

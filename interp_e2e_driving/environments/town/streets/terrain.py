@@ -195,7 +195,7 @@ def _shape(
 
 
 @kernel
-def _look_up(raster: np.ndarray, row: float, column: float) -> tuple[int, int, float]:
+def _look_up(raster: np.ndarray, row: float, column: float) -> tuple[np.uint32, np.uint32, float]:
     """The cell at a place that is given in cells, and the ground's z there."""
     last = len(raster) - 1.001
     row, column = min(max(row, 0.0), last), min(max(column, 0.0), last)
@@ -247,7 +247,7 @@ def _follow_ground(
     before, out, drawn = 0.0, 1.5, 0
     while before < reach:
         for n in range(count):
-            beam, last = np.int64(beam_of[n]), z_of[n]
+            beam, last = np.int64(beam_of[n]), z_of[n]  # type: ignore[assignment]
             row = pose[0, 3] + out * outwards[n, 0] + last * pose[0, 2]
             column = pose[1, 3] + out * outwards[n, 1] + last * pose[1, 2]
             i, j, z = _look_up(raster, row, column)

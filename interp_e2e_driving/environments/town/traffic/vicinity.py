@@ -17,13 +17,14 @@ class Vicinity(Generic[_Place]):
         self._places, self._points, self._radius = places, np.array(points, complex), radius
 
     def within(self, ego: complex) -> list[_Place]:
-        return [self._places[index] for index in np.flatnonzero(self._gaps(ego) < self._radius)]
+        near = self._gaps(ego) < self._radius
+        return [self._places[index] for index in np.flatnonzero(near).tolist()]
 
     def on_rim(self, ego: complex) -> list[_Place]:
         """The places in the outermost part of the circle."""
         gaps = self._gaps(ego)
         rim = (gaps > RIM_SHARE * self._radius) & (gaps < self._radius)
-        return [self._places[index] for index in np.flatnonzero(rim)]
+        return [self._places[index] for index in np.flatnonzero(rim).tolist()]
 
     def has_left(self, point: complex, ego: complex) -> bool:
         return abs(point - ego) > self._radius
