@@ -138,7 +138,7 @@ def plain_xml(plan: Plan, left_hand: bool = False) -> tuple[str, str]:
         ]
     for name, radius in plan.roundabouts.items():
         centre = complex(*plan.junctions[name])
-        bearings = {arm: np.angle(nodes[arm] - centre) for arm in arms[name]}
+        bearings = {arm: float(np.angle(nodes[arm] - centre)) for arm in arms[name]}
         edges += _ring(plan, centre, radius, bearings, left_hand)
     node_elements = "".join(
         f'<node id="{name}" x="{point.real:.2f}" y="{point.imag:.2f}" '
