@@ -1,7 +1,9 @@
 """Which places on the ego's course are taken by which actor, and when."""
 
+import math
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from interp_e2e_driving.environments.driving.expert.forecast import (
@@ -16,7 +18,7 @@ _COARSE = np.arange(len(TIMES_S)) % 3 == 0
 _WALKER_HORIZON_S = 3.5
 _WALKER_MARGIN_M = 0.25  # more than for a vehicle
 _END_MARGIN_M = 0.1  # more at the bumpers than at the sides
-_STRIDE = 6  # m between the places of a first, rough search
+_LONGEST_STEP_M = 1.5  # between two places, where the course swerves
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,28 +51,48 @@ def find_conflicts(
     horizons = np.where(forecast.walks, _WALKER_HORIZON_S, horizon_s)
     counted = (_COARSE & (horizons[:, None] >= TIMES_S)) | forecast.scripted[:, None]
     counted[forecast.speeds <= STANDING_MPS, 1:] = False
-    actor, moment = np.nonzero(counted)
-    centres = forecast.points[actor, moment]
-    sizes = forecast.sizes + np.where(forecast.walks, _WALKER_MARGIN_M, 0.0)[:, None]
+    sizes = forecast.sizes + _WALKER_MARGIN_M * forecast.walks[:, None]
     length, width = ego_size[0] + margin + _END_MARGIN_M, ego_size[1] + margin
-    reach = (np.hypot(*sizes.T) + np.hypot(length, width))[actor]
-
-    rough = np.abs(centres[:, None] - points[_STRIDE // 2 :: _STRIDE]).min(axis=1)
-    near = np.flatnonzero(rough < reach + _STRIDE / 2)
-    row, place = np.nonzero(np.abs(centres[near, None] - points) < reach[near, None])
-    actor, moment = actor[near[row]], moment[near[row]]
-
-    # Two boxes overlap unless one of their four axes separates them.
-    towards = headings[place].conj()
-    offset = (forecast.points[actor, moment] - points[place]) * towards
-    turn = forecast.headings[actor, moment] * towards
-    cos, sin, (its_length, its_width) = np.abs(turn.real), np.abs(turn.imag), sizes[actor].T
-    its_offset = offset * turn.conj()
-    depth = length + its_length * cos + its_width * sin - np.abs(offset.real)
-    touch = (
-        (depth > 0)
-        & (np.abs(offset.imag) < width + its_length * sin + its_width * cos)
-        & (np.abs(its_offset.real) < its_length + length * cos + width * sin)
-        & (np.abs(its_offset.imag) < its_width + length * sin + width * cos)
+    actor, moment, place, gap, alignment = _overlaps(
+        forecast.points, forecast.headings, sizes, counted, points, headings, length, width
+    ).T
+    return Conflicts(
+        actor.astype(int), TIMES_S[moment.astype(int)], place.astype(int), gap, alignment
     )
-    return Conflicts(actor, TIMES_S[moment], place, place - depth.clip(max=1), turn.real)[touch]
+
+
+@numba.njit(cache=True)
+def _overlaps(
+    centres: np.ndarray,
+    its_headings: np.ndarray,
+    sizes: np.ndarray,
+    counted: np.ndarray,
+    points: np.ndarray,
+    headings: np.ndarray,
+    length: float,
+    width: float,
+) -> np.ndarray:
+    """(N, 5), in the order of `Conflicts` but with the moment's index for its time."""
+    rows = []
+    for actor in range(len(centres)):
+        its_length, its_width = sizes[actor, 0], sizes[actor, 1]
+        reach = math.hypot(its_length, its_width) + math.hypot(length, width)
+        for moment in range(centres.shape[1]):
+            place = 0
+            while counted[actor, moment] and place < len(points):
+                towards = headings[place].conjugate()
+                offset = (centres[actor, moment] - points[place]) * towards
+                turn = its_headings[actor, moment] * towards
+                # Two boxes overlap unless one of their four axes separates them.
+                cos, sin, its_offset = abs(turn.real), abs(turn.imag), offset * turn.conjugate()
+                depth = length + its_length * cos + its_width * sin - abs(offset.real)
+                if (
+                    depth > 0
+                    and abs(offset.imag) < width + its_length * sin + its_width * cos
+                    and abs(its_offset.real) < its_length + length * cos + width * sin
+                    and abs(its_offset.imag) < its_width + length * sin + width * cos
+                ):
+                    gap = place - min(depth, 1.0)
+                    rows.append((float(actor), float(moment), float(place), gap, turn.real))
+                place += max(int((abs(offset) - reach) / _LONGEST_STEP_M), 1)
+    return np.array(rows).reshape(-1, 5)
