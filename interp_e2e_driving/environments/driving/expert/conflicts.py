@@ -73,7 +73,7 @@ def _overlaps(
     width: float,
 ) -> np.ndarray:
     """(N, 5), in the order of `Conflicts` but with the moment's index for its time."""
-    rows = []
+    values = [0.0] * 0  # Numba needs to see their type
     for actor in range(len(centres)):
         its_length, its_width = sizes[actor, 0], sizes[actor, 1]
         reach = math.hypot(its_length, its_width) + math.hypot(length, width)
@@ -93,6 +93,6 @@ def _overlaps(
                     and abs(its_offset.imag) < its_width + length * sin + width * cos
                 ):
                     gap = place - min(depth, 1.0)
-                    rows.append((float(actor), float(moment), float(place), gap, turn.real))
+                    values.extend((float(actor), float(moment), float(place), gap, turn.real))
                 place += max(int((abs(offset) - reach) / _LONGEST_STEP_M), 1)
-    return np.array(rows).reshape(-1, 5)
+    return np.array(values).reshape(-1, 5)
