@@ -201,7 +201,8 @@ class ModelChoice:
         if has_driving_heads(self.model_class):
             if context.task is None:
                 raise _needs_driving(self.kind)
-            if others := [n for n in inputs if n in keys.CHANNELS and n not in keys.SENSORS]:
+            known = (*keys.CHANNELS, *keys.DRIVING_LABELS)
+            if others := [n for n in inputs if n in known and n not in keys.SENSORS]:
                 raise UserError(
                     f"The model {self.kind!r} reads only sensors. Remove {others[0]!r} from "
                     "train_eval.input_names."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import tensorflow as tf
@@ -22,8 +22,9 @@ from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw
 from interp_e2e_driving.agents.time_limits import BoundaryMask
 from interp_e2e_driving.collection import RANDOM, Episode, Policy
 from interp_e2e_driving.config.loaders import FIXED_SETTINGS, run_drives
-from interp_e2e_driving.config.scripted import scripted_policy
+from interp_e2e_driving.config.scripted import expert_policy, scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
+from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.wrappers import MAX_ACTION
 from interp_e2e_driving.networks.actor_critic import Critic, NetworkSize, Specs, Standardizer
 from interp_e2e_driving.networks.coders import to_float
@@ -54,7 +55,8 @@ class OffPolicyBuilder(Builder):
     width: Width = 256  # of the networks' layers
     tau: Share = 0.005  # how far the target networks move at each step
     critic_learning_rate: Rate = 3e-4  # a number or a schedule
-    scripted_start: bool = False  # the first collection is by the scripted driver, not at random
+    # The first collection is by the scripted driver (True) or by the 'expert', not at random.
+    scripted_start: Literal[False, True, "expert"] = False
     lstm_size: Count = 40  # 0 is no memory
     standardize: bool = False  # scales vector inputs by the first collection's mean and deviation
 
@@ -66,7 +68,8 @@ class OffPolicyBuilder(Builder):
 
     def channels(self, settings: RunSettings) -> Sequence[str]:
         scripted = self.scripted_start and run_drives(settings)
-        return [*super().channels(settings), *(["state"] if scripted else [])]
+        read = keys.EXPERT_ACTION if self.scripted_start == "expert" else "state"
+        return [*super().channels(settings), *([read] if scripted else [])]
 
     def optimizer(self, context: Context, binding: str) -> Any:
         """Adam, following the rate or schedule in the field of this name."""
@@ -79,7 +82,7 @@ class OffPolicyBuilder(Builder):
             raise UserError(
                 f"{type(self).__name__}.scripted_start needs the driving task, such as town-v0."
             )
-        return scripted_policy(context.task)
+        return (expert_policy if self.scripted_start == "expert" else scripted_policy)(context.task)
 
     def agent_arguments(self, context: Context, specs: Specs) -> dict[str, Any]:
         """What each of TF-Agents' off-policy agents takes, for observations with these specs."""

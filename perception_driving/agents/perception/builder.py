@@ -16,7 +16,7 @@ from interp_e2e_driving.agents.inputs import chosen_names, input_specs
 from interp_e2e_driving.agents.models import choose_model
 from interp_e2e_driving.collection import RANDOM, Policy, WorkerPolicy
 from interp_e2e_driving.config.loaders import run_drives
-from interp_e2e_driving.config.scripted import scripted_policy
+from interp_e2e_driving.config.scripted import expert_policy, scripted_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.networks import LatentModel
@@ -43,8 +43,8 @@ class PerceptionBuilder(Builder):
     # Each window or stretch is the one with the most vehicles among this many, since many frames
     # show none. It applies to the bird's-eye models, and only to training.
     busiest_of: Annotated[int, Within(1, 16)] = 1
-    # What acts: "random", a finished RL run's folder, or "module:factory". None is the scripted
-    # driver when driving, and otherwise random.
+    # What acts: "random", "expert", a finished RL run's folder, or "module:factory". None is the
+    # scripted driver when driving, and otherwise random.
     policy: str | None = None
     # Evaluation shows the model zeros for these inputs, such as ['odometry'], to measure what they
     # are worth. 'action' takes the actions from the forecast, which alone is shown them.
@@ -62,7 +62,8 @@ class PerceptionBuilder(Builder):
         learned = [*seen.input_names, *seen.reconstruct_names, *labels]
         if not run_drives(settings):
             return learned
-        if truths := [n for n in seen.input_names if n in keys.CHANNELS and n not in keys.SENSORS]:
+        known = (*keys.CHANNELS, *keys.DRIVING_LABELS)
+        if truths := [n for n in seen.input_names if n in known and n not in keys.SENSORS]:
             raise UserError(
                 f"{truths[0]!r} holds the truth, so it cannot be in train_eval.input_names. "
                 f"The sensors are {', '.join(keys.SENSORS)}."
@@ -83,7 +84,8 @@ class PerceptionBuilder(Builder):
                 scored.remove("roadmap")
         if settings.data.dataset_dir is not None:
             scored += keys.OF_ANY_RECORDING
-        return [*learned, *seen.extra_names, "state", *scored]
+        read = [keys.EXPERT_ACTION] if self.policy == "expert" else []
+        return [*learned, *seen.extra_names, "state", *scored, *read]
 
     def build(self, context: Context) -> ModelJob:
         choice, inputs = choose_model(context.settings, perceives=True), list(input_specs(context))
@@ -127,6 +129,12 @@ class PerceptionBuilder(Builder):
         folder = Path(self.policy).expanduser()
         if self.policy == "random":
             return RANDOM
+        if self.policy == "expert":
+            if context.task is None:
+                raise UserError(
+                    "PerceptionBuilder.policy = 'expert' needs the driving task, such as town-v0."
+                )
+            return expert_policy(context.task)
         if ":" in self.policy and not folder.exists():
             return WorkerPolicy(self.policy)
         return PolicyActor.load(folder, context.observation_spec, context.action_spec)

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,8 @@ _FOLLOWING_GAP_M, _HEADWAY_S = 2.2, 0.4
 _SLOW_MPS = 2.0
 _FAST_MPS = 12.0  # a gap between vehicles this fast is taken with a run-up
 _RUN_UP_M = 8.0
+# Where a corner is too tight to take any gap in a flow, it is taken harder after a wait.
+_WAITS_S, _HURRIED_CORNERING_MPS2 = (5.0, 25.0), (8.0, 15.0)
 _MERGED_M = 11  # past a junction, from where a vehicle behind has to look out for the ego
 # Seconds to leave between the ego and another at one place. Less is asked once under way, or the
 # ego would start for a gap and think better of it.
@@ -81,7 +83,7 @@ class Expert:
         throttle = min(max(max(pedals), 0.1), rules.FULL_THROTTLE_MPS2)
         cruise = _UNDER_THE_LIMIT * settings.desired_speed
         self._calm = Manner(cruise, min(throttle, 2.5), cornering=3.0)
-        self._hurried = Manner(2 * cruise, throttle, cornering=7.5)
+        self._hurried = Manner(2 * cruise, throttle, _HURRIED_CORNERING_MPS2[0])
         lock = max(min(-min(wheel), max(wheel)), 0.05) * rules.FULL_LOCK_RAD
         tightest = _STEERING_RESERVE * math.tan(lock) / rules.WHEELBASE_M
         marks = marks or marks_of(graph, route)
@@ -138,6 +140,9 @@ class Expert:
         halts = self._signs.halts(snapshot, here, count, pace)
         if pace.speed > STANDING_MPS or halts:
             self._moved_at = time
+        else:
+            cornering = np.interp(time - self._moved_at, _WAITS_S, _HURRIED_CORNERING_MPS2)
+            self._hurried = replace(self._hurried, cornering=float(cornering))
         self._detours.review(forecast, here)
         conflicts = self._conflicts(snapshot, forecast, here, count)
         ahead = _in_the_way(conflicts, forecast)
