@@ -37,6 +37,8 @@ class TrainedDriver:
 
     def __call__(self, observation: Mapping[str, np.ndarray], action_space: Any) -> np.ndarray:
         frame = {OBSERVATION + name: value[None] for name, value in observation.items()}
-        frame |= {OBSERVATION + name: np.zeros_like(observation[name][None]) for name in self._blank}
+        frame |= {
+            OBSERVATION + name: np.zeros_like(observation[name][None]) for name in self._blank
+        }
         frame["step_type"], self._step_type = np.array([self._step_type]), MID
         return self._actor.act(np.zeros(1, np.int64), frame)[0]
