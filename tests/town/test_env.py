@@ -140,3 +140,4 @@ def test_the_speed_benchmark_counts_the_traffic_process(tmp_path):
     figures = run_benchmark(town_benchmark, "--episodes=1", "--vehicles=10", f"--town={path}")
     assert figures["steps"] > 100
     assert 0 < figures["traffic_cpu_ms_per_step"] < 1000 / figures["steps_per_cpu_s"]
+    assert 0 < figures["share_of_frames_with_a_vehicle"] <= min(figures["vehicles_per_frame"], 1)

@@ -12,6 +12,7 @@ from interp_e2e_driving.environments.driving.world import RoadNetwork
 from interp_e2e_driving.environments.town import map_source
 from interp_e2e_driving.environments.town.maps import load_map
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.xml_files import decode
 
 NEAR_M = 0.3
 _SPACING_M = 1.0
@@ -37,12 +38,19 @@ def compare(path: Path) -> dict[str, Any]:
     import carla
 
     network = load_map(str(path)).network
-    text = map_source.read_bytes(path).decode(errors="replace")
-    waypoints = carla.Map(path.stem, text).generate_waypoints(_SPACING_M)
+    text = decode(map_source.read_bytes(path))
+    try:
+        waypoints = carla.Map(path.stem, text).generate_waypoints(_SPACING_M)
+    except (RuntimeError, IndexError, ValueError) as error:
+        return {"not_compared": f"CARLA's client cannot read this map ({error})."}
+    if not waypoints:
+        return {"not_compared": "CARLA's client finds no waypoint in this map."}
     places = [waypoint.transform.location for waypoint in waypoints]
-    gaps = distances_to_lanes(network, np.array([(at.x, at.y) for at in places]).reshape(-1, 2))
-    inside = np.array([waypoint.is_junction for waypoint in waypoints], bool)
-    return {
+    points = np.array([(at.x, at.y) for at in places])
+    placed = np.isfinite(points).all(axis=1)  # it fails on a spiral of constant curvature
+    gaps = distances_to_lanes(network, points[placed])
+    inside = np.array([waypoint.is_junction for waypoint in waypoints])[placed]
+    figures = {
         name: {
             "waypoints": len(part),
             f"share_within_{NEAR_M}_m": float(np.mean(part <= NEAR_M)),
@@ -51,6 +59,7 @@ def compare(path: Path) -> dict[str, Any]:
         for name, part in (("outside_junctions", gaps[~inside]), ("in_junctions", gaps[inside]))
         if len(part)
     }
+    return {**figures, "waypoints_without_a_place": int((~placed).sum())}
 
 
 def distances_to_lanes(network: RoadNetwork, points: np.ndarray) -> np.ndarray:

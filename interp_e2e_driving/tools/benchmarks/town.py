@@ -35,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--town", help="a built-in town or a map file (default: the built-in one)")
     parser.add_argument("--vehicles", type=int, default=100)
     parser.add_argument("--walkers", type=int, default=0)
+    parser.add_argument(
+        "--traffic_radius", type=float, help="metres round the ego that hold all the traffic"
+    )
     parser.add_argument("--size", type=int, default=64, help="pixels along each side of an image")
     parser.add_argument("--episodes", type=int, default=6, help="of up to 500 steps, or 30")
     parser.add_argument(
@@ -56,6 +59,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             town=args.town,
             number_of_vehicles=args.vehicles,
             number_of_walkers=args.walkers,
+            traffic_radius=args.traffic_radius,
             **view,
         ) as env:
             assert isinstance(env, DrivingEnv)
@@ -71,7 +75,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
 def _drive(env: DrivingEnv, episodes: int) -> dict[str, float]:
     driver, own = ScriptedDriver(), psutil.Process()
     children = own.children(recursive=True)
-    resets, steps = [], 0
+    resets, in_window = [], []
     spent = [0.0, 0.0, 0.0]  # seconds: on the clock, of our CPU time, and of the children's
 
     def clocks() -> tuple[float, float, float]:
@@ -84,14 +88,17 @@ def _drive(env: DrivingEnv, episodes: int) -> dict[str, float]:
         resets.append(time.perf_counter() - started)
         before, over = clocks(), False
         while not over:
-            observation, _, terminated, truncated, _ = env.step(
+            observation, _, terminated, truncated, info = env.step(
                 driver(observation, env.action_space)
             )
             over = terminated or truncated
-            steps += 1
+            in_window.append(len(info["boxes"]))
         spent = [sum_ + now - then for sum_, now, then in zip(spent, clocks(), before, strict=True)]
+    steps = len(in_window)
     return {
         "steps": steps,
+        "vehicles_per_frame": statistics.fmean(in_window),
+        "share_of_frames_with_a_vehicle": statistics.fmean(map(bool, in_window)),
         "steps_per_s": steps / spent[0],
         "steps_per_cpu_s": steps / (spent[1] + spent[2]),
         "traffic_cpu_ms_per_step": 1000 * spent[2] / steps,
