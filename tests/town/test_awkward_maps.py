@@ -2,6 +2,7 @@
 
 import bz2
 import itertools
+import re
 
 import numpy as np
 import osmium
@@ -35,7 +36,13 @@ def test_each_form_of_openstreetmap_gives_the_same_lanes(name, block):
     assert len(shapes(block)) > 50
 
 
-def test_so_does_pbf(block, tmp_path, limits):
+def test_ways_without_the_ids_of_their_nodes_meet_by_place(block, tmp_path):
+    text = re.sub(r' ref="\d+"', "", (AWKWARD / "out_geom.osm").read_text())
+    clipped = text.replace("<nd ", "<nd/><nd ", 1)
+    assert sorted(shapes(write(tmp_path / "b.osm", clipped))) == sorted(shapes(block))
+
+
+def test_pbf_gives_the_same_lanes(block, tmp_path, limits):
     packed = tmp_path / "a.osm.pbf"
     with osmium.SimpleWriter(packed) as writer:
         for entity in osmium.FileProcessor(AWKWARD / "ways_first.osm"):

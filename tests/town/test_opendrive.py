@@ -168,6 +168,32 @@ def test_a_road_may_end_where_it_starts(left_hand, tmp_path):
         assert (clockwise == outer) == left_hand
 
 
+def test_of_two_records_at_one_place_the_later_holds(tmp_path):
+    offsets = "".join(
+        f'<laneOffset s="{s}" a="0" b="{slope}" c="0" d="0"/>'
+        for s, slope in ((0, 0), (50.00000000001, 0), (49.99999999, 0.1))
+    )
+    town = load(tmp_path, road(1, 0j, 0, 100, offsets + section(lane(-1))))
+    assert town.network.lanes[0].centre[-1] == pytest.approx((100, 1.75 - 5), abs=0.01)
+
+
+@pytest.mark.parametrize(("side", "radius", "is_ring"), [(10, 15, True), (45, 2, False)])
+def test_a_one_way_block_is_no_roundabout(side, radius, is_ring, tmp_path):
+    """Four sides with a junction at each corner, and a road into each junction."""
+    roads, one_way = [], section(lane(-1))
+    for index in range(4):
+        way, yaw, corner = 1j**index, index * math.pi / 2, side / 2 - (side / 2 + radius) * 1j
+        bend = (radius * math.pi / 2, one_way, f'<arc curvature="{1 / radius}"/>', index)
+        entry = (corner + radius + radius * 1j - 10j) * way
+        roads += [
+            road(f"side{index}", (corner - side) * way, yaw, side, one_way),
+            road(f"bend{index}", corner * way, yaw, *bend),
+            road(f"arm{index}", entry - 50j * way, yaw + math.pi / 2, 50, one_way),
+            road(f"entry{index}", entry, yaw + math.pi / 2, 10, one_way, junction=index),
+        ]
+    assert len(load(tmp_path, *roads).net.roundabout_edges) == 4 * is_ring
+
+
 def test_a_speed_limit_comes_in_its_unit(tmp_path):
     limit = '<type s="0" type="town"><speed max="25" unit="mph"/></type>'
     town = load(tmp_path, road(1, 0j, 0, 99, more=limit))
@@ -247,7 +273,15 @@ def test_lights_stand_where_carla_has_them(name, shared_file):
 def test_esminis_maps_agree_with_carla(name, shared_file):
     pytest.importorskip("carla")
     figures = benchmark.compare(shared_file(f"maps/{name}.xodr"))
+    assert figures.pop("waypoints_without_a_place") == 0
     assert min(part["share_within_0.3_m"] for part in figures.values()) >= 0.99
+
+
+def test_the_comparison_counts_the_waypoints_that_carla_cannot_place():
+    pytest.importorskip("carla")
+    figures = benchmark.compare(AWKWARD / "bend_as_spiral.xodr")
+    assert figures["waypoints_without_a_place"] == pytest.approx(50 * math.pi, abs=2)
+    assert figures["outside_junctions"]["furthest_m"] < 0.05
 
 
 def test_an_import_is_stopped_at_its_limits(limits, tmp_path, monkeypatch):

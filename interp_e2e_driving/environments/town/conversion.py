@@ -14,7 +14,7 @@ from interp_e2e_driving.utils.errors import RunError, UserError
 from interp_e2e_driving.utils.processes import ChildLostError, Service
 
 # Part of every cache key: raise it when the same input would convert differently.
-CONVERSION_VERSION = 4
+CONVERSION_VERSION = 5
 MAX_MAP_SPAN_M = 50_000
 # Beyond this, float32 poses get coarse, so the map is moved to the origin by whole kilometres.
 FAR_FROM_ORIGIN_M = 10_000

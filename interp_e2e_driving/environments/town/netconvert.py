@@ -19,7 +19,9 @@ COMMON_OPTIONS = (
 )
 FORMAT_OPTIONS = {
     "opendrive": "--node-files=nodes.xml --edge-files=edges.xml --connection-files=connections.xml "
-    "--offset.disable-normalization --geometry.avoid-overlap=false",
+    "--offset.disable-normalization --geometry.avoid-overlap=false "
+    # Else two U-turn lanes make a roundabout of a dual carriageway, and take its priority.
+    "--roundabouts.guess.max-length=250",
     "sumo": "--sumo-net-file=map.xml --offset.disable-normalization --no-internal-links=false",
     "osm": "--osm-files=map.xml --keep-edges.by-vclass=passenger --geometry.remove "
     "--junctions.join --tls.guess-signals --tls.discard-simple --tls.join --sidewalks.guess "

@@ -58,13 +58,8 @@ def tidy(root: ET.Element, path: Path) -> ET.Element:
         raise UserError(
             f"The map {path} is a Lanelet2 map, which is not read. Export it as OpenDRIVE."
         )
-    # Overpass's `out geom` puts a node's place inside the way, and may leave the node out.
-    nodes = [
-        ET.Element("node", id=nd.get("ref", ""), lat=nd.attrib["lat"], lon=nd.get("lon", ""))
-        for nd in root.findall("way/nd[@lat]")
-    ]
     found: dict[str, dict[str, ET.Element]] = {tag: {} for tag in _ORDER}
-    for element in (*root, *nodes):
+    for element in (*root, *_nodes_in_ways(root)):
         gone = element.get("action") == "delete" or element.get("visible") == "false"
         if element.tag in found and not gone:
             known = found[element.tag].setdefault(element.get("id", ""), element)
@@ -82,3 +77,22 @@ def tidy(root: ET.Element, path: Path) -> ET.Element:
     for elements in found.values():
         tidied.extend(elements[name] for name in sorted(elements, key=lambda n: (len(n), n)))
     return tidied
+
+
+def _nodes_in_ways(root: ET.Element) -> list[ET.Element]:
+    """Overpass's `out geom` puts a node's place inside the way, and may leave the node out.
+
+    `out tags geom` leaves out its id too. It then gets one, which ways that meet there share.
+    """
+    nodes = []
+    unnamed: dict[tuple[str, str], str] = {}
+    for way in root.findall("way"):
+        for nd in way.findall("nd"):
+            if "lat" in nd.attrib:
+                lat, lon = nd.attrib["lat"], nd.get("lon", "")
+                if "ref" not in nd.attrib:
+                    nd.set("ref", unnamed.setdefault((lat, lon), str(-1 - len(unnamed))))
+                nodes.append(ET.Element("node", id=nd.attrib["ref"], lat=lat, lon=lon))
+            elif "ref" not in nd.attrib:  # it lies outside the query's box
+                way.remove(nd)
+    return nodes

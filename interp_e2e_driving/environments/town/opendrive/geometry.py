@@ -25,13 +25,23 @@ def number(element: ET.Element, name: str) -> float:
     return value
 
 
+def in_order(elements: Sequence[ET.Element], start: str = "s") -> list[ET.Element]:
+    """Sorted by where they start. Where only rounding errors differ, the file's order decides."""
+    return sorted(elements, key=lambda element: round(number(element, start), 4))
+
+
+def _owners(starts: np.ndarray, s: np.ndarray) -> np.ndarray:
+    """For each `s`, the index of the last record that has started, or else of the first."""
+    return np.maximum(np.maximum.accumulate(starts).searchsorted(s, side="right") - 1, 0)
+
+
 def cubics(records: Sequence[ET.Element], start: str, s: np.ndarray) -> np.ndarray:
     """The values at `s` of cubics that each hold from their attribute `start`; 0 with none."""
     if not records:
         return np.zeros(len(s))
+    records = in_order(records, start)
     table = np.array([[number(record, name) for name in (start, *"abcd")] for record in records])
-    table = table[np.argsort(table[:, 0], kind="stable")]
-    origin, a, b, c, d = table[np.maximum(table[:, 0].searchsorted(s, side="right") - 1, 0)].T
+    origin, a, b, c, d = table[_owners(table[:, 0], s)].T
     ds = np.maximum(s - origin, 0)
     return a + ds * (b + ds * (c + ds * d))
 
@@ -40,7 +50,7 @@ class ReferenceLine:
     """The line from which a road's lanes are measured. s counts metres along it."""
 
     def __init__(self, geometries: Sequence[ET.Element]) -> None:
-        pieces = sorted(geometries, key=lambda piece: number(piece, "s"))
+        pieces = in_order(geometries)
         pieces = [piece for piece in pieces if number(piece, "length") > 0] or pieces[:1]
         self._starts = np.array([number(piece, "s") for piece in pieces])
         self._tables = [_table(piece) for piece in pieces]
@@ -49,7 +59,7 @@ class ReferenceLine:
     def at(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Complex points, and headings in radians."""
         points, headings = np.zeros(len(s), complex), np.zeros(len(s))
-        owners = np.maximum(self._starts.searchsorted(s, side="right") - 1, 0)
+        owners = _owners(self._starts, s)
         for owner in np.unique(owners):
             along, line, heading = self._tables[owner]
             mine = owners == owner

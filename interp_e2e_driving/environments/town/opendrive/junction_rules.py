@@ -3,10 +3,15 @@
 from collections import defaultdict
 
 import numpy as np
+import shapely
 
 from interp_e2e_driving.environments.town.sumo_net import SumoEdge
 
-_MAX_RING_LENGTH_M = 250.0
+# From one road to the next, the (N, 2) line along the first and through the junction after it.
+Turns = dict[tuple[SumoEdge, SumoEdge], np.ndarray]
+
+_MAX_RING_LENGTH_M = 350.0
+_MAX_RADIUS_SPREAD = 0.09  # standard deviation over mean; the way round a square block has 0.11
 _MAX_RING_EDGES = 24
 _MIN_SIGNALLED_LANES = 6
 _MIN_SIGNALLED_APPROACH_M = 15.0
@@ -26,7 +31,7 @@ def busy_junctions(roads: list[SumoEdge]) -> list[str]:
     ]
 
 
-def roundabouts(roads: list[SumoEdge]) -> list[list[SumoEdge]]:
+def roundabouts(roads: list[SumoEdge], turns: Turns) -> list[list[SumoEdge]]:
     """Short, round cycles of one-way roads with at least three entries."""
     pairs = {(edge.start, edge.end) for edge in roads}
     leaving = defaultdict(list)
@@ -36,7 +41,7 @@ def roundabouts(roads: list[SumoEdge]) -> list[list[SumoEdge]]:
     rings: list[list[SumoEdge]] = []
     for first in [edge for edges in leaving.values() for edge in edges]:
         ring = None if any(first in found for found in rings) else _cycle(first, leaving)
-        if ring and _is_round(ring):
+        if ring and _is_round(ring, turns):
             junctions = {edge.end for edge in ring}
             if sum(edge.end in junctions and edge not in ring for edge in roads) >= 3:
                 rings.append(ring)
@@ -58,10 +63,12 @@ def _cycle(first: SumoEdge, leaving: dict[str, list[SumoEdge]]) -> list[SumoEdge
     return None
 
 
-def _is_round(ring: list[SumoEdge]) -> bool:
-    points = np.concatenate([edge.driving_lanes[-1].shape for edge in ring])
-    points = points - points.mean(axis=0)
-    design = np.c_[2 * points, np.ones(len(points))]
-    centre = np.linalg.lstsq(design, (points**2).sum(axis=1), rcond=None)[0][:2]
-    radii = np.linalg.norm(points - centre, axis=1)
-    return bool(radii.std() < 0.12 * radii.mean())
+def _is_round(ring: list[SumoEdge], turns: Turns) -> bool:
+    steps = list(zip(ring, [*ring[1:], ring[0]], strict=True))
+    if any(step not in turns for step in steps):
+        return False
+    line = shapely.LinearRing(np.concatenate([turns[step] for step in steps]))
+    # Evenly spaced, since the corners of any rectangle lie on a circle.
+    points = shapely.get_coordinates(line.interpolate(np.arange(64) / 64, normalized=True))
+    radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    return line.length < _MAX_RING_LENGTH_M and radii.std() < _MAX_RADIUS_SPREAD * radii.mean()

@@ -56,7 +56,7 @@ class Network:
     def write_plain(self, folder: Path) -> None:
         """Writes nodes.xml, edges.xml and connections.xml, which are SUMO's plain XML."""
         roads = [edge for edge in self.edges if edge.driving_lanes]
-        rings = junction_rules.roundabouts(roads)
+        rings = junction_rules.roundabouts(roads, self._turns())
         on_rings = {edge.end for ring in rings for edge in ring}
         signs = {name: self._signs(node) for name, node in self._nodes.items()}
         lights = {name for name in signs if "light" in signs[name]}
@@ -166,6 +166,16 @@ class Network:
             return self._thinned(passage.path, passage.heights)
         lane = self._lanes[passage.after]
         return lane.shape[[0, 0]], lane.heights[[0, 0]]
+
+    def _turns(self) -> junction_rules.Turns:
+        """Where several lanes make the same turn, the one that is furthest from the kerb."""
+        ways = [
+            (self._lanes[passage.before], self._lanes[passage.after], passage.path)
+            for node in self._nodes.values()
+            for passage in node.passages
+        ]
+        ways.sort(key=lambda way: [lane.edge.lanes.index(lane) for lane in way[:2]])
+        return {(a.edge, b.edge): np.r_[a.shape, self._points(path)] for a, b, path in ways}
 
     def _signs(self, node: Node) -> set[str]:
         return {sign for passage in node.passages for sign in passage.before.signs}

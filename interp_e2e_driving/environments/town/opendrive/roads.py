@@ -12,6 +12,7 @@ from interp_e2e_driving.environments.town.opendrive.geometry import (
     BadNumberError,
     ReferenceLine,
     cubics,
+    in_order,
     number,
 )
 from interp_e2e_driving.utils.errors import UserError
@@ -186,7 +187,7 @@ def _is_marked_left(roads: list[Road]) -> bool:
 
 def _read_sections(road: Road, left_hand: bool, marked_left: bool, path: Path) -> None:
     geometries = road.element.findall("planView/geometry")
-    elements = sorted(road.element.findall("lanes/laneSection"), key=lambda e: number(e, "s"))
+    elements = in_order(road.element.findall("lanes/laneSection"))
     if not geometries or not elements:
         return
     line = ReferenceLine(geometries)
