@@ -52,3 +52,10 @@ def test_two_environments_take_turns(live):
     assert training.step([1, 0])[4]["cut_off"] and not evaluation.step([1, 0])[3]
     training.reset()
     assert not training.step([1, 0])[3]
+
+
+def test_the_expert_completes_a_route_with_its_scenarios(live):
+    env = live(routes="random", number_of_vehicles=20, obs_channels=[keys.EXPERT_ACTION])
+    steps = drive(env, lambda observation, _: observation[keys.EXPERT_ACTION])
+    metrics = steps[-1][4]["episode_metrics"]
+    assert metrics["route_completion"] == 100 and metrics["red_light"] == 0

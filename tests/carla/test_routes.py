@@ -1,5 +1,6 @@
 """The leaderboard's task against the stand-in server, whose map is a circle of two lanes."""
 
+import json
 import math
 
 import carla
@@ -19,6 +20,7 @@ from interp_e2e_driving.environments.driving.world import (
 from interp_e2e_driving.environments.leaderboard.lane_index import LaneIndex
 from interp_e2e_driving.environments.leaderboard.planning import plan
 from interp_e2e_driving.environments.leaderboard.route_files import read_routes
+from interp_e2e_driving.tools.drive.__main__ import main
 from tests.carla.stand_in.server import SMALL_MAP, stage_of
 from tests.leaderboard.crossroads import spec, write_routes
 
@@ -68,6 +70,26 @@ def test_a_route_is_scored_and_staged_on_a_server(server, make_env, tmp_path):
     assert str(walker.id) in drive.infractions[1].message
     assert drive.snapshot.signal_states.tolist() == [RED] and not len(drive.snapshot.vehicles.ids)
     assert info["episode_metrics"]["driving_score"] == pytest.approx(70 * 0.5 * 0.8 * 0.6)
+
+
+def test_the_command_drives_on_a_server_and_records_its_weather(
+    server, silent_port, tmp_path, capsys
+):
+    points = stage_of(SMALL_MAP).graph.lines[0].at([20, 45])
+    routes = write_routes(tmp_path / "routes.xml", spec(*points, town="Town03"))
+
+    def run(port, *more):
+        own = ("host='127.0.0.1'", f"port={port}", "number_of_vehicles=0", *more)
+        bindings = ("train_eval.env_name='carla-v0'", *(f"load_carla_env.{x}" for x in own))
+        flags = ["--agent=expert", f"--routes={routes}", f"--out={tmp_path}/out"]
+        return main([*flags, *(f"--gin_param={x}" for x in bindings)])
+
+    assert run(server.port) == 0
+    content = json.loads((tmp_path / "out" / "results.json").read_text())
+    assert content["values"][0] == "100.0" and "leaderboard's software" in content["note"]
+    assert run(silent_port, "weather='WetNoon'") == 2
+    changes = capsys.readouterr().err.partition("other settings: ")[2]
+    assert changes.startswith("weather was 'ClearNoon' and is now 'WetNoon'. Put")
 
 
 @pytest.mark.slow

@@ -52,7 +52,7 @@ class Crossroads(ToyWorld):
 
     def __init__(self, settings, **more):
         if settings.town != "cross":
-            raise UserError(f"There is no town {settings.town}.")
+            raise UserError(f"There is no town {settings.town!r}.")
         super().__init__(NETWORK, settings, **more)
         self.weathers = []
 

@@ -52,6 +52,8 @@ def test_an_agent_that_goes_wrong_fails_that_route_alone(command, tmp_path, caps
     assert overall["infractions"]["red_light"] == pytest.approx(
         1 / overall["meta"]["km_driven"], 0.01
     )
+    summary = dict(zip(content["labels"], map(float, content["values"]), strict=True))
+    assert summary["Red lights infractions"] == overall["infractions"]["red_light"]
     assert overall["meta"]["skipped_scenarios"] == {"Unheard": 1}
     assert content["entry_status"] == "Finished" and "not from CARLA" in capsys.readouterr().out
 
@@ -95,7 +97,7 @@ GOOD = spec((10, 0), (90, 0), name="good")
     ("route", "arguments", "message"),
     [
         (spec((10, 0), (50, 40), name="9"), {}, "Route 9 in cross has its point 2"),
-        (spec((1, 0), (50, 0), name="9", town="X"), {}, "Route 9 in X cannot start"),
+        (spec((1, 0), (50, 0), name="9", town="X"), {}, "that holds X.xodr with --maps"),
         (None, {"flags": ["--maps=nowhere"]}, "Route good is in cross, but there is no cross.xodr"),
         (None, {"flags": ["--seeds=0"]}, "--seeds must be from 1"),
         (None, {"flags": ["--rules=3"]}, "Unknown rules '3'"),
@@ -147,3 +149,14 @@ def test_an_interval_counts_routes_and_not_their_seeds():
     assert results.interval(records([30, 50], [50, 50], [60, 60]), "score_composed") == once
     assert results.interval(records([90, 100]), "score_composed")[1] == 100
     assert results.interval(records([90]), "score_composed") is None
+
+
+def test_an_agents_source_is_told_apart_without_being_run(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "quitter").mkdir()
+    (tmp_path / "quitter" / "__init__.py").write_text("raise SystemExit")
+    versions = set()
+    for source in ("a = 1", "a = 2"):
+        (tmp_path / "quitter" / "agent.py").write_text(source)
+        versions.add(read_setup("quitter.agent:a", "riverside", None, 1, "1.0", []).agent.version)
+    assert len(versions) == 2

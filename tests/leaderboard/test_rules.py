@@ -136,7 +136,8 @@ def test_being_run_into_at_rest_counts_only_under_the_old_rules(rules, count):
 def test_the_share_driven_outside_the_lanes_is_taken_off(rules, y, outside):
     record = Ego(rules=rules).go(20.5).go(50.5, y).go(160, speed=1.0).referee.record()
     assert record["scores"]["score_penalty"] == pytest.approx(1 - outside * 30 / 149, abs=1e-5)
-    assert record["num_infractions"] == outside
+    metres = [float(x.split(" ")[8]) for x in record["infractions"]["outside_route_lanes"]]
+    assert metres == [30] * outside and record["meta"]["outside_lanes_m"] == 30 * outside
 
 
 def test_a_scenario_may_open_the_opposite_lane_but_not_the_verge():

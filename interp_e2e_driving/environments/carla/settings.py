@@ -1,6 +1,7 @@
 """The settings that only CARLA has. This module does not need the `carla` package."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.utils import checks
@@ -28,6 +29,12 @@ class CarlaSettings(DrivingSettings):
     server_timeout: float = 120.0  # s for a server to start, come back, or load a map
     step_timeout: float = 20.0  # s without an answer after which a server counts as crashed
     max_reconnects: int = 3  # tries in a row to get a crashed server back
+
+    # They say how a server is reached, so no score depends on them.
+    of_the_connection: ClassVar[tuple[str, ...]] = (
+        *("host", "port", "port_stride", "traffic_manager_port", "carla_path", "graphics_adapters"),
+        *("connect_timeout", "server_timeout", "step_timeout", "max_reconnects"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -101,9 +101,9 @@ class _Host:
         except UserError as error:
             return "refused", str(error)
         names = getattr(self._factory, "observations", None)
-        return "loaded", None if names is None else (names,) if isinstance(names, str) else (
-            *names,
-        )
+        if names is not None:
+            names = (names,) if isinstance(names, str) else tuple(names)
+        return "loaded", names
 
     def begin(self, kwargs: dict[str, Any], seed: int, space: gymnasium.Space) -> tuple[str, Any]:
         random.seed(seed)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.world import FIRST_SCRIPTED_ID, RED
+from interp_e2e_driving.environments.driving.world import FIRST_SCRIPTED_ID, RED, Collision
 from interp_e2e_driving.environments.leaderboard.state import Drive
 
 AT_REST_MPS = 0.1
@@ -29,29 +29,27 @@ class Collisions:
     def __init__(self, drive: Drive) -> None:
         self._drive = drive
         self._places: list[np.ndarray] = []
-        self._actor: int | None = None
+        self._actor: Collision | None = None
         self._actor_time = self._speed_before = 0.0
 
     def check(self) -> None:
         drive, rules = self._drive, self._drive.rules
         place = drive.snapshot.ego_box[:2]
         # The impact itself may have stopped the ego.
-        moving, self._speed_before = (
-            max(drive.speed, self._speed_before) >= AT_REST_MPS,
-            drive.speed,
-        )
+        moving = max(drive.speed, self._speed_before) >= AT_REST_MPS
+        self._speed_before = drive.speed
         self._places = [p for p in self._places if math.dist(p, place) <= _FORGET_COLLISION_M]
         if drive.time - self._actor_time > _SAME_ACTOR_S:
             self._actor = None
         for hit in drive.snapshot.collisions if moving or rules.collides_at_rest else ():
-            again = hit.actor is not None and hit.actor == self._actor
-            if again or any(math.dist(p, place) <= rules.same_collision_m for p in self._places):
+            same_place = any(math.dist(p, place) <= rules.same_collision_m for p in self._places)
+            if same_place or hit == self._actor:
                 continue
             what = "the scenery" if hit.actor is None else f"the {hit.kind} with id {hit.actor}"
             drive.charge(f"collisions_{hit.kind}", f"Collided with {what}")
             self._places.append(place)
             if hit.actor is not None:
-                self._actor, self._actor_time = hit.actor, drive.time
+                self._actor, self._actor_time = hit, drive.time
 
 
 class StopLines:
@@ -108,23 +106,24 @@ class Lanes:
     def __init__(self, drive: Drive) -> None:
         self._drive = drive
         self.outside = False
-        self._passed = self._outside_m = 0
+        self._passed = self.outside_m = 0
         self._entry: int | None = None  # where the one infraction stands among the drive's
 
     def check(self) -> None:
         drive = self._drive
         self.outside = self._is_outside()
         gained, self._passed = drive.passed - self._passed, drive.passed
-        self._outside_m += gained * self.outside
-        if not (gained and self._outside_m):
+        self.outside_m += gained * self.outside
+        if not (gained and self.outside_m):
             return
         if self._entry is None:
             self._entry = len(drive.infractions)
             drive.charge("outside_route_lanes", "")
-        first, share = drive.infractions[self._entry], self._outside_m / drive.passed
+        first, share = drive.infractions[self._entry], self.outside_m / drive.passed
+        # The leaderboard's own scripts take the metres from the ninth word.
         message = (
-            f"Was outside its lanes for {self._outside_m} meters ({share:.2%} of the way covered), "
-            f"first at (x={first.x:.1f}, y={first.y:.1f})"
+            f"Was outside the lanes of its route for {self.outside_m} meters ({share:.2%} of the "
+            f"way covered), first at (x={first.x:.1f}, y={first.y:.1f})"
         )
         drive.infractions[self._entry] = dataclasses.replace(first, message=message, share=share)
 

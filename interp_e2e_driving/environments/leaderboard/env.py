@@ -148,9 +148,8 @@ class RouteEnv(gymnasium.Env):
             raise unknown_name("option of reset()", name, ["route"])
         super().reset(seed=seed)
         self._episode = self._frame = None
-        choice, spawn, staging, noise = np.random.default_rng(self.np_random.integers(2**63)).spawn(
-            4
-        )
+        rng = np.random.default_rng(self.np_random.integers(2**63))
+        choice, spawn, staging, noise = rng.spawn(4)
         town, spec, whole = self._choose((options or {}).get("route"), choice)
         skipped, route, snapshot = self._spawn(town, spec, whole, spawn)
         kept = [s for s in spec.scenarios if not skipped or route.locate(*s.trigger) is not None]

@@ -76,5 +76,9 @@ class Referee:
                 "score_penalty": round(penalty, 6),
                 "score_composed": round(self.completion * penalty, 6),
             },
-            "meta": {"route_length": drive.route.length, "duration_game": round(drive.time, 3)},
+            "meta": {
+                "route_length": drive.route.length,
+                "duration_game": round(drive.time, 3),
+                "outside_lanes_m": self._lanes.outside_m,
+            },
         }

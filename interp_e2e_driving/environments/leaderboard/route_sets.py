@@ -83,8 +83,9 @@ def find_map(route: RouteSpec, settings: DrivingSettings) -> str:
         if path.is_file():
             return str(path.absolute())
     if folders and route.town not in bundled_towns():
+        searched = " or ".join(str(folder.absolute()) for folder in folders)
         raise UserError(
             f"Route {route.id} is in {route.town}, but there is no {route.town}.xodr in "
-            f"{' or '.join(map(str, folders))}. Put that map there, or name its folder."
+            f"{searched}. Put that map there, or name its folder."
         )
     return route.town

@@ -92,10 +92,8 @@ class RouteRunner(gymnasium.Env):
 
     def _outcome(self) -> dict[str, Any]:
         cause, details = self._failure or (None, None)
-        record, drive = (
-            self._task.referee.record(cause or _ended_early(self._task)),
-            self._task.drive,
-        )
+        drive, referee = self._task.drive, self._task.referee
+        record = referee.record(cause or (None if referee.over else "A wrapper ended the episode"))
         allowed = [key for key in self._read if keys.is_sensor(key) or key in keys.GUIDANCE]
         record["meta"] |= {
             "duration_system": round(time.monotonic() - self._started, 3),
@@ -108,7 +106,3 @@ class RouteRunner(gymnasium.Env):
             **({"error": details} if details else {}),
         }
         return {"record": record, **self._recording.finish()}
-
-
-def _ended_early(task: Any) -> str | None:
-    return None if task.referee.over else "A wrapper ended the episode"

@@ -44,8 +44,10 @@ class Towns:
         try:
             return self.named(town)
         except UserError as error:
-            hint = "" if self._settings.maps else " A folder of maps is named by --maps, or `maps`."
-            raise UserError(f"Route {spec.id} in {spec.town} cannot start. {error}{hint}") from None
+            start = f"Route {spec.id} in {spec.town} cannot start."
+            if not self._settings.maps and repr(town) in str(error):  # and not, say, the server
+                start += f" Name the folder that holds {town}.xodr with --maps, or with `maps`."
+            raise UserError(f"{start} {error}") from None
 
     def named(self, town: str | None) -> OpenTown:
         while town not in self._open and len(self._open) >= self._most:

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import logging
 from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +66,13 @@ def find_agent(name: str, bindings: Bindings) -> Agent:
 
 
 def _source_digest(module: str) -> str | None:
+    """Imports nothing: even the agent's package may hang, or end the process."""
+    package, *inner = module.split(".")
     try:
-        spec = importlib.util.find_spec(module)
-    except Exception:  # of its package's import; the agent's own process will say what is wrong
+        spec = importlib.util.find_spec(package)
+        for name in inner:
+            spec = spec and PathFinder.find_spec(name, list(spec.submodule_search_locations or ()))
+    except (ImportError, ValueError):  # the agent's own process will say what is wrong
         return None
     if spec is None or not spec.has_location or spec.origin is None:
         return None

@@ -66,8 +66,8 @@ def headline(results: Results) -> list[tuple[str, str, str]]:
     )
     share = f"{meta['share_of_frames_with_a_vehicle']:.0%}"
     rows.append(("Frames with a vehicle", share, "in the bird's-eye window"))
-    if left_out := sum(meta[name].total() for name in stored.LEFT_OUT):
-        rows.append(("Scenarios left out", str(left_out), f"of {meta['scenarios']}"))
+    left_out = sum(meta[name].total() for name in stored.LEFT_OUT)
+    rows.append(("Scenarios", str(meta["scenarios"]), f"{left_out} left out" if left_out else ""))
     return rows
 
 

@@ -35,9 +35,24 @@ NOT_OFFICIAL = (
     "leaderboard's software. They cannot be compared with published leaderboard scores."
 )
 SUMMED = (
-    *("route_length", "duration_game", "duration_system"),
+    *("route_length", "duration_game", "duration_system", "outside_lanes_m"),
     *("frames", "frames_with_a_vehicle", "scenarios"),
 )
+# What the leaderboard's `values` holds after the three scores, by its `labels`.
+_SUMMARY = {
+    "collisions_pedestrian": "Collisions with pedestrians",
+    "collisions_vehicle": "Collisions with vehicles",
+    "collisions_layout": "Collisions with layout",
+    "red_light": "Red lights infractions",
+    "stop_infraction": "Stop sign infractions",
+    "outside_route_lanes": "Off-road infractions",
+    "route_dev": "Route deviations",
+    "route_timeout": "Route timeouts",
+    "vehicle_blocked": "Agent blocked",
+    "yield_emergency_vehicle_infractions": "Yield emergency vehicles infractions",
+    "scenario_timeouts": "Scenario timeouts",
+    "min_speed_infractions": "Min speed infractions",
+}
 # Why a scenario may not be staged, by the name under which the results count it.
 LEFT_OUT = {
     "skipped_scenarios": "their kind is unknown",
@@ -90,6 +105,7 @@ class Results:
         done = len(records) == len(self.setup.trials)
         crashed = any(record["status"] == SIMULATION_CRASHED for record in records)
         overall = global_record(records) if done else {}
+        summary = _summary(overall) if done else {}
         content = {
             "_checkpoint": {
                 "global_record": overall,
@@ -99,8 +115,8 @@ class Results:
             "entry_status": "Crashed" if crashed else "Finished" if done else "Started",
             "eligible": done and not crashed,
             "sensors": [],
-            "values": [str(overall["scores_mean"][name]) for name in SCORES] if done else [],
-            "labels": [f"Avg. {label.lower()}" for label in SCORES.values()] if done else [],
+            "values": [str(value) for value in summary.values()],
+            "labels": list(summary),
             "note": self.caveat,
             "settings": self._identity,
         }
@@ -157,18 +173,27 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from None
 
 
+def _summary(overall: Record) -> dict[str, float]:
+    means = {f"Avg. {label.lower()}": overall["scores_mean"][n] for n, label in SCORES.items()}
+    return means | {label: overall["infractions"][name] for name, label in _SUMMARY.items()}
+
+
 def global_record(records: Sequence[Record]) -> Record:
-    """The means over all trials. Infractions are per km covered, as in version 2.1."""
+    """The means over all trials.
+
+    As in version 2.1, infractions are per km covered, but `outside_route_lanes` is the km outside.
+    """
     failed = [r for r in records if r["status"].startswith("Failed")]
     perfect = all(r["status"] == "Perfect" for r in records)
     scores = {name: [r["scores"][name] for r in records] for name in SCORES}
     km = max(km_driven(records), 0.001)
     total = {name: sum(r["meta"][name] for r in records) for name in SUMMED}
+    rates = {name: round(count / km, 3) for name, count in counts(records).items()}
     return {
         "index": -1,
         "route_id": -1,
         "status": "Failed" if failed else "Perfect" if perfect else "Completed",
-        "infractions": {name: round(count / km, 3) for name, count in counts(records).items()},
+        "infractions": rates | {"outside_route_lanes": total["outside_lanes_m"] / 1000},
         "scores_mean": {name: round(statistics.fmean(x), 6) for name, x in scores.items()},
         "scores_std_dev": {
             name: round(statistics.stdev(x), 3) if len(x) > 1 else 0.0 for name, x in scores.items()

@@ -68,7 +68,8 @@ class Setup:
     @property
     def identity(self) -> dict[str, Any]:
         """All that the scores depend on, as JSON, with files by their content."""
-        unsaid = {*vars(self.settings)} - {*vars(DrivingSettings())} | {"routes", "maps", "town"}
+        unsaid = {"routes", "maps", "town", "chase_camera"}
+        unsaid.update(getattr(self.settings, "of_the_connection", ()))
         task = dataclasses.asdict(self.settings)
         maps = {t.route.town: route_sets.find_map(t.route, self.settings) for t in self.trials}
         identity = {
