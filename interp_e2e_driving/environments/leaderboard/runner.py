@@ -61,7 +61,8 @@ class RouteRunner(gymnasium.Env):
         return np.zeros(1, np.float32), {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        deadline, over, info = time.monotonic() + _SLICE_S, self._failure is not None, {}
+        deadline, over = time.monotonic() + _SLICE_S, self._failure is not None
+        info: dict[str, Any] = {}
         while not over and time.monotonic() < deadline:
             try:
                 chosen = self._agent.act(self._observation, self._look_up)
@@ -91,10 +92,8 @@ class RouteRunner(gymnasium.Env):
 
     def _outcome(self) -> dict[str, Any]:
         cause, details = self._failure or (None, None)
-        record, drive = (
-            self._task.referee.record(cause or _ended_early(self._task)),
-            self._task.drive,
-        )
+        drive, referee = self._task.drive, self._task.referee
+        record = referee.record(cause or (None if referee.over else "A wrapper ended the episode"))
         allowed = [key for key in self._read if keys.is_sensor(key) or key in keys.GUIDANCE]
         record["meta"] |= {
             "duration_system": round(time.monotonic() - self._started, 3),
@@ -107,7 +106,3 @@ class RouteRunner(gymnasium.Env):
             **({"error": details} if details else {}),
         }
         return {"record": record, **self._recording.finish()}
-
-
-def _ended_early(task: Any) -> str | None:
-    return None if task.referee.over else "A wrapper ended the episode"

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import logging
 from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.plug_ins import path_of
 from interp_e2e_driving.outputs.run_folder import read_run
 from interp_e2e_driving.tools.drive.bindings import Bindings
-from interp_e2e_driving.utils import registry
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils import checks, registry
+from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _LOG = logging.getLogger(__name__)
 # Each with the configurable that binds its fields in a training run.
@@ -55,7 +56,7 @@ def find_agent(name: str, bindings: Bindings) -> Agent:
         kind(**kwargs)  # refuses a wrong value now, and not on every route
         return Agent(name, path_of(kind), kwargs)
     if Path(name).expanduser().is_dir():
-        return _trained(Path(name).expanduser().resolve())
+        return _trained(Path(name).expanduser().resolve(), bindings)
     if registry.is_path(name):
         return Agent(name, name, version=_source_digest(name.partition(":")[0]))
     raise UserError(
@@ -65,16 +66,20 @@ def find_agent(name: str, bindings: Bindings) -> Agent:
 
 
 def _source_digest(module: str) -> str | None:
+    """Imports nothing: even the agent's package may hang, or end the process."""
+    package, *inner = module.split(".")
     try:
-        spec = importlib.util.find_spec(module)
-    except Exception:  # of its package's import; the agent's own process will say what is wrong
+        spec = importlib.util.find_spec(package)
+        for name in inner:
+            spec = spec and PathFinder.find_spec(name, list(spec.submodule_search_locations or ()))
+    except (ImportError, ValueError):  # the agent's own process will say what is wrong
         return None
     if spec is None or not spec.has_location or spec.origin is None:
         return None
     return hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()[:12]
 
 
-def _trained(folder: Path) -> Agent:
+def _trained(folder: Path, bindings: Bindings) -> Agent:
     run, export = read_run(folder), folder / "export" / "specs.json"
     if run is None or not export.is_file():
         raise UserError(f"{folder} holds no finished run. Give the folder that has its export/.")
@@ -95,4 +100,9 @@ def _trained(folder: Path) -> Agent:
     wrappers = tuple(run["identity"].get("wrappers", ()))
     factory = "interp_e2e_driving.tools.drive.trained:TrainedDriver"
     version = f"step {specs['step']} of seed {run['seed']}"
-    return Agent(str(folder), factory, {"run_dir": str(folder)}, version, settings, wrappers)
+    kwargs: dict[str, Any] = {"run_dir": str(folder)}
+    if blank := bindings.take("trained_driver", ["blank"]).get("blank"):
+        kwargs["blank"] = sorted(map(str, checks.items("trained_driver.blank", blank)))
+        for name in set(kwargs["blank"]) - set(names):
+            raise unknown_name("input in trained_driver.blank:", name, names)
+    return Agent(str(folder), factory, kwargs, version, settings, wrappers)

@@ -66,8 +66,8 @@ def headline(results: Results) -> list[tuple[str, str, str]]:
     )
     share = f"{meta['share_of_frames_with_a_vehicle']:.0%}"
     rows.append(("Frames with a vehicle", share, "in the bird's-eye window"))
-    if left_out := sum(meta[name].total() for name in stored.LEFT_OUT):
-        rows.append(("Scenarios left out", str(left_out), f"of {meta['scenarios']}"))
+    left_out = sum(meta[name].total() for name in stored.LEFT_OUT)
+    rows.append(("Scenarios", str(meta["scenarios"]), f"{left_out} left out" if left_out else ""))
     return rows
 
 
@@ -187,7 +187,7 @@ def _map(course: Course, details: Mapping[str, Any]) -> Element:
         tag("circle", cx=x, cy=y, r=6, fill="none", stroke=_DRIVEN, stroke_width=1.5),
     ]
     for count, infraction in enumerate(details["infractions"], 1):
-        place = placed([(infraction["x"], infraction["y"])])
+        place = placed(np.array([(infraction["x"], infraction["y"])]))
         x, y = place[0] + (6, -6)
         parts += [
             dots(place, _FAULT, 9),

@@ -68,7 +68,8 @@ class Setup:
     @property
     def identity(self) -> dict[str, Any]:
         """All that the scores depend on, as JSON, with files by their content."""
-        unsaid = {*vars(self.settings)} - {*vars(DrivingSettings())} | {"routes", "maps", "town"}
+        unsaid = {"routes", "maps", "town", "chase_camera"}
+        unsaid.update(getattr(self.settings, "of_the_connection", ()))
         task = dataclasses.asdict(self.settings)
         maps = {t.route.town: route_sets.find_map(t.route, self.settings) for t in self.trials}
         identity = {
@@ -122,7 +123,7 @@ def read_setup(
     loader = simulator.loader or "load_town_env"
     given = bindings.take_fields(loader, simulator.settings)
     wrappers = bindings.take(loader, ["wrappers"]).get("wrappers") or driver.wrappers
-    workers = _AGENT_TIMEOUTS | {"num_envs": _usual_workers(simulator)}
+    workers: dict[str, Any] = _AGENT_TIMEOUTS | {"num_envs": _usual_workers(simulator)}
     workers |= bindings.take_fields("train_eval", PoolSettings)
     bindings.refuse_the_rest()
     for name in given.keys() & _SET_BY_FLAGS:
