@@ -14,6 +14,7 @@ from interp_e2e_driving.environments.town.streets.street import Street
 _SEE_THROUGH = 0.5  # a fence or a pane that lets more rays pass is left out
 _THINNEST_M = 0.012
 _SHARP_M = 0.2  # a corner of a smaller radius is drawn square
+_LAMP_PROUD_M = 0.05
 _MOST_PIECES = 5  # that stand for one part
 _UPRIGHT = 0.97  # the sine of a rod's pitch
 _SIGNAL_REACH_M = 5.0  # from a stop line to its lights
@@ -85,6 +86,8 @@ def _convert(parts: np.ndarray, solids: np.ndarray) -> np.ndarray:
             pieces = _ellipsoid(part, solids[count:])
         else:
             pieces = _box(part, solids[count:])
+            if first.red > 1.0:  # a lit lamp, which the coarser body would swallow
+                first.half_length += _LAMP_PROUD_M
             house = min(first.half_length, first.half_width) > 2.4 and first.top > 3.3
             if scenery and house and first.bottom == 0 and first.material == s.PLAIN:
                 first.material, first.variant = s.FACADE, int(first.half_length * 1e6) & 0xFFFFFF
