@@ -30,8 +30,8 @@ def jobs(monkeypatch):
 _built_in_map, _sceneries = functools.cache(maps.load_map), {}
 
 
-def _shared_map(town):
-    return (_built_in_map if town in (None, *built_in.TOWNS) else maps.load_map)(town)
+def _shared_map(town, left_hand):
+    return (_built_in_map if town in (None, *built_in.TOWNS) else maps.load_map)(town, left_hand)
 
 
 def _shared_scenery(layout, signals):
