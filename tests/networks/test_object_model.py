@@ -102,6 +102,15 @@ def test_of_two_slots_on_one_object_the_surer_stays():
     assert memory.without_doubles(slots).used[0, :, 0].numpy().tolist() == [0, 1, 1, 0]
 
 
+def test_a_slot_is_forgotten_once_its_whole_box_has_left_the_window():
+    model = small_model()
+    memory = Memory(VEHICLES, IMAGE, 8, 4)
+    slots = slots_at(memory, [(-8.5, 0), (-9.5, 0), (0, 8.5), (0, -9.5)], [5] * 4, 8)
+    state = model.initial_state(1) | {"vehicle": slots.table}
+    later = model.imagine(state, tf.zeros([1, 2]), odometry=floats([[1, 0, 0]]))
+    assert (model.perceive(later)["scores"][0, :4] > 0).numpy().tolist() == [1, 0, 1, 0]
+
+
 def test_labels_count_only_in_their_family_and_where_the_log_is_labelled():
     objects = table(
         (5, 0, 0, 2, 1, "vehicle", 50, 0),

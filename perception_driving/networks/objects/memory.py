@@ -68,6 +68,7 @@ class Memory(tf.Module):
     def __init__(self, family: Family, image: BirdsEye, width: int, latent_size: int) -> None:
         super().__init__()
         self.family, self._closeup = family, Closeup(family, image, width)
+        self._image = image
         classes, hidden = len(family.classes), 3 * width
         self._sizes = (1, 2, 1, 2, 1, 2, 1, classes, latent_size)
         self._hidden = Dense(self._closeup.size + latent_size, hidden, gain=1.0)
@@ -129,6 +130,14 @@ class Memory(tf.Module):
         logit = slots.logit - 1e-4 * tf.range(slots.used.shape[1], dtype=tf.float32)  # no ties
         double = tf.reduce_any(inside & (logit[:, None] > logit[:, :, None]), -1, True)
         return slots._replace(used=tf.where(double, 0.0, slots.used))
+
+    def within_window(self, slots: Slots) -> Slots:
+        """Empties each slot whose box has left the window, where no scan could correct it."""
+        image, half, heading = self._image, self.half_size(slots), tf.abs(unit(slots.yaw))
+        extent = half[..., :1] * heading + half[..., 1:] * heading[..., ::-1]
+        middle = [image.obs_range / 2 - image.d_behind, 0.0]
+        beyond = tf.abs(slots.centre - middle) - extent > image.obs_range / 2
+        return slots._replace(used=tf.where(tf.reduce_any(beyond, -1, True), 0.0, slots.used))
 
     def _continued(self, expected: Slots, proposals: Proposals, interval: tf.Tensor) -> Slots:
         """For each new slot, the one that it goes on from, or zeros.

@@ -125,10 +125,11 @@ class ObjectModel(PerceptionModel):
         """
         interval = self._last_interval(state) if interval is None else interval
         motion = self._steady_motion(state, interval) if odometry is None else odometry
-        return {"motion": motion, "interval": interval} | {
-            m.family.name: m.predict(m.read(state[m.family.name]), motion, interval).table
-            for m in self._memories
-        }
+        new = {"motion": motion, "interval": interval}
+        for memory in self._memories:
+            slots = memory.predict(memory.read(state[memory.family.name]), motion, interval)
+            new[memory.family.name] = memory.within_window(slots).table
+        return new
 
     def decode(self, state: Tensors) -> Tensors:
         return {}
@@ -207,7 +208,9 @@ class ObjectModel(PerceptionModel):
             update = memory.correct(
                 expected, proposals, frame[keys.HEIGHTS], interval, measured, dtype
             )
-            new[memory.family.name] = memory.without_doubles(update.slots).table
+            new[memory.family.name] = memory.without_doubles(
+                memory.within_window(update.slots)
+            ).table
             updates.append(update)
         return new, updates
 
