@@ -1,5 +1,6 @@
 """Fixtures and settings for the whole suite."""
 
+import gc
 import logging
 import os
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import interp_e2e_driving  # noqa: F401  (selects Keras 2 before TensorFlow loads)
+from interp_e2e_driving.utils.console import lasting_imports
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # as the commands do before they load it
 
@@ -29,6 +31,13 @@ _LONGEST = (
 def pytest_configure(config):
     if config.getoption("numprocesses"):
         os.environ.update(THREADS)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    gc.set_threshold(20_000)  # tracing a graph makes objects by the million
+    with lasting_imports():
+        return (yield)
 
 
 def pytest_collection_modifyitems(items):

@@ -1,6 +1,7 @@
 """What the commands show on the terminal, and what they keep off it."""
 
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -46,10 +47,25 @@ def run_command(command: Callable[[], object], level: int = logging.INFO) -> int
 
 
 @contextlib.contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Keeps the garbage collector from searching TensorFlow's modules, as they load and after."""
+    if "tensorflow" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        if "tensorflow" in sys.modules:
+            gc.freeze()
+        gc.enable()
+
+
+@contextlib.contextmanager
 def quiet_imports() -> Iterator[None]:
     """Holds back what libraries print as they load, native code too, unless loading fails."""
     sys.stderr.flush()
-    with tempfile.TemporaryFile() as held:
+    with tempfile.TemporaryFile() as held, lasting_imports():
         terminal = os.dup(2)
         os.dup2(held.fileno(), 2)
         try:
