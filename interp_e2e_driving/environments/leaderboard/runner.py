@@ -97,6 +97,7 @@ class RouteRunner(gymnasium.Env):
             self._task.drive,
         )
         allowed = [key for key in self._read if keys.is_sensor(key) or key in keys.GUIDANCE]
+        played = self._task.director.played
         record["meta"] |= {
             "duration_system": round(time.monotonic() - self._started, 3),
             "frames": self._actions,
@@ -104,6 +105,8 @@ class RouteRunner(gymnasium.Env):
             "scenarios": len(drive.spec.scenarios),
             "skipped_scenarios": list(drive.skipped_scenarios),
             "unplaced_scenarios": list(drive.unplaced_scenarios),
+            "played_scenarios": [each.spec.kind for each in played],
+            "collided_scenarios": [each.spec.kind for each in played if each.touched],
             "other_observations": sorted(self._read.difference(allowed)),
             **({"error": details} if details else {}),
         }

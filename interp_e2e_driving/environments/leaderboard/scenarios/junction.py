@@ -70,7 +70,8 @@ class _TurnThroughFlow(Scenario):
     source_dist_interval: tuple[float, float] = (25.0, 50.0)  # m from one vehicle to the next
 
     timeout_s: ClassVar[float] = 240.0
-    comes_from: ClassVar[Direction]
+    # Where traffic keeps to the right, and where it keeps to the left.
+    comes_from: ClassVar[tuple[Direction, Direction]]
 
     def __post_init__(self) -> None:
         checks.real("flow_speed", self.flow_speed, 1, 50)
@@ -81,9 +82,10 @@ class _TurnThroughFlow(Scenario):
 
     def _site(self, stage: Stage) -> tuple[Junction, Approach]:
         junction, speed = next_junction(stage), self.flow_speed
-        approach = find_approach(stage, junction, self.comes_from, 5 * speed, 3 * speed)
+        side = self.comes_from[stage.kerb_side(junction.start - 1) < 0]
+        approach = find_approach(stage, junction, side, 5 * speed, 3 * speed)
         if approach is None:
-            raise NoRoomError(f"no road from the {self.comes_from} side meets the route")
+            raise NoRoomError(f"no road from the {side} side meets the route")
         return junction, approach
 
     def play(self, stage: Stage) -> Script:
@@ -105,14 +107,14 @@ class _TurnThroughFlow(Scenario):
 @SCENARIOS.register("NonSignalizedJunctionLeftTurn")
 @dataclass(frozen=True)
 class LeftTurnThroughFlow(_TurnThroughFlow):
-    comes_from: ClassVar[Direction] = "opposite"
+    comes_from: ClassVar[tuple[Direction, Direction]] = ("opposite", "right")
 
 
 @SCENARIOS.register("SignalizedJunctionRightTurn")
 @SCENARIOS.register("NonSignalizedJunctionRightTurn")
 @dataclass(frozen=True)
 class RightTurnIntoFlow(_TurnThroughFlow):
-    comes_from: ClassVar[Direction] = "left"
+    comes_from: ClassVar[tuple[Direction, Direction]] = ("left", "opposite")
 
 
 def _green_for(stage: Stage, junction: Junction, *entries: int) -> dict[int, int]:
