@@ -9,7 +9,7 @@ import pytest
 from interp_e2e_driving.config.scripted import expert_policy
 from interp_e2e_driving.environments.driving.expert.policy import ExpertDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
-from interp_e2e_driving.environments.driving.world import GREEN, RED
+from interp_e2e_driving.environments.driving.world import GREEN, RED, Lane, RoadNetwork
 from interp_e2e_driving.tools.benchmarks import expert as benchmark
 from interp_e2e_driving.utils.errors import UserError
 from tests.driving import toy_world
@@ -72,10 +72,21 @@ def test_gin_binds_the_mistakes_and_the_task_the_actions():
 
 
 @pytest.mark.parametrize(
-    ("action", "faults"), [(None, {}), ((0, 0), {0: "stood_still"}), ((3, 0.3), {0: "lane_departure"})]
+    ("action", "faults"),
+    [(None, {}), ((0, 0), {0: "stood_still"}), ((3, 0.3), {0: "lane_departure"})],
 )
 def test_the_benchmark_tells_who_finishes(action, faults, monkeypatch):
     if action:
         monkeypatch.setattr(ExpertDriver, "__call__", lambda *_: np.array(action, np.float32))
     figures = benchmark.run(argparse.Namespace(towns=["oldquarter"], episodes=1, first_seed=0))
     assert figures["oldquarter"]["faults_by_seed"] == faults
+
+
+@pytest.mark.parametrize("after", [(0, 60), (0, -60), (-10, 60)])
+def test_it_keeps_near_a_lane_with_a_sharp_corner(after):
+    """OpenStreetMap's streets have such corners, and the default steering needs 7.4 m of radius."""
+    lane = Lane(toy_world.line((-60, 0), (0, 0), after), 3.5)
+    env = toy_world.toy_env(RoadNetwork("corner", (lane,)), obs_channels=CHANNELS)
+    metrics = toy_world.drive(env, ExpertDriver())[-1][-1]["episode_metrics"]
+    assert env.world.start[0] < -10 and abs(env.world.pose[1]) > 40
+    assert not metrics["lane_departure"]

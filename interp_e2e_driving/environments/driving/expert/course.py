@@ -16,9 +16,9 @@ Marks = tuple[np.ndarray, Sequence[tuple[float, StopLine]]]
 
 _RUN_OUT_M = 10  # straight on past the route's end, so that the car can reach that end
 _STIFFNESS = 1.5  # m⁴; rounds a polyline's corners over about a metre
-_MAX_STIFFNESS = 1e5
-_WIDENING_ROUNDS = 20
-_MAX_WIDENING_M = 1.9
+_FIRMNESS = 500.0  # m⁴; how much too tight a bend counts against a line, beside its offset
+_WIDENING_ROUNDS = 30
+_CROWDING_M = 0.03  # by which one step between two points may differ from the next
 _SEARCH_M = 6
 
 
@@ -103,35 +103,38 @@ def curvatures(points: np.ndarray) -> np.ndarray:
 
 
 def _smoothed(points: np.ndarray) -> np.ndarray:
-    inner = len(points) - 2
-    bends = np.diff(points, 2)
-    return points + _least_squares(bends, np.full(inner, -2.0), np.full(inner, _STIFFNESS))
+    return _nearest(points, np.zeros(len(points) - 2), _STIFFNESS)
 
 
 def _widened(points: np.ndarray, max_curvature: float) -> np.ndarray:
-    """Swings out before and after a bend that is too tight for the steering, and cuts its apex."""
-    natural, across = curvatures(points)[1:-1], 1j * headings(points)
-    stiffness, curvature, moved = np.full(len(natural), 0.1), natural, points
+    """Swings out before and after a bend that is too tight for the steering, and cuts its apex.
+
+    It is the nearest line that keeps to `max_curvature`, by the method of multipliers (ADMM).
+    """
+    if np.abs(curvatures(points)).max() < max_curvature:
+        return points
+    moved, owed = points, np.zeros(len(points) - 2, complex)
     for _ in range(_WIDENING_ROUNDS):
-        excess = np.abs(curvature) / max_curvature
-        if excess.max() < 1.03:
-            break
-        stiffness = (stiffness * excess.clip(0.7, 2.0) ** 3).clip(0.1, _MAX_STIFFNESS)
-        # A line that is moved aside by d has the curvature k + d'' + k² d.
-        aside = _least_squares(natural, natural**2 - 2, stiffness)
-        moved = points + across * _MAX_WIDENING_M * np.tanh(aside / _MAX_WIDENING_M)
-        curvature = curvatures(moved)[1:-1]
+        steps = (moved[2:] - moved[:-2]) / 2
+        wanted = np.diff(moved, 2) + owed
+        along, lengths = np.exp(1j * np.angle(steps)), np.abs(steps)
+        own, most = wanted / along, max_curvature * lengths**2
+        # Points that could crowd together would still make a sharp corner.
+        allowed = along * (
+            own.real.clip(-_CROWDING_M, _CROWDING_M) + 1j * own.imag.clip(-most, most)
+        )
+        owed = wanted - allowed
+        moved = _nearest(points, allowed - owed, _FIRMNESS)
     return moved
 
 
-def _least_squares(bends: np.ndarray, middle: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The d with the least sum of |d|² and weights · |bends + d[i-1] + middle d[i] + d[i+1]|²."""
-    size = len(bends) + 2
-    taps = (np.ones(size - 2), middle, np.ones(size - 2))
-    bands, target = np.zeros((3, size)), np.zeros(size, bends.dtype)
-    bands[0] = 1
-    for i, tap in enumerate(taps):
-        target[i : i + size - 2] -= weights * tap * bends
-        for j in range(i, 3):
-            bands[j - i, i : i + size - 2] += weights * tap * taps[j]
-    return linalg.solveh_banded(bands, target, lower=True)
+def _nearest(points: np.ndarray, bends: np.ndarray, weight: float) -> np.ndarray:
+    """The line with the least |line - points|² + weight · |its second differences - bends|²."""
+    taps, ones = np.array([1.0, -2.0, 1.0]), np.ones(len(bends))
+    bands = np.zeros((3, len(points)))
+    for band in range(3):
+        bands[band, : len(points) - band] = weight * np.convolve(
+            ones, taps[band:] * taps[: 3 - band]
+        )
+    bands[0] += 1
+    return linalg.solveh_banded(bands, points + weight * np.convolve(bends, taps), lower=True)
