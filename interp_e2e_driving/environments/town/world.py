@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.weather import weather_names
 from interp_e2e_driving.environments.driving.world import (
     Actors,
     Control,
@@ -17,6 +18,7 @@ from interp_e2e_driving.environments.driving.world import (
     ScriptedActor,
     Snapshot,
     SpawnBlockedError,
+    Weather,
     WorldLostError,
 )
 from interp_e2e_driving.environments.town import bicycle, contact
@@ -45,12 +47,19 @@ class TownWorld:
 
     def __init__(self, settings: DrivingSettings) -> None:
         settings.sensor_rig.check_above_ground()
+        weathers = weather_names(settings.weather)
         self.map = load_map(settings.town, settings.left_hand_traffic)
         _check_room(self.map, settings)
         self._sensors = TownSensors(
-            self.map.network, self.map.signals, settings.image_size, settings.dt, settings.rig
+            self.map.network,
+            self.map.signals,
+            settings.image_size,
+            settings.dt,
+            settings.rig,
+            weathers,
         )
         self.streets = _streets(self.map, self._sensors, settings) if settings.streets else None
+        self._solids_of = self.streets.solids if self.streets else None
         self._substeps = math.ceil(settings.dt / _LONGEST_STEP_S - 1e-9)
         birdseye_reach = math.hypot(settings.obs_range, settings.obs_range / 2)
         self._setup = messages.Setup(
@@ -133,7 +142,11 @@ class TownWorld:
         self._staging.cleared = ids
 
     def camera(self, key: str = "camera") -> np.ndarray:
-        return self._sensors.camera(self.scene, self._steps, key)
+        return self._sensors.camera(self.scene, self._steps, key, self._solids_of)
+
+    def set_weather(self, weather: Weather) -> None:
+        """Changes what the cameras see, until the next reset."""
+        self._sensors.set_weather(weather)
 
     def lidar(self) -> np.ndarray:
         if self.streets:
@@ -147,7 +160,8 @@ class TownWorld:
         return self.streets.sweep(self.scene, self._steps).hits(ids)
 
     def chase_view(self) -> Callable[[], np.ndarray]:
-        return functools.partial(self._sensors.chase, self.scene, self._steps, self._ego.box)
+        shown = (self.scene, self._steps, self._ego.box, self._solids_of)
+        return functools.partial(self._sensors.chase, *shown)
 
     def close(self) -> None:
         self._scene = None
