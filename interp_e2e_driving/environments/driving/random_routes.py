@@ -7,6 +7,7 @@ import numpy as np
 from interp_e2e_driving.environments.driving.lane_graph import LaneGraph
 from interp_e2e_driving.environments.driving.route import REACH_M, WAYPOINT_SPACING_M, Route
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.turns import turns_too_soon
 from interp_e2e_driving.utils.errors import UserError
 
 # An ego that outruns these finds its episode truncated where the planned route ends.
@@ -32,7 +33,13 @@ class RandomRoutes:
         self._cumulative_weights = np.cumsum(np.maximum(lengths - 2 * _END_MARGIN_M, 1e-3))
 
     def plan(self, rng: np.random.Generator) -> Route:
-        """A route for one episode."""
+        """A route for one episode. It does not start just before a sharp corner."""
+        for _ in range(_CANDIDATES):
+            if not turns_too_soon((route := self._draw(rng)).poses):
+                break
+        return route
+
+    def _draw(self, rng: np.random.Generator) -> Route:
         if self._endless:
             lane = self._random_lane(rng)
             start = self._random_place(lane, rng)

@@ -9,6 +9,7 @@ from interp_e2e_driving.environments.driving.polyline import Polyline
 TURNING_RADIUS_M = 7.0
 TURN_LENGTH_M = 24  # half such a circle, and a little more
 _ANGLES = np.radians([100.0, 160.0])
+_MOST_OVERSHOOT_M = 1.6
 
 
 def is_too_tight(line: Polyline) -> bool:
@@ -27,3 +28,10 @@ def is_too_tight(line: Polyline) -> bool:
         ).any():
             return True
     return False
+
+
+def turns_too_soon(poses: np.ndarray) -> bool:
+    """Whether an ego that starts on the first of a route's poses would overshoot its first bend."""
+    points = poses[:TURN_LENGTH_M, :2] @ (1, 1j)
+    pivots = points[0] + TURNING_RADIUS_M * np.exp(1j * poses[0, 2]) * np.array([[1j], [-1j]])
+    return bool(np.abs(points - pivots).min() < TURNING_RADIUS_M - _MOST_OVERSHOOT_M)

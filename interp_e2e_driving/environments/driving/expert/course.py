@@ -17,6 +17,7 @@ Marks = tuple[np.ndarray, Sequence[tuple[float, StopLine]]]
 _RUN_OUT_M = 10  # straight on past the route's end, so that the car can reach that end
 _STIFFNESS = 1.5  # m⁴; rounds a polyline's corners over about a metre
 _FIRMNESS = 500.0  # m⁴; how much too tight a bend counts against a line, beside its offset
+_PINNED = 1e5  # the weight of the first two points, as the ego starts on them
 _WIDENING_ROUNDS = 30
 _CROWDING_M = 0.03  # by which one step between two points may differ from the next
 _SEARCH_M = 6
@@ -136,5 +137,8 @@ def _nearest(points: np.ndarray, bends: np.ndarray, weight: float) -> np.ndarray
         bands[band, : len(points) - band] = weight * np.convolve(
             ones, taps[band:] * taps[: 3 - band]
         )
-    bands[0] += 1
-    return linalg.solveh_banded(bands, points + weight * np.convolve(bends, taps), lower=True)
+    pulls = np.r_[_PINNED, _PINNED, ones]
+    bands[0] += pulls
+    return linalg.solveh_banded(
+        bands, pulls * points + weight * np.convolve(bends, taps), lower=True
+    )

@@ -197,7 +197,8 @@ class Expert:
         kept = found.time < until[found.actor]
         fast = (forecast.scripted & (forecast.speeds > _FAST_MPS))[found.actor]
         if fast.any():
-            kept &= ~(fast & (found.alignment > SAME_WAY) & (found.place > self._merged_in(here)))
+            joined = np.isin(found.actor, found.actor[fast & (found.alignment > SAME_WAY)])
+            kept &= ~(joined & (found.place > self._merged_in(here)))
         return found[kept]
 
     def _merged_in(self, here: float) -> float:
