@@ -21,7 +21,7 @@ def settings():
 
 
 @pytest.mark.parametrize("name", BUNDLED)
-def test_every_bundled_file_loads_and_only_agents_that_drive_see_the_route(
+def test_every_bundled_file_loads_and_only_agents_that_learn_from_rewards_see_the_route(
     name, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
@@ -32,7 +32,7 @@ def test_every_bundled_file_loads_and_only_agents_that_drive_see_the_route(
     for environment in load_environments(settings(), builder.channels(settings())):
         assert environment.recipe.env_id.endswith(what.env_name)
         if task := driving_task(environment):
-            assert task.display_route == (what.agent_name != "perception")
+            assert task.display_route == (what.agent_name not in ("perception", "imitation"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -128,7 +128,7 @@ class DrivingSettings:
             return self.obs_channels
         if self.routes is not None:
             return (*self.sensor_rig.cameras_by_key, "lidar", "odometry", *keys.GUIDANCE)
-        left_out = set(keys.CHANNELS) - set(keys.DEFAULT_CHANNELS)
+        left_out = {*keys.CHANNELS, keys.EXPERT_ACTION} - set(keys.DEFAULT_CHANNELS)
         if not self.pixor:
             left_out |= set(keys.PIXOR_LABELS)
         return tuple(key for key in self.possible_channels if key not in left_out)
