@@ -18,16 +18,12 @@ def is_too_tight(line: Polyline) -> bool:
     headings = np.unwrap(np.angle(np.diff(points)))
     if len(headings) < 2 or np.ptp(headings) <= _ANGLES[0]:
         return False
-    for metres in range(1, min(TURN_LENGTH_M, len(headings))):
-        turns = np.minimum(np.abs(headings[metres:] - headings[:-metres]), np.pi)
-        # Each heading holds at the middle of its step.
-        middles = (points[1:] + points[:-1]) / 2
-        chords = np.abs(middles[metres:] - middles[:-metres])
-        if (
-            chords < 2 * np.sin(turns / 2) * np.interp(turns, _ANGLES, (0, TURNING_RADIUS_M))
-        ).any():
-            return True
-    return False
+    middles = (points[1:] + points[:-1]) / 2  # where each heading holds
+    steps = np.arange(len(headings))[:, None]
+    later = np.minimum(steps + np.arange(1, TURN_LENGTH_M), len(headings) - 1)
+    turns = np.minimum(np.abs(headings[later] - headings[steps]), np.pi)
+    needed = 2 * np.sin(turns / 2) * np.interp(turns, _ANGLES, (0, TURNING_RADIUS_M))
+    return bool((np.abs(middles[later] - middles[steps]) < needed).any())
 
 
 def turns_too_soon(poses: np.ndarray) -> bool:
