@@ -60,6 +60,22 @@ def fresh_logs():
         log.setLevel(logging.NOTSET)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def reused_towns():
+    from tests import reuse
+
+    reuse.install(reuse.SHARED)
+    return reuse
+
+
+@pytest.fixture
+def new_towns(reused_towns):
+    """For a test of a town's own process, or of what a new town gives."""
+    reused_towns.install(reused_towns.REAL)
+    yield
+    reused_towns.install(reused_towns.SHARED)
+
+
 @pytest.fixture(scope="session")
 def shared_file():
     """Finds a public map or gin file beside the checkout, or skips the test."""

@@ -28,6 +28,7 @@ def test_gymnasiums_checker_passes(town):
     assert env.observation_space.contains(env.reset(seed=0)[0])
 
 
+@pytest.mark.usefixtures("new_towns")
 def test_a_seed_fixes_the_episode_whatever_came_before_or_runs_beside_it(town):
     used, fresh = (town(obs_channels=None, number_of_walkers=30) for _ in range(2))
     other_seed = [observation for observation, _ in drive(used, 1, 40)]
@@ -135,6 +136,7 @@ def test_the_driver_benchmark_tells_a_good_driver_from_a_bad_one():
     assert bad["mean_distance_m"] < good["mean_distance_m"]
 
 
+@pytest.mark.usefixtures("new_towns")
 def test_the_speed_benchmark_counts_the_traffic_process(tmp_path):
     path = write(tmp_path / "a.xodr", straight_road())
     figures = run_benchmark(town_benchmark, "--episodes=1", "--vehicles=10", f"--town={path}")

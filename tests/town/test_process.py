@@ -11,6 +11,8 @@ from interp_e2e_driving.utils.errors import RunError
 from tests.collection.support import command_of
 from tests.town.support import drive
 
+pytestmark = pytest.mark.usefixtures("new_towns")
+
 # As users write them: no main guard.
 SCRIPT = """
 import sys, gymnasium

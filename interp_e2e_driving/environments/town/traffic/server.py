@@ -8,11 +8,13 @@ from interp_e2e_driving.environments.town.traffic.simulation import Simulation
 
 
 def serve(connection: Connection) -> None:
-    simulation = None
+    simulation = setup = None
     while True:
         request = json.loads(connection.recv_bytes())
         ego = Ego(**request["ego"])
-        simulation = simulation or Simulation(Setup(**request["setup"]))
+        if simulation is None or request.get("setup", setup) != setup:
+            setup = request["setup"]
+            simulation = Simulation(Setup(**setup))
         if "seed" in request:
             simulation.reset(request["seed"], ego, request["route"])
         else:
