@@ -18,6 +18,7 @@ from perception_driving.utils.labels import as_objects
 # and stays sharp when front and back cannot be told apart.
 _REGRESSED = 10
 _TYPICAL_SPEED_MPS = 5.0
+_LEAST_ROOM = 256  # points in a frame's targets
 
 # A box's misfit adds up its errors so as to fall about as its IoU does.
 _CENTRE_WEIGHT = 2.0
@@ -82,6 +83,7 @@ class BoxHead(tf.Module):
         its weight, which is 0 in padding. Other classes and ignored objects get no point.
         """
         room = self._class.points_per_row * labels.shape[1] * self._fineness
+        room = min(room, max(_LEAST_ROOM, len(self.points) // 4))  # on a coarse grid, few are used
 
         def assign(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             rows = as_objects(rows, None, self._fine)

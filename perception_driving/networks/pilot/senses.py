@@ -13,6 +13,10 @@ from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.networks.layers import Conv, Dense, asinh, leaky_relu, to_blocks
 
 _PATCH = 4  # px
+# From a patch's colours to how red, then how amber, then how green each of its pixels is.
+_HUES = np.hstack(
+    [np.kron(np.eye(_PATCH**2), np.c_[hue]) for hue in ([1, -1, 0], [0, 1, -1], [-1, 1, 0])]
+)
 _ASIDE_M = np.arange(-4, 5, dtype=np.float32)  # where the lidar is read, beside the path
 _ANCHORS = [1, 4, 7, 10]  # the path's points that each vehicle is measured against
 _DETECTIONS = 32
@@ -40,10 +44,11 @@ class Sight(tf.Module):
     def __call__(self, pixels: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
         patches = to_float(to_blocks(tf.pad(pixels, self._margins), _PATCH), dtype)
         # A far lamp is one pixel, which a patch's mean colour would drown.
-        red, green, blue = (patches[..., channel::3] for channel in range(3))
-        hues = [red - tf.maximum(green, blue), tf.minimum(red, green) - blue, green - red]
-        lamps = tf.nn.relu(tf.stack([tf.reduce_max(hue, -1) for hue in hues], -1) - 0.3)
-        x = self._patches(tf.concat([2 * patches - 0.8, 12 * lamps], -1))
+        hues = tf.reshape(patches, [-1, len(_HUES)]) @ tf.constant(_HUES, dtype)
+        hues = tf.reduce_max(tf.reshape(hues, [-1, *patches.shape[1:3], 3, _PATCH**2]), -1)
+        brightness = tf.reduce_mean(flat(to_float(pixels[:, ::_PATCH])), -1) + 0.1
+        exposed = patches * tf.cast(1 / brightness, dtype)[:, None, None, None] - 0.8
+        x = self._patches(tf.concat([exposed, 12 * tf.nn.relu(hues - 0.3)], -1))
         x = tf.nn.relu(self._down(tf.nn.relu(x + tf.cast(self._position, dtype))))
         x = tf.nn.relu(self._mix(x))
         layout = self._layout(flat(tf.nn.relu(self._coarse(x))))
