@@ -16,7 +16,6 @@ from interp_e2e_driving.environments.leaderboard.route_files import (
 from interp_e2e_driving.environments.town.env import make
 from interp_e2e_driving.environments.town.maps import load_map
 
-PLUG_INS = "tests.expert.plug_ins"
 # Each route's scenario and its parameters, and the shipped scenario whose place it takes.
 ROUTES = {
     "walker": ("DynamicObjectCrossing", {}, "HardBreakRoute"),
@@ -29,8 +28,8 @@ ROUTES = {
     "pull_out": ("ParkingCutIn", {"distance": {"value": "25"}}, "HardBreakRoute"),
     "cut_in": ("HighwayCutIn", {}, "HighwayCutIn"),
     "parked": ("ParkedObstacle", {"distance": {"value": "25"}}, "ParkedObstacle"),
-    "own": (f"{PLUG_INS}:Dawdler", {"seconds": {"value": "6"}}, "HardBreakRoute"),
-    "faulty": (f"{PLUG_INS}:Faulty", {}, "HardBreakRoute"),
+    "own": ("examples.mylab.scenarios:Dawdler", {"seconds": {"value": "6"}}, "HardBreakRoute"),
+    "faulty": ("tests.expert.plug_ins:Faulty", {}, "HardBreakRoute"),
     "unknown": ("Meteor", {}, "HardBreakRoute"),
     "no_room": ("HighwayCutIn", {}, "VehicleTurningRoute"),
 }

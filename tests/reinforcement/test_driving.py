@@ -30,7 +30,8 @@ def test_the_published_gin_file_runs_and_shows_the_mask(shared_file, tmp_path, c
 @pytest.mark.parametrize(("agent", "loss"), [("dqn", "td_loss"), ("sac", "critic_loss")])
 def test_a_model_free_agent_drives_from_images_and_vectors(agent, loss, tmp_path):
     inputs = "train_eval.input_names = ['camera', 'lidar', 'odometry']"
-    assert run(tmp_path, *SHORT, inputs, files=["smoke.gin", f"agents/{agent}.gin"]) == 0
+    start = "DqnBuilder.scripted_start = 'expert'"
+    assert run(tmp_path, *SHORT, inputs, start, files=["smoke.gin", f"agents/{agent}.gin"]) == 0
     last = read_lines(tmp_path / "town-v0" / "run" / "metrics.jsonl")[-1]
     assert agent != "dqn" or last["train/epsilon"] == pytest.approx(1, abs=1e-3)
     assert {"eval/distance_m", "eval/mean_speed_mps", f"train/{loss}"} <= last.keys()
