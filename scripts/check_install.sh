@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the committed project with plain pip, from a wheel and then from a git URL, into a new
-# environment outside the checkout, and runs smoke.gin and loads `street` there. It takes minutes.
+# environment outside the checkout, and there runs smoke.gin, loads `street` and drives a route.
+# It takes minutes.
 set -euo pipefail
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 scratch=$(mktemp -d)
@@ -19,5 +20,7 @@ for origin in wheels/*.whl "git+file://$project"; do
   env/bin/train-eval --gin_file=smoke.gin
   test -s logs/town-v0/smoke/report.html
   env/bin/python -c 'from perception_driving.inference import Perceiver; Perceiver.load("street")'
+  env/bin/train-eval-drive --agent=expert --routes=riverside --out=logs/drive \
+    --gin_param=load_town_env.only_routes=0
   echo "Works when installed from $origin"
 done

@@ -14,7 +14,7 @@ from interp_e2e_driving.utils.errors import UserError
 
 RANDOM = "random"  # as `routes`: a new one for every episode
 BUNDLED = Path(__file__).with_name("routes")  # <town>_train.xml and <town>_test.xml
-_MAP_ENDINGS = (".xodr", ".net.xml", ".osm")
+_MAP_ENDINGS = (".xodr", ".net.xml", ".osm", ".osm.pbf", ".osm.bz2")
 
 
 def bundled_towns() -> list[str]:
