@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from interp_e2e_driving.environments.leaderboard.route_files import ScenarioSpec
-from interp_e2e_driving.tools.drive import results
+from interp_e2e_driving.tools.drive import benchmark, results
 from interp_e2e_driving.tools.drive.__main__ import main
 from interp_e2e_driving.tools.drive.trials import read_setup
 from tests.leaderboard import crossroads
@@ -64,6 +64,8 @@ def test_an_agent_that_goes_wrong_fails_that_route_alone(command, tmp_path, caps
         assert first < 95 and frames.convert("L").getpixel((0, 0)) > 108
     page = (tmp_path / "out" / "report.html").read_text()
     assert "not from CARLA" in page and "<b>lost" not in page and "<i>" not in page
+    assert "Scenarios played<b>0</b>of 1 on the routes; 1 left out" in page
+    assert "Out of time" in page and "Slower than the traffic" not in page  # 1.0 does not judge it
     assert (page.count("<svg"), page.count("data:image/webp")) == (6, 1)
     assert "<b>lost</b>" in (tmp_path / "out" / "logs" / "agent0.log").read_text()
 
@@ -160,3 +162,9 @@ def test_an_agents_source_is_told_apart_without_being_run(tmp_path, monkeypatch)
         (tmp_path / "quitter" / "agent.py").write_text(source)
         versions.add(read_setup("quitter.agent:a", "riverside", None, 1, "1.0", []).agent.version)
     assert len(versions) == 2
+
+
+def test_a_drive_that_the_simulator_lost_is_reported_like_any_other():
+    record = benchmark._crashed(100.0)["record"] | {"index": 0, "route_id": "RouteScenario_0_rep0"}
+    meta = results.global_record([record])["meta"]
+    assert record["meta"]["collided_scenarios"] == [] and meta["played_scenarios"] == {}

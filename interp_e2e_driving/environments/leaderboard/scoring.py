@@ -54,6 +54,10 @@ class Rules:
     slowest_share: float | None  # of the speed limit; each metre covered adds the time it takes so
     has_perfect: bool  # whether a route without an infraction has the status "Perfect"
 
+    def judges(self, name: str) -> bool:
+        """Whether this infraction exists under these rules."""
+        return name in self.penalties or name in ENDINGS or name == "outside_route_lanes"
+
     def penalty(self, infractions: Sequence[Infraction]) -> float:
         """The factor, from 0 to 1, by which completion is multiplied."""
         counted = [

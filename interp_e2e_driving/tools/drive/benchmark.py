@@ -139,6 +139,6 @@ def _crashed(route_length: float) -> dict[str, Any]:
         "num_infractions": 0,
         "infractions": {name: [] for name in INFRACTIONS},
         "scores": {"score_route": 0.0, "score_penalty": 1.0, "score_composed": 0.0},
-        "meta": meta | {name: [] for name in (*stored.LEFT_OUT, "other_observations")},
+        "meta": meta | {name: [] for name in (*stored.SCENARIO_LISTS, "other_observations")},
     }
     return {"record": record, "path": [], "infractions": []}

@@ -10,6 +10,7 @@ import shapely
 
 from interp_e2e_driving.environments.driving.world import RoadNetwork
 from interp_e2e_driving.environments.leaderboard.planning import DenseRoute
+from interp_e2e_driving.environments.leaderboard.scoring import RULES, Rules
 from interp_e2e_driving.outputs.report.charts import dots, through
 from interp_e2e_driving.outputs.report.page import (
     Content,
@@ -67,7 +68,8 @@ def headline(results: Results) -> list[tuple[str, str, str]]:
     share = f"{meta['share_of_frames_with_a_vehicle']:.0%}"
     rows.append(("Frames with a vehicle", share, "in the bird's-eye window"))
     left_out = sum(meta[name].total() for name in stored.LEFT_OUT)
-    rows.append(("Scenarios", str(meta["scenarios"]), f"{left_out} left out" if left_out else ""))
+    remark = f"of {meta['scenarios']} on the routes" + f"; {left_out} left out" * bool(left_out)
+    rows.append(("Scenarios played", str(meta["played_scenarios"].total()), remark))
     return rows
 
 
@@ -82,7 +84,7 @@ def write_report(results: Results, courses: Mapping[str, Course]) -> None:
     settings = [(name, tag("code", repr(value))) for name, value in setup.identity.items()]
     sections = {
         "Scores": _scores(results, records),
-        "Infractions": _infractions(records),
+        "Infractions": _infractions(records, RULES[setup.settings.rules]),
         "Routes": _routes(results, records, courses),
         "Settings": [folded("All that the scores depend on", table((), settings))],
     }
@@ -111,9 +113,11 @@ def _scores(results: Results, records: Sequence[Record]) -> list[Element]:
     return parts
 
 
-def _infractions(records: Sequence[Record]) -> list[Element]:
+def _infractions(records: Sequence[Record], rules: Rules) -> list[Element]:
     km, counts, rows = stored.km_driven(records), stored.counts(records), []
     for name, label in _LABELS.items():
+        if not rules.judges(name):
+            continue
         rates = ["", ""]
         if km:
             low, high = intervals.of_rate(counts[name], km)

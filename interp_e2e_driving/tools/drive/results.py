@@ -58,6 +58,7 @@ LEFT_OUT = {
     "skipped_scenarios": "their kind is unknown",
     "unplaced_scenarios": "the road does not suit them",
 }
+SCENARIO_LISTS = (*LEFT_OUT, "played_scenarios", "collided_scenarios")  # of kinds, in a record
 
 Record = dict[str, Any]
 
@@ -212,7 +213,7 @@ def global_record(records: Sequence[Record]) -> Record:
             "scenarios": total["scenarios"],
             **{
                 name: Counter(kind for r in records for kind in r["meta"][name])
-                for name in LEFT_OUT
+                for name in SCENARIO_LISTS
             },
             "other_observations": sorted(
                 {name for r in records for name in r["meta"]["other_observations"]}
