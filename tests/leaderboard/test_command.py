@@ -168,3 +168,9 @@ def test_a_drive_that_the_simulator_lost_is_reported_like_any_other():
     record = benchmark._crashed(100.0)["record"] | {"index": 0, "route_id": "RouteScenario_0_rep0"}
     meta = results.global_record([record])["meta"]
     assert record["meta"]["collided_scenarios"] == [] and meta["played_scenarios"] == {}
+
+
+@pytest.mark.parametrize(("size", "more"), [(64, []), (32, ["train_eval.obs_size=32"])])
+def test_the_window_leaves_the_image_size_as_it_does_in_a_run(size, more):
+    setup = read_setup("expert", "riverside", None, 1, "1.0", ["load_town_env.obs_range=50", *more])
+    assert setup.settings.image_size == size

@@ -29,6 +29,7 @@ _DEFAULTS = {
     "continuous_steer_range": (-1.0, 1.0),
     "chase_camera": True,
 }
+_OBS_SIZE = 64  # pixels, as in a training run
 _AGENT_TIMEOUTS = {"start_timeout_s": 120.0, "step_timeout_s": 30.0}
 _SET_BY_FLAGS = ("routes", "rules", "maps", "town", "whole_routes")
 _RUNNER = "interp_e2e_driving.environments.leaderboard.runner:RouteRunner"
@@ -128,10 +129,11 @@ def read_setup(
     bindings.refuse_the_rest()
     for name in given.keys() & _SET_BY_FLAGS:
         raise UserError(f"Remove {loader}.{name}: here --routes, --maps and --rules decide that.")
-    given |= _of_the_trainer(run, given.get("obs_range", DrivingSettings.obs_range))
+    obs_range = checks.real("obs_range", given.get("obs_range", DrivingSettings.obs_range))
+    given |= _of_the_trainer(run, obs_range)
     route_sets.find_routes(routes)
-    values = _DEFAULTS | simulator.on_routes | driver.settings | {"maps": maps, "rules": rules}
-    values["routes"] = routes
+    values = _DEFAULTS | {"lidar_bin": obs_range / _OBS_SIZE} | simulator.on_routes
+    values |= driver.settings | {"routes": routes, "maps": maps, "rules": rules}
     settings = route_sets.with_absolute_paths(simulator.settings.from_mapping(values | given))
     for name in given.keys() & driver.settings.keys():
         if getattr(settings, name) != (own := getattr(simulator.settings(**values), name)):
@@ -151,12 +153,12 @@ def read_setup(
     )
 
 
-def _of_the_trainer(run: dict[str, Any], obs_range: Any) -> dict[str, Any]:
+def _of_the_trainer(run: dict[str, Any], obs_range: float) -> dict[str, Any]:
     """The task's settings that a training run binds on `train_eval`."""
     settings = {name: run[name] for name in run.keys() & {"action_repeat"}}
     if "obs_size" in run:
         size = checks.whole("train_eval.obs_size", run["obs_size"], 8, 1024)
-        settings["lidar_bin"] = checks.real("obs_range", obs_range) / size
+        settings["lidar_bin"] = obs_range / size
     return settings
 
 
