@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from interp_e2e_driving.environments.leaderboard import agent_process
 from interp_e2e_driving.environments.leaderboard.route_files import ScenarioSpec
 from interp_e2e_driving.tools.drive import benchmark, results
 from interp_e2e_driving.tools.drive.__main__ import main
 from interp_e2e_driving.tools.drive.trials import read_setup
-from tests.leaderboard import crossroads
+from tests.leaderboard import agents, crossroads
 from tests.leaderboard.crossroads import spec
 
 TROUBLED = "tests.leaderboard.agents:troubled"
@@ -108,6 +109,7 @@ GOOD = spec((10, 0), (90, 0), name="good")
         (None, {"flags": ["--gin_param=load_town_env.town='x'"]}, "Remove load_town_env.town"),
         (None, {"flags": ["--routes=random.xml"]}, "There is no route file"),
         (None, {"agent": "exprt"}, "Give expert, scripted"),
+        (None, {"agent": f"{__file__}:factory"}, "Write --agent=test_command:factory"),
         (None, {"agent": str(Path(__file__).parent)}, "holds no finished run"),
         (None, {"agent": "tests.leaderboard.agents:nobody"}, "has no nobody"),
     ],
@@ -174,3 +176,23 @@ def test_a_drive_that_the_simulator_lost_is_reported_like_any_other():
 def test_the_window_leaves_the_image_size_as_it_does_in_a_run(size, more):
     setup = read_setup("expert", "riverside", None, 1, "1.0", ["load_town_env.obs_range=50", *more])
     assert setup.settings.image_size == size
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"_checkpoint": {"records": []}}',  # the leaderboard's own
+        '{"format_version": 1, "settings": {}, "_checkpoint": {"records": [{}]}}',
+        '{"format_version": 1, "sett',
+    ],
+)
+def test_results_that_cannot_be_taken_up_are_left_alone(command, text, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "results.json").write_text(text)
+    assert command([GOOD]) == 2 and "not from drive.py" in capsys.readouterr().err
+    assert (tmp_path / "out" / "results.json").read_text() == text
+
+
+def test_an_agent_may_ask_for_no_observation(monkeypatch):
+    monkeypatch.setattr(agents.troubled, "observations", ())
+    assert agent_process._Host(None).load(TROUBLED) == ("loaded", ("speed",))

@@ -103,6 +103,7 @@ class _Host:
         names = getattr(self._factory, "observations", None)
         if names is not None:
             names = (names,) if isinstance(names, str) else tuple(names)
+            names = names or ("speed",)  # the task must make one, and this one costs nothing
         return "loaded", names
 
     def begin(self, kwargs: dict[str, Any], seed: int, space: gymnasium.Space) -> tuple[str, Any]:

@@ -57,6 +57,12 @@ def find_agent(name: str, bindings: Bindings) -> Agent:
         return Agent(name, path_of(kind), kwargs)
     if Path(name).expanduser().is_dir():
         return _trained(Path(name).expanduser().resolve(), bindings)
+    file, _, factory = name.rpartition(":")
+    if file.endswith(".py") and Path(file).is_file():
+        raise UserError(
+            f"--agent={name} names a file. Write --agent={Path(file).stem}:{factory}, and run it "
+            "from that file's folder, or put the folder on PYTHONPATH."
+        )
     if registry.is_path(name):
         return Agent(name, name, version=_source_digest(name.partition(":")[0]))
     raise UserError(

@@ -15,7 +15,7 @@ from interp_e2e_driving.environments.leaderboard.scoring import INFRACTIONS
 from interp_e2e_driving.tools.drive.trials import Setup
 from interp_e2e_driving.utils import intervals
 from interp_e2e_driving.utils.errors import RunError, UserError
-from interp_e2e_driving.utils.records import read_record, replace_file, write_record
+from interp_e2e_driving.utils.records import DamagedError, read_record, replace_file, write_record
 
 FORMAT_VERSION = 1
 RESULTS, REPORT = "results.json", "report.html"
@@ -70,7 +70,13 @@ class Results:
         self.folder, self.setup, self._identity = folder, setup, setup.identity
         self.records: dict[int, Record] = {}
         if (folder / RESULTS).exists():
-            self._take_up(read_record(folder / RESULTS, FORMAT_VERSION))
+            try:
+                self._take_up(read_record(folder / RESULTS, FORMAT_VERSION))
+            except (DamagedError, AttributeError, KeyError, TypeError):
+                raise UserError(
+                    f"{folder / RESULTS} is damaged, or not from drive.py. Restore it from a copy, "
+                    "or pass another --out."
+                ) from None
 
     @property
     def caveat(self) -> str:
@@ -128,9 +134,7 @@ class Results:
         return self.folder / "drives" / f"{number}.json"
 
     def _take_up(self, stored: Record) -> None:
-        before, trials = stored.get("settings"), self.setup.trials
-        if not isinstance(before, dict) or "_checkpoint" not in stored:
-            raise UserError(f"{self.folder / RESULTS} is not from drive.py. Pass another --out.")
+        before, trials = stored["settings"], self.setup.trials
         changed = [
             f"{name} was {before[name]!r} and is now {value!r}"
             for name, value in self._identity.items()
