@@ -30,6 +30,7 @@ ROUTES = {
     "parked": ("ParkedObstacle", {"distance": {"value": "25"}}, "ParkedObstacle"),
     "own": ("examples.mylab.scenarios:Dawdler", {"seconds": {"value": "6"}}, "HardBreakRoute"),
     "faulty": ("tests.expert.plug_ins:Faulty", {}, "HardBreakRoute"),
+    "choosy": ("tests.expert.plug_ins:Choosy", {"fits": {"value": "False"}}, "HardBreakRoute"),
     "unknown": ("Meteor", {}, "HardBreakRoute"),
     "no_room": ("HighwayCutIn", {}, "VehicleTurningRoute"),
 }

@@ -57,6 +57,11 @@ def test_a_plug_in_that_raises_is_named_with_its_line(drive):
         drive("faulty")
 
 
+def test_a_plug_in_may_take_a_flag_and_give_up_before_it_has_a_generator(drive):
+    env, _ = drive("choosy", lambda env: env.drive.progress > 45)
+    assert env.drive.unplaced_scenarios == ["tests.expert.plug_ins:Choosy"]
+
+
 def test_scenarios_that_cannot_be_played_are_counted(drive, caplog):
     assert drive("unknown", lambda env: True)[0].drive.skipped_scenarios == ["Meteor"]
     assert "'Meteor' are skipped" in caplog.text
@@ -69,6 +74,7 @@ def test_scenarios_that_cannot_be_played_are_counted(drive, caplog):
     [
         ('distance value="25"', 'distance value="far"', "Route pull_out: .* needs a number"),
         ('distance value="25"', 'direction value="up"', "Route pull_out: .* left or right"),
+        ('fits value="False"', 'fits value="no"', "Route choosy: .* true or false"),
         (":Dawdler", ":Nobody", "Route own: .*Nobody"),
     ],
 )

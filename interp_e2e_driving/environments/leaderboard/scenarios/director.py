@@ -74,7 +74,7 @@ class Director:
         drive = self._drive
         while self._coming and _start(self._coming[0]) <= drive.progress:
             each = self._coming.pop(0)
-            each.script, each.started_at = each.scenario.play(each.stage), drive.time
+            each.script, each.started_at = _script(each), drive.time
             self.playing.append(each)
             self.played.append(each)
         if not self.playing:
@@ -128,6 +128,11 @@ class Director:
     def _leave_out(self, spec: ScenarioSpec, reason: str) -> None:
         _LOG.info("Route %s leaves out %s: %s.", self._drive.spec.id, spec.name, reason)
         self._drive.unplaced_scenarios.append(spec.kind)
+
+
+def _script(each: Performance) -> Script:
+    """Puts off the call, so that a `play` that only returns a generator fails like any other."""
+    yield from each.scenario.play(each.stage)
 
 
 def _stagger(performances: list[Performance]) -> None:

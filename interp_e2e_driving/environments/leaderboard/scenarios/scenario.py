@@ -25,8 +25,8 @@ class NoRoomError(Exception):
 
 @dataclasses.dataclass(frozen=True)
 class Scenario(abc.ABC):
-    """A subclass is a frozen dataclass. The route file may set its fields: a number or a text as
-    `<distance value="12"/>`, and a pair of numbers as `<gaps from="25" to="50"/>`."""
+    """A subclass is a frozen dataclass. The route file may set its fields: a number, a text or a
+    bool as `<distance value="12"/>`, and a pair of numbers as `<gaps from="25" to="50"/>`."""
 
     early_m: ClassVar[float] = 0.0  # before the trigger at which `play` starts, to set the scene
     ends_on_contact: ClassVar[bool] = True  # soon after the ego touches one of its actors
@@ -74,6 +74,10 @@ def _value(name: str, kind: Any, attributes: Mapping[str, str]) -> Any:
     text, choices = attributes.get("value", "").strip(), typing.get_args(kind)
     if typing.get_origin(kind) is tuple:
         return tuple(_number(name, end, attributes) for end in ("from", "to"))
+    if kind is bool:
+        if text.lower() not in ("true", "false"):
+            raise UserError(f"<{name}> has the value {text!r}. Make it true or false.")
+        return text.lower() == "true"
     if kind in (int, float):
         return kind(_number(name, "value", attributes))
     if typing.get_origin(kind) is Literal and text not in choices:
