@@ -1,5 +1,6 @@
 """`drive.py`, in a world that costs nothing."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from interp_e2e_driving.environments.leaderboard import agent_process
 from interp_e2e_driving.environments.leaderboard.route_files import ScenarioSpec
 from interp_e2e_driving.tools.drive import benchmark, results
 from interp_e2e_driving.tools.drive.__main__ import main
+from interp_e2e_driving.tools.drive.report import Course
 from interp_e2e_driving.tools.drive.trials import read_setup
 from tests.leaderboard import agents, crossroads
 from tests.leaderboard.crossroads import spec
@@ -196,3 +198,11 @@ def test_results_that_cannot_be_taken_up_are_left_alone(command, text, tmp_path,
 def test_an_agent_may_ask_for_no_observation(monkeypatch):
     monkeypatch.setattr(agents.troubled, "observations", ())
     assert agent_process._Host(None).load(TROUBLED) == ("loaded", ("speed",))
+
+
+@pytest.mark.parametrize("lines", [crossroads.NETWORK.stop_lines, ()])
+def test_a_map_that_has_lost_its_signals_gets_a_warning(lines, caplog):
+    turn = ScenarioSpec("SignalizedJunctionLeftTurn", "turn", (85.0, 0.0, 0.0))
+    course = Course(dataclasses.replace(crossroads.NETWORK, stop_lines=lines), None)
+    benchmark._warn_of_missing_signals([spec((0, 0), (90, 0), scenarios=(turn,))], {"r": course})
+    assert ("cross has no traffic lights" in caplog.text) == (not lines)

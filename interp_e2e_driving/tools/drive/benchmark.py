@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from interp_e2e_driving.collection import Pool, open_pool
 from interp_e2e_driving.collection.messages import reset_request, step_request
 from interp_e2e_driving.environments.factory import make_env
+from interp_e2e_driving.environments.leaderboard.route_files import RouteSpec
 from interp_e2e_driving.environments.leaderboard.scoring import INFRACTIONS
 from interp_e2e_driving.replay import OBSERVATION
 from interp_e2e_driving.tools.drive import results as stored
@@ -23,6 +24,7 @@ from interp_e2e_driving.utils.errors import RunError, UserError
 
 _LOG = logging.getLogger(__name__)
 _TRIES = 2  # of a trial in which the simulator crashes
+_AT_SIGNALS = ("Signalized", "OppositeVehicleRunningRedLight")  # how such scenarios' kinds begin
 
 
 def run(
@@ -71,7 +73,25 @@ def _plan_all(setup: Setup) -> dict[str, Course]:
         for spec in sorted(task.routes.values(), key=lambda spec: spec.town):
             town, route = task.planned(spec.id)
             courses[spec.id] = Course(town.world.network, route)
+        if setup.settings.scenarios:
+            _warn_of_missing_signals(task.routes.values(), courses)
     return courses
+
+
+def _warn_of_missing_signals(specs: Iterable[RouteSpec], courses: Mapping[str, Course]) -> None:
+    """Some published copies of CARLA's maps have lost theirs."""
+    towns = {
+        spec.town
+        for spec in specs
+        if any(each.kind.startswith(_AT_SIGNALS) for each in spec.scenarios)
+        and all(line.signal is None for line in courses[spec.id].network.stop_lines)
+    }
+    for town in sorted(towns):
+        _LOG.warning(
+            "The map of %s has no traffic lights, though its routes' scenarios expect them, so no "
+            "red light can be run there. Give --maps a copy that has its signals.",
+            town,
+        )
 
 
 class _Schedule:
