@@ -1,16 +1,19 @@
 """`drive.py`, in a world that costs nothing."""
 
+import dataclasses
 import json
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from interp_e2e_driving.environments.leaderboard import agent_process
 from interp_e2e_driving.environments.leaderboard.route_files import ScenarioSpec
-from interp_e2e_driving.tools.drive import results
+from interp_e2e_driving.tools.drive import benchmark, results
 from interp_e2e_driving.tools.drive.__main__ import main
+from interp_e2e_driving.tools.drive.report import Course
 from interp_e2e_driving.tools.drive.trials import read_setup
-from tests.leaderboard import crossroads
+from tests.leaderboard import agents, crossroads
 from tests.leaderboard.crossroads import spec
 
 TROUBLED = "tests.leaderboard.agents:troubled"
@@ -64,6 +67,8 @@ def test_an_agent_that_goes_wrong_fails_that_route_alone(command, tmp_path, caps
         assert first < 95 and frames.convert("L").getpixel((0, 0)) > 108
     page = (tmp_path / "out" / "report.html").read_text()
     assert "not from CARLA" in page and "<b>lost" not in page and "<i>" not in page
+    assert "Scenarios played<b>0</b>of 1 on the routes; 1 left out" in page
+    assert "Out of time" in page and "Slower than the traffic" not in page  # 1.0 does not judge it
     assert (page.count("<svg"), page.count("data:image/webp")) == (6, 1)
     assert "<b>lost</b>" in (tmp_path / "out" / "logs" / "agent0.log").read_text()
 
@@ -106,6 +111,7 @@ GOOD = spec((10, 0), (90, 0), name="good")
         (None, {"flags": ["--gin_param=load_town_env.town='x'"]}, "Remove load_town_env.town"),
         (None, {"flags": ["--routes=random.xml"]}, "There is no route file"),
         (None, {"agent": "exprt"}, "Give expert, scripted"),
+        (None, {"agent": f"{__file__}:factory"}, "Write --agent=test_command:factory"),
         (None, {"agent": str(Path(__file__).parent)}, "holds no finished run"),
         (None, {"agent": "tests.leaderboard.agents:nobody"}, "has no nobody"),
     ],
@@ -160,3 +166,43 @@ def test_an_agents_source_is_told_apart_without_being_run(tmp_path, monkeypatch)
         (tmp_path / "quitter" / "agent.py").write_text(source)
         versions.add(read_setup("quitter.agent:a", "riverside", None, 1, "1.0", []).agent.version)
     assert len(versions) == 2
+
+
+def test_a_drive_that_the_simulator_lost_is_reported_like_any_other():
+    record = benchmark._crashed(100.0)["record"] | {"index": 0, "route_id": "RouteScenario_0_rep0"}
+    meta = results.global_record([record])["meta"]
+    assert record["meta"]["collided_scenarios"] == [] and meta["played_scenarios"] == {}
+
+
+@pytest.mark.parametrize(("size", "more"), [(64, []), (32, ["train_eval.obs_size=32"])])
+def test_the_window_leaves_the_image_size_as_it_does_in_a_run(size, more):
+    setup = read_setup("expert", "riverside", None, 1, "1.0", ["load_town_env.obs_range=50", *more])
+    assert setup.settings.image_size == size
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"_checkpoint": {"records": []}}',  # the leaderboard's own
+        '{"format_version": 1, "settings": {}, "_checkpoint": {"records": [{}]}}',
+        '{"format_version": 1, "sett',
+    ],
+)
+def test_results_that_cannot_be_taken_up_are_left_alone(command, text, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "results.json").write_text(text)
+    assert command([GOOD]) == 2 and "not from drive.py" in capsys.readouterr().err
+    assert (tmp_path / "out" / "results.json").read_text() == text
+
+
+def test_an_agent_may_ask_for_no_observation(monkeypatch):
+    monkeypatch.setattr(agents.troubled, "observations", ())
+    assert agent_process._Host(None).load(TROUBLED) == ("loaded", ("speed",))
+
+
+@pytest.mark.parametrize("lines", [crossroads.NETWORK.stop_lines, ()])
+def test_a_map_that_has_lost_its_signals_gets_a_warning(lines, caplog):
+    turn = ScenarioSpec("SignalizedJunctionLeftTurn", "turn", (85.0, 0.0, 0.0))
+    course = Course(dataclasses.replace(crossroads.NETWORK, stop_lines=lines), None)
+    benchmark._warn_of_missing_signals([spec((0, 0), (90, 0), scenarios=(turn,))], {"r": course})
+    assert ("cross has no traffic lights" in caplog.text) == (not lines)
