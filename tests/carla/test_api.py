@@ -25,8 +25,10 @@ def stub_classes():
 
 
 def stub_parameters(class_name, method):
-    """The parameter names of each of the method's overloads."""
-    functions = (n for n in stub_classes()[class_name].body if isinstance(n, ast.FunctionDef))
+    """The parameter names of each of the method's overloads, inherited ones included."""
+    kinds = [kind.__name__ for kind in getattr(carla, class_name, object).__mro__]
+    bodies = (stub_classes()[name].body for name in {class_name, *kinds} & stub_classes().keys())
+    functions = (n for body in bodies for n in body if isinstance(n, ast.FunctionDef))
     return [[argument.arg for argument in f.args.args] for f in functions if f.name == method]
 
 

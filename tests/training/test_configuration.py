@@ -25,7 +25,7 @@ def test_every_bundled_file_loads_and_only_agents_that_learn_from_rewards_see_th
     name, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    follows = "/" in name or name == "single_frame.gin"
+    follows = "/" in name or name in ("single_frame.gin", "lifelike.gin")
     gin_files.load(["smoke.gin", name] if follows else [name])
     builder = BUILDERS[settings().experiment.agent_name]()
     what = settings().experiment
