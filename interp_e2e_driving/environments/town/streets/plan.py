@@ -141,9 +141,10 @@ def _ground_of(party: list[PasserBy]) -> shapely.Geometry:
     """What people sweep on their tracks, and as they turn round at the ends."""
     lines = shapely.linestrings(np.array([one.track for one in party])[..., None].view(float))
     turning = max(math.hypot(one.half_length, one.half_width) for one in party)
+    turning /= math.cos(math.pi / 8)  # so that an octagon holds the whole circle
     if not party[0].cycles:
         return shapely.buffer(shapely.multilinestrings(lines), turning, quad_segs=2)
-    ends = lines[0].boundary.buffer(turning, quad_segs=3)
+    ends = lines[0].boundary.buffer(turning, quad_segs=2)
     return lines[0].buffer(party[0].half_width + 0.1, quad_segs=1) | ends
 
 
