@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import os
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from interp_e2e_driving.environments.driving.rig import FROM_Y_LEFT
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.recordings import Log, add_log_flags, log_choices
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.pinning import one_core
 from perception_driving.inference import Perceiver
 from perception_driving.networks.catalogue import load_model
 
@@ -31,8 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> dict[str, Any]:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with one_core() as pinned:
+        return _timed(args) | {"pinned_to_one_core": pinned}
+
+
+def _timed(args: argparse.Namespace) -> dict[str, Any]:
     tf.config.set_visible_devices([], "GPU")
     spec, model = load_model(args.run_dir)
     perceiver, driver = Perceiver(spec, model), ScriptedDriver()

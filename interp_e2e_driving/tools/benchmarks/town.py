@@ -4,11 +4,8 @@ With --streets: of the lifelike streets, with the window and the observations of
 """
 
 import argparse
-import contextlib
-import os
 import statistics
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import psutil
@@ -19,6 +16,7 @@ from interp_e2e_driving.environments.driving.lidar_patterns import PATTERNS
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.town.env import make
+from interp_e2e_driving.utils.pinning import one_core
 
 _STREETS = {
     "streets": True,
@@ -53,7 +51,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     view: dict[str, Any] = _STREETS | {"lidars": [args.streets]}
     if not args.streets:
         view = {"lidar_bin": DrivingSettings.obs_range / max(args.size, 1), "pixor_size": args.size}
-    with _one_core() as pinned:
+    with one_core() as pinned:
         started = time.perf_counter()
         with make(
             town=args.town,
@@ -69,7 +67,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             start_up_s = time.perf_counter() - started
             figures = _drive(env, max(args.episodes, 1))
             name = env.world.network.name
-    return {"town": name, "pinned_to_one_core": pinned, "start_up_s": start_up_s, **figures}
+    return {"town": name, "pinned_toone_core": pinned, "start_up_s": start_up_s, **figures}
 
 
 def _drive(env: DrivingEnv, episodes: int) -> dict[str, float]:
@@ -106,17 +104,3 @@ def _drive(env: DrivingEnv, episodes: int) -> dict[str, float]:
         "reset_max_s": max(resets),
         "memory_mb": sum(each.memory_info().rss for each in (own, *children)) / 1e6,
     }
-
-
-@contextlib.contextmanager
-def _one_core() -> Iterator[bool]:
-    """Pins this thread, and so the processes that it starts, where the system allows it."""
-    if not hasattr(os, "sched_setaffinity"):
-        yield False
-        return
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(cores)})
-    try:
-        yield True
-    finally:
-        os.sched_setaffinity(0, cores)
