@@ -77,6 +77,7 @@ class DrivingSettings:
     rules: str = "1.0"  # or "2.1": the leaderboard's version, by which a route is scored
     scenarios: bool = True  # whether a route's scenarios are staged
     whole_routes: bool = True  # False starts anywhere on a route, and ends at max_time_episode
+    junction_scenario_rate: float = 0.0  # of a random route's junctions, that get one for sure
     chase_camera: bool = False  # follows the ego for the clips of drive.py; no agent sees it
     expert_brakes_for_scenarios: bool = True  # False hides their actors from it, to test their bite
     street_parking: float = 1.0  # times the streets' usual share of parking places that are taken
@@ -199,6 +200,7 @@ class DrivingSettings:
         self._check("scenarios", checks.flag)
         self._check("expert_brakes_for_scenarios", checks.flag)
         self._check("whole_routes", checks.flag)
+        self._check("junction_scenario_rate", checks.real, 0.0, 1.0)
         self._check("chase_camera", checks.flag)
         for name in ("maps", "only_routes"):
             if getattr(self, name) is not None:

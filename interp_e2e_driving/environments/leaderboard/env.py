@@ -208,7 +208,8 @@ class RouteEnv(gymnasium.Env):
     ) -> tuple[OpenTown, RouteSpec, DenseRoute]:
         if route_id is None and not self.routes:
             town = self._towns.named(self.settings.town)
-            return town, *draw_route(town.index, rng, route_sets.RANDOM)
+            rate = self.settings.junction_scenario_rate
+            return town, *draw_route(town.index, rng, route_sets.RANDOM, junction_rate=rate)
         name = str(rng.choice(list(self.routes)) if route_id is None else route_id)
         town, route = self.planned(name)
         return town, self.routes[name], route

@@ -19,6 +19,7 @@ _CHANGE_M = 16
 _SCENARIO_GAP_M = (90, 170)
 _CLEAR_ROAD_M = 50  # after the trigger of a scenario that needs a plain road
 _BEFORE_JUNCTION_M = 15
+_RUNNER_SHARE = 0.25  # of the added turns at signals; the others are through a flow
 _ON_ANY_ROAD = ("DynamicObjectCrossing", "DynamicObjectCrossing", "ControlLoss", "HardBreakRoute")
 _AT_SIGNALS = {
     planning.LEFT: "SignalizedJunctionLeftTurn",
@@ -28,9 +29,16 @@ _AT_SIGNALS = {
 
 
 def draw_route(
-    index: LaneIndex, rng: np.random.Generator, name: str, length_m: float = 1000.0
+    index: LaneIndex,
+    rng: np.random.Generator,
+    name: str,
+    length_m: float = 1000.0,
+    junction_rate: float = 0.0,
 ) -> tuple[RouteSpec, DenseRoute]:
-    """A route of about `length_m`, or a long one on a map that has no circuit."""
+    """A route of about `length_m`, or a long one on a map that has no circuit.
+
+    `junction_rate` is the share of its junctions that get a scenario besides the usual ones.
+    """
     endless = index.graph.endless_lanes()
     best: list[int] = []
     for _ in range(_TRIES):
@@ -44,7 +52,13 @@ def draw_route(
         )
     route = planning.route_along(index, best)
     points = route.poses[route.targets(50)]
-    scenarios = _scenarios(index, route, rng)
+    kinds = _scenarios(index, route, rng)
+    if junction_rate:
+        kinds = _with_junctions(kinds, index, route, rng, junction_rate)
+    scenarios = tuple(
+        ScenarioSpec(kinds[at], f"{kinds[at]}_{number}", tuple(route.poses[at].tolist()))
+        for number, at in enumerate(sorted(kinds), 1)
+    )
     return RouteSpec(
         name, index.graph.network.name, points, ((0.0, _weather(rng)),), scenarios
     ), route
@@ -80,22 +94,46 @@ def _walk(
         row = index.rows[int(rng.choice([n for n in options if n not in seen] or options))].start
 
 
-def _scenarios(
-    index: LaneIndex, route: DenseRoute, rng: np.random.Generator
-) -> tuple[ScenarioSpec, ...]:
-    """One about every 130 m, of a kind that suits the road there."""
-    found: list[ScenarioSpec] = []
+def _scenarios(index: LaneIndex, route: DenseRoute, rng: np.random.Generator) -> dict[int, str]:
+    """Kinds by their triggers: one about every 130 m, that suits the road there."""
+    found = {}
     at = int(rng.integers(*_SCENARIO_GAP_M)) // 2
     while at < route.length - _CLEAR_ROAD_M:
         trigger, kind = _scenario_near(index, route, at, rng)
-        x, y, yaw = route.poses[trigger].tolist()
-        # A trigger is found by its place, which a route may pass twice.
-        if kind and route.locate(x, y, yaw) == trigger:
-            found.append(ScenarioSpec(kind, f"{kind}_{len(found) + 1}", (x, y, yaw)))
+        if kind and _is_first_pass(route, trigger):
+            found[trigger] = kind
             at = trigger + int(rng.integers(*_SCENARIO_GAP_M))
         else:
             at += _BEFORE_JUNCTION_M
-    return tuple(found)
+    return found
+
+
+def _with_junctions(
+    usual: dict[int, str],
+    index: LaneIndex,
+    route: DenseRoute,
+    rng: np.random.Generator,
+    rate: float,
+) -> dict[int, str]:
+    """The usual ones give way where they are too near."""
+    added: dict[int, str] = {}
+    plain = route.commands[:-_CLEAR_ROAD_M] == planning.FOLLOW_LANE
+    for last_plain in np.flatnonzero(plain[:-1] & ~plain[1:]).tolist():
+        trigger, kind = _scenario_near(index, route, last_plain, rng)
+        if kind in _AT_SIGNALS.values() and rng.random() < _RUNNER_SHARE:
+            kind = _AT_SIGNALS[planning.STRAIGHT]
+        if kind and rng.random() < rate and _is_first_pass(route, trigger):
+            added |= {trigger: kind} if _is_clear(trigger, added) else {}
+    return {at: kind for at, kind in usual.items() if _is_clear(at, added)} | added
+
+
+def _is_clear(trigger: int, others: dict[int, str]) -> bool:
+    return all(abs(trigger - other) >= _CLEAR_ROAD_M for other in others)
+
+
+def _is_first_pass(route: DenseRoute, trigger: int) -> bool:
+    """A trigger is found by its place, which a route may pass twice."""
+    return route.locate(*route.poses[trigger].tolist()) == trigger
 
 
 def _scenario_near(

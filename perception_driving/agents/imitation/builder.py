@@ -51,7 +51,7 @@ class ImitationBuilder(Builder):
     optimizer: str = "muon"  # or "adam"
     windows_per_stretch: Annotated[int, Within(1, 256)] = 8  # that the model is shown in a row
     # Each stretch is the most eventful among this many, since many only show a wait or a cruise.
-    eventful_of: Annotated[int, Within(1, 16)] = 2
+    eventful_of: Annotated[int, Within(1, 16)] = 3
     # The share of the turns at the wheel that are the expert's falls from 1 to this.
     final_expert_share: Share = 0.15
     handover_share: Annotated[float, Within(0, 1, above=True)] = 0.35  # of the run, for that fall
