@@ -51,6 +51,14 @@ def test_a_doubtful_agent_stands_until_it_is_impatient():
     assert pedal(1.5, {0: 0.99, 8: 0.01}) < 0 < pedal(0.0, {0: 0.3, 8: 0.7})
 
 
+def test_a_cautious_agent_brakes_on_a_suspicion():
+    def pedal(caution):
+        doubt = belief({0: 0.4, 8: 0.6})
+        return float(controller.acceleration(doubt, column(7), column(0), caution)[0, 0])
+
+    assert pedal(0.75) < -8 and pedal(0.5) > 0
+
+
 def test_impatience_grows_slowly_at_a_red_light_and_wears_off_under_way():
     def after(signal, speed):
         plan = Plan(None, None, 20 * tf.one_hot([signal], 5), None)

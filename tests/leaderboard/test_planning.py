@@ -8,6 +8,7 @@ from interp_e2e_driving.environments.leaderboard import planning
 from interp_e2e_driving.environments.leaderboard.lane_index import LaneIndex
 from interp_e2e_driving.environments.leaderboard.planning import FOLLOW_LANE, plan
 from interp_e2e_driving.environments.leaderboard.random_routes import draw_route
+from interp_e2e_driving.environments.town.maps import load_map
 from interp_e2e_driving.utils.errors import UserError
 from tests.driving import toy_world
 from tests.leaderboard.crossroads import NETWORK, spec
@@ -88,3 +89,14 @@ def test_a_drawn_route_is_planned_again_from_its_points(network):
         assert route.length > 200
         assert plan(index, drawn).length == pytest.approx(route.length, abs=2)
         assert all(route.locate(*each.trigger) is not None for each in drawn.scenarios)
+
+
+def test_more_junctions_can_be_given_a_scenario():
+    index = LaneIndex(LaneGraph(load_map("riverside").network))
+
+    def at_junctions(rate):
+        drawn = [draw_route(index, np.random.default_rng(s), "r", 900.0, rate)[0] for s in range(3)]
+        kinds = [each.kind for spec in drawn for each in spec.scenarios]
+        return sum("Turn" in kind or "RedLight" in kind for kind in kinds)
+
+    assert at_junctions(1.0) > 1.5 * at_junctions(0.0) > 0

@@ -55,6 +55,8 @@ class ImitationBuilder(Builder):
     # The share of the turns at the wheel that are the expert's falls from 1 to this.
     final_expert_share: Share = 0.15
     handover_share: Annotated[float, Within(0, 1, above=True)] = 0.35  # of the run, for that fall
+    # How sure the agent must be that a speed is not too high. At 0.5 it drives at the median.
+    caution: Annotated[float, Within(0.05, 0.95)] = 0.5
     # Seconds of standing, over which the belief that the agent needs to start falls e-fold.
     patience_s: Annotated[float, Within(0, above=True)] = 20.0
 
@@ -104,7 +106,7 @@ class ImitationBuilder(Builder):
             (self.eventful_of, eventfulness),
         )
         seen = ts.time_step_spec({name: specs[name] for name in (*sensors, *keys.GUIDANCE)})
-        policy = PilotPolicy(seen, context.action_spec, model, pilot, self.patience_s)
+        policy = PilotPolicy(seen, context.action_spec, model, pilot, self.patience_s, self.caution)
         return ImitationJob(context, trainer, policy, expert_policy(task), self)
 
     def expert_share(self, step: int, progress: float) -> float:

@@ -27,15 +27,17 @@ def steering(path: tf.Tensor, speed: tf.Tensor) -> tf.Tensor:
     return -tf.atan(curvature * rules.WHEELBASE_M) / rules.FULL_LOCK_RAD
 
 
-def acceleration(logits: tf.Tensor, speed: tf.Tensor, impatience: tf.Tensor) -> tf.Tensor:
-    """(N, 1) m/s² towards the median target speed.
+def acceleration(
+    logits: tf.Tensor, speed: tf.Tensor, impatience: tf.Tensor, caution: float = 0.5
+) -> tf.Tensor:
+    """(N, 1) m/s² towards a speed that the target reaches with a belief of `caution`.
 
     Most frames at rest are followed by another, so an imitator may never be sure enough to start.
     With `impatience`, from 0 up, an ever smaller belief in going is enough.
     """
     shares = tf.nn.softmax(logits)
-    bold = speeds.quantile(shares, 1 - tf.exp(-impatience) / 2)
-    target = tf.maximum(speeds.quantile(shares, 0.5), tf.minimum(bold, _BOLDEST_MPS))
+    bold = speeds.quantile(shares, 1 - caution * tf.exp(-impatience))
+    target = tf.maximum(speeds.quantile(shares, 1 - caution), tf.minimum(bold, _BOLDEST_MPS))
     stopping = tf.minimum(-speed / speeds.RESPONSE_S, _HOLDING_MPS2)
     return tf.where(target < _SLOWEST_MPS, stopping, (target - speed) / speeds.RESPONSE_S)
 

@@ -23,8 +23,10 @@ class PilotPolicy(tf_policy.TFPolicy):
         model: GridModel,
         pilot: Pilot,
         patience_s: float,
+        caution: float,
     ) -> None:
-        self._model, self._pilot, self._patience_s = model, pilot, patience_s
+        self._model, self._pilot = model, pilot
+        self._patience_s, self._caution = patience_s, caution
         start = self._get_initial_state(1)
         state_spec = tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape[1:], x.dtype), start)
         super().__init__(time_step_spec, action_spec, state_spec)
@@ -45,7 +47,9 @@ class PilotPolicy(tf_policy.TFPolicy):
         plan = self._pilot.plan(model, state, seen)
         before = where_rows(first, 0.0, policy_state["waited"])
         waited = controller.waited(before, plan, speed, model.view.step_seconds)
-        pedals = controller.acceleration(plan.speed, speed, waited / self._patience_s)
+        pedals = controller.acceleration(
+            plan.speed, speed, waited / self._patience_s, self._caution
+        )
         action = tf.concat([pedals, controller.steering(plan.path, speed)], -1)
         action = tf.clip_by_value(action, self.action_spec.minimum, self.action_spec.maximum)
         kept = {"model": state, "action": action, "waited": waited}
