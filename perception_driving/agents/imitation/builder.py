@@ -56,9 +56,9 @@ class ImitationBuilder(Builder):
     final_expert_share: Share = 0.15
     handover_share: Annotated[float, Within(0, 1, above=True)] = 0.35  # of the run, for that fall
     # How sure the agent must be that a speed is not too high. At 0.5 it drives at the median.
-    caution: Annotated[float, Within(0.05, 0.95)] = 0.5
+    caution: Annotated[float, Within(0.05, 0.95)] = 0.75
     # Seconds of standing, over which the belief that the agent needs to start falls e-fold.
-    patience_s: Annotated[float, Within(0, above=True)] = 20.0
+    patience_s: Annotated[float, Within(0, above=True)] = 60.0
 
     collect_steps_per_iteration: ClassVar[int] = 8
     ignores: ClassVar[Sequence[str]] = (
@@ -163,7 +163,7 @@ def eventfulness(windows: Trajectory) -> np.ndarray:
     differs = np.abs(wish - windows.action[..., 0]) > _SURPRISE_MPS2
     velocities = seen[keys.VEHICLES][..., keys.VEHICLE_VELOCITY]
     fast = (np.linalg.norm(velocities, axis=-1) > _FAST_MPS).any(-1)
-    return (under_way * (1 + (np.abs(wish) > 1) + differs * 2) + fast).sum(1)
+    return (under_way * (1 + (np.abs(wish) > 1) + differs * 2) + 3 * fast).sum(1)
 
 
 def _model_choice(settings: RunSettings) -> ModelChoice:
