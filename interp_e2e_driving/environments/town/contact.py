@@ -34,7 +34,8 @@ def after_impact(before: Bicycle, ego: Bicycle, snapshot: Snapshot) -> Bicycle:
     if Collision("layout") in snapshot.collisions:
         return dataclasses.replace(before, speed=0.0)
     vehicles, heading = snapshot.vehicles, np.array([math.cos(ego.yaw), math.sin(ego.yaw)])
-    hit = np.isin(vehicles.ids, [x.actor for x in snapshot.collisions if x.kind == "vehicle"])
+    struck = np.array([x.actor for x in snapshot.collisions if x.kind == "vehicle"])
+    hit = np.isin(vehicles.ids, struck)
     ahead = hit & ((vehicles.boxes[:, :2] - (ego.x, ego.y)) @ heading > 0)
     receding = np.maximum(vehicles.velocities[ahead] @ heading, 0).min(initial=math.inf)
     return dataclasses.replace(ego, speed=min(ego.speed, float(receding) + _SHOVING_MPS))

@@ -29,6 +29,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     channels, figures = [*ExpertDriver.observations, "state"], {}
     for town in args.towns:
         with make(town=town, number_of_vehicles=0, obs_channels=channels) as env:
+            assert isinstance(env, DrivingEnv)
             episodes = {seed: _episode(env, seed) for seed in seeds}
         faults = {seed: fault for seed, (fault, _) in episodes.items() if fault}
         figures[town] = {
