@@ -44,6 +44,15 @@ def test_a_slippery_patch_moves_the_ego_and_the_expert_recovers(drive):
     assert env.referee.completed and env.drive.infractions == []
 
 
+def test_a_leader_does_not_wait_for_good_for_an_ego_that_stands(drive):
+    def stand(observation, action_space):
+        return np.array([-3, 0], np.float32)
+
+    _, snapshots = drive("brake", lambda env: env.drive.time > 55, driver=stand)
+    assert nearest_actor(snapshots[:10]) < 50
+    assert nearest_actor(snapshots[-1:]) == math.inf
+
+
 def test_a_plug_in_plays_with_its_parameter(drive):
     env, snapshots = drive("own")
     there = [each for each in snapshots if len(each.walkers.ids)]

@@ -25,6 +25,7 @@ _JOLT_MEAN, _JOLT_DEVIATION = (0.03, 0.055), (0.01, 0.015)  # throttle, steer
 _ACCELERATION_MPS2, _HARD_BRAKING_MPS2 = 3.0, 8.0
 _STANDS_S = 10.0
 _LEADS_M = 20.0  # that a leader drives before it brakes
+_STILL_MPS, _STALEMATE_S = 0.1, 30.0  # a leader waits this long for an ego that stands
 _DRIVES_OFF_M = 40.0
 _DRIVING_OFF_MPS = 13.0
 _PULL_OUT_M = 9.0
@@ -62,7 +63,12 @@ class HardBrake(Scenario):
         drive = stage.drive
         along = start = max(stage.trigger - 5, drive.progress + 20)
         leader = stage.add("vehicle", stage.route.pose(along))
+        moved_at = drive.time
         while drive.progress < stage.trigger or along < start + _LEADS_M:
+            if max(drive.speed, leader.speed) > _STILL_MPS:
+                moved_at = drive.time
+            elif drive.time - moved_at > _STALEMATE_S:
+                break  # the ego may be waiting for it to leave room beyond a junction
             too_far = along - drive.progress - (8 + drive.speed)
             wanted = max(drive.settings.desired_speed - 0.4 * too_far, 0.0)
             along = _drive_on(stage, leader, along, wanted)
