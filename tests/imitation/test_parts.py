@@ -45,7 +45,8 @@ def test_a_saturated_pedal_only_bounds_the_target_speed(speed, wish, right, wron
 
 def test_a_doubtful_agent_stands_until_it_is_impatient():
     def pedal(impatience, shares):
-        return float(controller.acceleration(belief(shares), column(0), column(impatience))[0, 0])
+        pedals = controller.acceleration(belief(shares), column(0), column(impatience), 0.5)
+        return float(pedals[0, 0])
 
     assert pedal(0.0, {0: 0.8, 8: 0.2}) < 0 < pedal(1.5, {0: 0.8, 8: 0.2})
     assert pedal(1.5, {0: 0.99, 8: 0.01}) < 0 < pedal(0.0, {0: 0.3, 8: 0.7})

@@ -122,8 +122,9 @@ def _with_junctions(
         trigger, kind = _scenario_near(index, route, last_plain, rng)
         if kind in _AT_SIGNALS.values() and rng.random() < _RUNNER_SHARE:
             kind = _AT_SIGNALS[planning.STRAIGHT]
-        if kind and rng.random() < rate and _is_first_pass(route, trigger):
-            added |= {trigger: kind} if _is_clear(trigger, added) else {}
+        fits = _is_first_pass(route, trigger) and _is_clear(trigger, added)
+        if kind and rng.random() < rate and fits:
+            added[trigger] = kind
     return {at: kind for at, kind in usual.items() if _is_clear(at, added)} | added
 
 

@@ -28,7 +28,7 @@ def steering(path: tf.Tensor, speed: tf.Tensor) -> tf.Tensor:
 
 
 def acceleration(
-    logits: tf.Tensor, speed: tf.Tensor, impatience: tf.Tensor, caution: float = 0.5
+    logits: tf.Tensor, speed: tf.Tensor, impatience: tf.Tensor, caution: float
 ) -> tf.Tensor:
     """(N, 1) m/s² towards a speed that the target reaches with a belief of `caution`.
 
