@@ -32,7 +32,8 @@ setup(
     },
     install_requires=requirements("base"),
     extras_require={
-        name: requirements(name) for name in ("carla", "cuda", "dev", "logs", "onnx", "wandb")
+        name: requirements(name)
+        for name in ("carla", "control", "cuda", "dev", "logs", "onnx", "wandb")
     },
     entry_points={
         "interp_e2e_driving.plugins": ["perception = perception_driving.plugin"],

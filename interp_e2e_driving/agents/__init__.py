@@ -2,6 +2,7 @@
 
 from interp_e2e_driving.agents.ddpg import DdpgBuilder, Td3Builder
 from interp_e2e_driving.agents.dqn import DqnBuilder
+from interp_e2e_driving.agents.imagination.builder import ImaginationBuilder
 from interp_e2e_driving.agents.inputs import input_specs
 from interp_e2e_driving.agents.job import AGENTS, Builder, Context, Evaluation, Job, make_builder
 from interp_e2e_driving.agents.latent_sac.builder import READOUTS, LatentSacBuilder
@@ -25,6 +26,7 @@ __all__ = [
     "DdpgBuilder",
     "DqnBuilder",
     "Evaluation",
+    "ImaginationBuilder",
     "Job",
     "LatentSacBuilder",
     "OffPolicyBuilder",

@@ -40,6 +40,19 @@ def _numbered(parts: list[tf.Tensor]) -> Tensors:
     return {str(i): part for i, part in enumerate(parts)}
 
 
+def _compiled(act: Callable[..., Tensors]) -> Callable[..., Tensors]:
+    program = tf.function(act, autograph=False, jit_compile=True)
+
+    def padded(**inputs: tf.Tensor) -> Tensors:
+        """The results may have more rows than the inputs."""
+        rows = inputs["first"].shape[0]
+        if (size := 1 << (rows - 1).bit_length()) > rows:
+            inputs = {name: tf.gather(x, np.arange(size) % rows) for name, x in inputs.items()}
+        return program(**inputs)
+
+    return padded
+
+
 class PolicyActor:
     """Keeps a policy state for each worker."""
 
@@ -52,10 +65,12 @@ class PolicyActor:
         self._states: dict[int, Frames] = {}
 
     @classmethod
-    def of(cls, policy: TFPolicy) -> "PolicyActor":
+    def of(cls, policy: TFPolicy, compiled: bool = False) -> "PolicyActor":
+        """If `compiled`, XLA makes a program of the policy for each power of two of workers."""
         exported = exported_policy(policy)
         start = {export.STATE + name: x for name, x in exported.initial_state.items()}
         act = export.graph(exported.signatures["act"], exported.initial_state)
+        act = _compiled(act) if compiled else act
         return cls(act, start, exported.about["observations"])
 
     @classmethod
@@ -89,4 +104,4 @@ class PolicyActor:
         arrays = {name: x.numpy() for name, x in outputs.items()}
         for row, worker in enumerate(workers):
             self._states[worker] = {name: arrays[name][row] for name in self._start}
-        return arrays["action"]
+        return arrays["action"][: len(workers)]

@@ -153,8 +153,12 @@ class ReinforcementJob(Job):
         first_policy: Policy | None,
         mask: BoundaryMask | None = None,
         length: int | None = None,
+        compiled: bool = False,
     ) -> None:
-        """`first_policy` makes the first collection; None leaves that to the agent."""
+        """`first_policy` makes the first collection; None leaves that to the agent.
+
+        If `compiled`, XLA makes one program of the update.
+        """
         self.agent, self._context, self._mask = agent, context, mask
         usual = context.settings.learning.sequence_length + 1
         self._length = length or agent.train_sequence_length or usual
@@ -174,7 +178,7 @@ class ReinforcementJob(Job):
         samples = isinstance(agent, SacAgent)  # the other agents' own policies are greedy
         self._greedy_policy = GreedyPolicy(agent.policy) if samples else agent.policy
         self._greedy = PolicyActor.of(self._greedy_policy)
-        self._update = tf.function(self._train_on, autograph=False)
+        self._update = tf.function(self._train_on, autograph=False, jit_compile=compiled)
 
     def start(self, windows: Windows) -> None:
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
@@ -204,7 +208,7 @@ class ReinforcementJob(Job):
         scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)
         return Evaluation(scalars, observation_videos(self._context, episodes))
 
-    def _train_on(self, experience: Trajectory) -> dict[str, tf.Tensor]:
+    def _train_on(self, experience: Trajectory) -> Mapping[str, tf.Tensor]:
         if self._mask is not None:
             self._mask.update(experience.step_type)
         with tf.summary.record_if(False):  # TF-Agents would write its losses at every step

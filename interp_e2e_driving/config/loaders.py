@@ -94,6 +94,7 @@ def load_gym_env(
     wrappers: Sequence[Any] | None = None,
     python: str | None = None,
     num_envs: int = 1,
+    pixels: int | None = None,
 ) -> Environments:
     """Any Gymnasium or Gym id that has no loader of its own.
 
@@ -103,6 +104,7 @@ def load_gym_env(
         wrappers: a list of Gymnasium wrappers, each 'package.module:Name'.
         python: another interpreter to run the simulator in.
         num_envs: episodes in each worker, for a simulator that is registered as batched.
+        pixels: observes only `camera`, the rendered picture at this many pixels a side.
     """
     given: dict[str, Any] = {
         "env_kwargs": env_kwargs,
@@ -119,6 +121,7 @@ def load_gym_env(
             evaluates,
             action_repeat=values["action_repeat"],
             batch_size=checks.whole("load_gym_env.num_envs", values["num_envs"], 1, 65_536),
+            pixels=None if pixels is None else checks.whole("load_gym_env.pixels", pixels, 8, 1024),
         )
         for evaluates, values in (
             (False, given),

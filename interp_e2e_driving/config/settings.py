@@ -44,7 +44,7 @@ class _Group:
 class Experiment(_Group):
     env_name: str = "town-v0"  # or "carla-v0", "maniskill-v0", "omnigibson-v0", or any Gym id
     env_kwargs: dict[str, Any] | None = None  # for `make`, with an outside id
-    # Or "latent_sac", "sac", "td3", "ddpg", "dqn", "ppo", or your own "package.module:Builder".
+    # Or "imagination", "latent_sac", "sac", "td3", "ddpg", "dqn", "ppo", or "package.module:Builder".
     agent_name: str = "perception"
     # Or "non-hierarchical", "grid", "single-frame", or your own "package.module:Model".
     model_network_ctor_type: str = "hierarchical"
@@ -107,6 +107,7 @@ class Data(_Group):
     collect_steps_per_iteration: Annotated[int | None, Within(0)] = None
     overlap_collection: bool = False  # collect while the learner trains
     replay_buffer_capacity: Interval = 50_001  # frames
+    replay_cache_mb: Annotated[int, Within(0, 10**7)] = 256  # memory for decoded frames
     dataset_dir: str | list[str] | None = None  # train and evaluate on these, with no simulator
     dataset_eval_share: Share = 0.1  # of its episodes, held out for evaluation
     dataset_eval_towns: list[str] | None = None  # holds out these towns or drives instead

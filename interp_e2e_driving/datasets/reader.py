@@ -40,6 +40,8 @@ class Dataset:
         weights: for each path, how often training draws from it. None goes by their sizes.
         mixed_routes: lets folders with and without the drawn route combine, with a warning.
         relabel: training draws from `relabelled` drives, which lack their own labels.
+        frame_cache_mb: as `ReplayStore`'s, for all the folders together.
+        threads: as `ReplayStore`'s.
     """
 
     def __init__(
@@ -50,7 +52,10 @@ class Dataset:
         weights: Sequence[float] | None = None,
         mixed_routes: bool = False,
         relabel: bool = False,
+        frame_cache_mb: float = 0,
+        threads: int = 1,
     ) -> None:
+        self._frame_cache_mb, self._threads = frame_cache_mb, threads
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         found = [_find(Path(path).expanduser()) for path in given]
         self.folders = list(dict.fromkeys(found))
@@ -160,7 +165,14 @@ class Dataset:
         return b"".join(sorted(store.digest() for store in self._stores))
 
     def _open(self, folder: Path) -> Completed:
-        store = ReplayStore(folder, None, read_only=True, cache_mb=_CACHE_MB / len(self._stored))
+        store = ReplayStore(
+            folder,
+            None,
+            read_only=True,
+            cache_mb=_CACHE_MB / len(self._stored),
+            frame_cache_mb=self._frame_cache_mb / len(self._stored),
+            threads=self._threads,
+        )
         return Completed(store, self._stored[folder])
 
 

@@ -24,6 +24,7 @@ from interp_e2e_driving.environments.wrappers import (
     ActionRepeat,
     DictObservation,
     FromOldGym,
+    as_pixels,
     with_plain_actions,
 )
 from interp_e2e_driving.utils.errors import UserError
@@ -35,11 +36,13 @@ def make_env(recipe: EnvRecipe, worker_index: int = 0) -> gymnasium.Env:
     """Builds the environment in this process. Its observations are a flat Dict of Boxes."""
     if recipe.action_repeat < 1:
         raise UserError(f"action_repeat must be at least 1, not {recipe.action_repeat}.")
-    env = _make(recipe.env_id, recipe.kwargs_of(worker_index))
+    rendering = {"render_mode": "rgb_array"} if recipe.pixels else {}
+    env = _make(recipe.env_id, rendering | recipe.kwargs_of(worker_index))
     try:
         env = wrap(env, recipe.wrappers)
         repeated = ActionRepeat(env, recipe.action_repeat) if recipe.action_repeat > 1 else env
-        plain = with_plain_actions(repeated, recipe.plain_shapes)
+        seen = as_pixels(repeated, recipe.pixels) if recipe.pixels else repeated
+        plain = with_plain_actions(seen, recipe.plain_shapes)
         return DictObservation(plain, recipe.plain_shapes)
     except UserError:
         env.close()

@@ -29,6 +29,7 @@ class EnvRecipe:
     overridable: bool = False  # whether a built one has `overridden(**kwargs)`
     wrappers: tuple[Any, ...] = ()  # each ['package.module:Name', its keyword arguments]
     plain_shapes: bool = True  # images get their channels last, and actions become vectors
+    pixels: int | None = None  # the side of a rendered picture that replaces the observation
 
     @property
     def needs_child_process(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium
 
+from interp_e2e_driving.environments import control
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.registry import Registry, is_path
@@ -62,6 +63,8 @@ def find_simulator(env_id: str) -> Simulator:
 def in_gymnasium(env_id: str) -> bool:
     """Imports the module of 'module:id', and says whether Gymnasium then has that environment."""
     module, _, name = env_id.rpartition(":")
+    if not module and name.startswith(control.NAMESPACE):
+        control.register(name)
     try:
         with contextlib.redirect_stderr(io.StringIO()):  # importing old Gym prints a notice
             found = importlib.import_module(module or __name__)

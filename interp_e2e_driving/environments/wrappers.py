@@ -133,6 +133,18 @@ def with_plain_actions(env: gymnasium.Env, plain_shapes: bool = True) -> gymnasi
     return transformed(env, restore, shown)
 
 
+def as_pixels(env: gymnasium.Env, size: int) -> gymnasium.Env:
+    """Observes only the rendered picture. Outside `ActionRepeat`, it renders once an action."""
+    try:
+        rendered: gymnasium.Env = gymnasium.wrappers.AddRenderObservation(env)
+    except Exception as error:  # each renderer has its own kinds
+        raise UserError(
+            f"load_gym_env.pixels is set, but {env.unwrapped} cannot render ({error!r}). It needs "
+            "the render mode 'rgb_array'; for DeepMind Control, run `scripts/setup.sh control`."
+        ) from error
+    return gymnasium.wrappers.ResizeObservation(rendered, (size, size))
+
+
 class ActionRepeat(gymnasium.Wrapper):
     """Applies each action `times` times, or until the episode ends, and sums the rewards."""
 

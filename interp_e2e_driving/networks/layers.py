@@ -164,3 +164,24 @@ class Mlp(tf.Module):
         for layer in self._hidden:
             x = leaky_relu(layer(x))
         return self._output(x)
+
+
+def normalized(x: tf.Tensor) -> tf.Tensor:
+    """Scales the last axis to a mean square of 1."""
+    return x * tf.math.rsqrt(tf.reduce_mean(tf.square(x), -1, keepdims=True) + 1e-6)
+
+
+class NormedMlp(tf.Module):
+    """An MLP whose hidden layers are normalized, so that it stays bounded far from its data."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        sizes = [inputs, *hidden]
+        self._hidden = [Dense(a, b) for a, b in pairwise(sizes)]
+        self._output = Dense(sizes[-1], outputs, gain)
+
+    def __call__(self, *inputs: tf.Tensor) -> tf.Tensor:
+        x = tf.concat(inputs, -1)
+        for layer in self._hidden:
+            x = tf.nn.relu(normalized(layer(x)))
+        return self._output(x)

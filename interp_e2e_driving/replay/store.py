@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from interp_e2e_driving.replay.chunk_file import FORMAT_VERSION, DamagedChunk
+from interp_e2e_driving.replay.decoding import Reading, decode
 from interp_e2e_driving.replay.folder import ChunkFolder
-from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate, not_finite
+from interp_e2e_driving.replay.frame_cache import FrameCache
+from interp_e2e_driving.replay.frames import FIRST, Frames, PackedFrames, Spec, allocate
 from interp_e2e_driving.replay.stream import Chunk, Stream
 from interp_e2e_driving.replay.windows import WHOLE, Span, draw, joined, overlap, windows_per_run
 from interp_e2e_driving.utils.errors import UserError, unknown_name
@@ -32,6 +34,8 @@ class ReplayStore:
         capacity: The most frames to keep, or None for all. The oldest are evicted first.
         read_only: Never change the folder. Any number of such readers can share it.
         cache_mb: The memory for chunk indexes and decoded small values.
+        frame_cache_mb: The memory for decoded frames, which are then not decoded again.
+        threads: How many may decode one batch.
     """
 
     def __init__(
@@ -41,6 +45,8 @@ class ReplayStore:
         *,
         read_only: bool = False,
         cache_mb: float = 32,
+        frame_cache_mb: float = 0,
+        threads: int = 1,
     ) -> None:
         if capacity is not None and capacity < 1:
             raise UserError(f"The replay's capacity must be at least 1 frame, not {capacity}.")
@@ -53,6 +59,8 @@ class ReplayStore:
         self._folder = ChunkFolder(self.path, read_only, int(cache_mb * 1e6))
         # Streams take turns at eviction a chunk at a time, so a small store needs small chunks.
         self._chunk_frames = min(_CHUNK_FRAMES, max(16, (capacity or 1 << 30) // 16))
+        self._cache: FrameCache | None = None  # made once the spec is known
+        self._cache_bytes, self._threads = int(frame_cache_mb * 1e6), threads
         self._lock = threading.RLock()
         self._streams: dict[int, Stream] = {}
         self._next_age = 0
@@ -110,16 +118,25 @@ class ReplayStore:
         only the consecutive frames `part` of each window, which changes nothing about the draw.
         """
         taken = range(length)[part]
-        with self._lock:
-            while True:  # a damaged chunk is dropped on the way, and the draw is made again
-                windows = draw(self._run_table(), batch_size, length, rng)
-                windows = [Span(w.stream, w.start + taken.start, len(taken)) for w in windows]
-                batch = allocate(self.spec, self._known(keys), batch_size, len(taken))
-                if all(
-                    self._read_into({k: v[i] for k, v in batch.items()}, window, not self._checked)
-                    for i, window in enumerate(windows)
-                ):
+        while True:  # a damaged chunk is dropped on the way, and the draw is made again
+            with self._lock:
+                streams, starts = draw(self._run_table(), batch_size, length, rng)
+                frames = streams[:, None], starts[:, None] + np.array(taken, np.int64)
+                cache = self._cache = self._cache or FrameCache(self.spec, self._cache_bytes)
+                batch, missing = cache.take(*frames, self._known(keys))
+                if not len(missing):
                     return batch
+                spans = {
+                    row: Span(int(streams[row]), int(starts[row]) + taken.start, len(taken))
+                    for row in missing
+                }
+                readings = self._readings(
+                    (span, {key: x[row] for key, x in batch.items()}) for row, span in spans.items()
+                )
+            if self._decode(readings, not self._checked):
+                with self._lock:
+                    cache.keep(*frames, batch)
+                return batch
 
     def episodes(self, keys: Sequence[str] | None = None) -> Iterator[Frames]:
         """Yields (T, ...) arrays for each episode whose first frame is stored, stream by stream.
@@ -154,7 +171,7 @@ class ReplayStore:
             if not self._streams[span.stream].holds(span.start, span.length):
                 return None
             out = allocate(self.spec, self._known(keys), span.length)
-            return out if self._read_into(out, span) else None
+            return out if self._decode(self._readings([(span, out)])) else None
 
     def restrict(self, spans: Sequence[Span]) -> None:
         """From now on, a read-only store samples and counts only these frames."""
@@ -240,7 +257,7 @@ class ReplayStore:
             self._streams = self._streams_in(state)
             self._next_age, self._checked = state["next_age"], state.get("checked", False)
             self._saved_ends = {number: stream.end for number, stream in self._streams.items()}
-            self._evicted = []
+            self._evicted, self._cache = [], None  # later positions will hold other frames
             self._folder.forget_all()
             kept = {chunk.name: chunk for s in self._streams.values() for chunk in s.chunks}
             for chunk in self._folder.list_chunks():
@@ -259,6 +276,7 @@ class ReplayStore:
         with self._lock:
             self.flush()
             self._folder.forget_all()
+            self._cache = None
 
     def _open(self) -> None:
         chunks = self._folder.list_chunks()
@@ -382,25 +400,29 @@ class ReplayStore:
                 self._runs = overlap(self._runs, self._allowed)
         return self._runs
 
-    def _read_into(self, out: Frames, span: Span, check: bool = False) -> bool:
-        """Fills (length, ...) arrays. False if a chunk was damaged, and is now dropped.
+    def _readings(self, wanted: Iterable[tuple[Span, Frames]]) -> list[Reading] | None:
+        """What fills each span's (length, ...) arrays. None if a chunk was damaged."""
+        readings = []
+        for (stream, start, length), out in wanted:
+            done = 0
+            for chunk, first, count in self._streams[stream].locate(start, length):
+                try:
+                    source = chunk.unwritten or self._folder.reader(chunk, self.spec)
+                except DamagedChunk as damage:
+                    self._skip(chunk, damage)
+                    self._recount()
+                    return None
+                part = {key: values[done : done + count] for key, values in out.items()}
+                readings.append(Reading(chunk, source, first, count, part))
+                done += count
+        return readings
 
-        With `check`, NaN and infinity count as damage.
-        """
-        (stream, start, length), done = span, 0
-        for chunk, first, count in self._streams[stream].locate(start, length):
-            part = out if count == length else {k: v[done : done + count] for k, v in out.items()}
-            try:
-                if chunk.unwritten is None:
-                    self._folder.reader(chunk, self.spec).read_into(part, first, count)
-                else:
-                    chunk.unwritten.read_into(part, first, count)
-                for key, values in part.items() if check else ():
-                    if fault := not_finite(values):
-                        raise DamagedChunk(f"an environment gave {fault} in {key!r}")
-            except DamagedChunk as damage:
-                self._skip(chunk, damage)
-                self._recount()
-                return False
-            done += count
-        return True
+    def _decode(self, readings: list[Reading] | None, check: bool = False) -> bool:
+        """False if a chunk was damaged, and is now dropped, or was evicted in the meantime."""
+        damaged = decode(readings or [], self._threads, check)
+        with self._lock:
+            for chunk, damage in damaged:
+                if chunk in self._streams.get(chunk.stream, Stream()).chunks:
+                    self._skip(chunk, damage)
+                    self._recount()
+        return readings is not None and not damaged

@@ -48,8 +48,10 @@ def windows_per_run(runs: np.ndarray, length: int) -> np.ndarray:
     return np.maximum(runs[:, 2] - runs[:, 1] - length + 1, 0)
 
 
-def draw(runs: np.ndarray, count: int, length: int, rng: np.random.Generator) -> list[Span]:
-    """`count` windows, each as likely as any other that fits in `runs`."""
+def draw(
+    runs: np.ndarray, count: int, length: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The streams and starts of `count` windows, each as likely as any other that fits."""
     windows = windows_per_run(runs, length)
     if not windows.any():
         raise NoWindowsError(
@@ -59,8 +61,7 @@ def draw(runs: np.ndarray, count: int, length: int, rng: np.random.Generator) ->
     totals = np.cumsum(windows)
     picks = rng.integers(totals[-1], size=count)
     chosen = np.searchsorted(totals, picks, side="right")
-    starts = runs[chosen, 1] + picks - (totals - windows)[chosen]
-    return [Span(*at, length) for at in zip(runs[chosen, 0].tolist(), starts.tolist(), strict=True)]
+    return runs[chosen, 0], runs[chosen, 1] + picks - (totals - windows)[chosen]
 
 
 def joined(spans: Iterable[Span]) -> np.ndarray:

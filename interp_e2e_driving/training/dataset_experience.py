@@ -16,7 +16,7 @@ from interp_e2e_driving.datasets.splits import Split
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.outputs import run_folder
-from interp_e2e_driving.training.experience import Experience
+from interp_e2e_driving.training.experience import Experience, decoding
 from interp_e2e_driving.utils.errors import UserError
 
 _LOG = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class DatasetExperience(Experience):
             task = task or load_environments(settings, channels)[0].task
         relabel = data.dataset_labeller is not None and settings.trains
         self._dataset = Dataset(
-            data.dataset_dir, task, channels, data.dataset_weights, is_old, relabel
+            data.dataset_dir, task, channels, data.dataset_weights, is_old, relabel, **decoding(settings)
         )
         if relabel and not (settings.experiment.init_from and self._dataset.relabelled):
             raise UserError(

@@ -26,7 +26,7 @@ def configure(device: Device, learner_gpus: int = 0) -> None:
             else:
                 tf.config.experimental.set_memory_growth(gpu, device.gpu_allow_growth)
         if device.num_threads is not None or device.parallel_ops > 1:
-            cores = device.num_threads or _usable_cores()
+            cores = device.num_threads or usable_cores()
             threading = tf.config.threading
             threading.set_intra_op_parallelism_threads(max(1, cores // device.parallel_ops))
             threading.set_inter_op_parallelism_threads(min(cores, max(2, device.parallel_ops)))
@@ -42,5 +42,5 @@ def seed_everything(seed: int, deterministic: bool) -> None:
         tf.config.experimental.enable_op_determinism()
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

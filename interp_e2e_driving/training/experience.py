@@ -7,8 +7,18 @@ from typing import Any
 
 from interp_e2e_driving.agents import Job
 from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.datasets import Description
 from interp_e2e_driving.replay import Windows
+from interp_e2e_driving.training.devices import usable_cores
+
+_MOST_DECODERS = 8
+
+
+def decoding(settings: RunSettings) -> dict[str, Any]:
+    """The arguments with which a run opens stored frames."""
+    threads = min(settings.device.num_threads or usable_cores(), _MOST_DECODERS)
+    return {"frame_cache_mb": settings.data.replay_cache_mb, "threads": threads}
 
 
 class Experience(abc.ABC):

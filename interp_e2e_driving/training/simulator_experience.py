@@ -30,7 +30,7 @@ from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training import resources
 from interp_e2e_driving.training.budget import Budget
-from interp_e2e_driving.training.experience import Experience
+from interp_e2e_driving.training.experience import Experience, decoding
 from interp_e2e_driving.utils.console import progress_bar
 from interp_e2e_driving.utils.errors import UserError
 
@@ -124,7 +124,7 @@ class SimulatorExperience(Experience):
 
     def begin(self, folder: Path, seed: int, job: Job, state: Mapping[str, Any] | None) -> None:
         capacity = self._data.replay_buffer_capacity
-        store = ReplayStore(folder / "replay_buffer", capacity)
+        store = ReplayStore(folder / "replay_buffer", capacity, **decoding(self._settings))
         self._stack.callback(store.close)
         if (held := store.frames_in(state and state["replay"])) > capacity:
             raise UserError(

@@ -1,0 +1,1 @@
+"""The agent that learns in, and plans in, a model of its own."""
