@@ -230,6 +230,12 @@ class SceneFilter:
         return seen | {_EXTRA + name: x for name, x in self.model.head_outputs(state).items()}
 
 
+def advanced(poses: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    """The (B, 3) poses after (B, 3) steps of the ego."""
+    shift = (motions[:, 0] + 1j * motions[:, 1]) * np.exp(1j * poses[:, 2])
+    return poses + np.column_stack([shift.real, shift.imag, motions[:, 2]])
+
+
 def _takes_interval(model: PerceptionModel) -> bool:
     return "interval" in inspect.signature(model.imagine).parameters
 

@@ -71,6 +71,8 @@ class Context:
     play: Callable[[Sequence[int], Policy], list[Episode]]
     check: Callable[[], None] = lambda: None  # raises once the user has asked to stop
     one_town: bool = True  # whether training and evaluation share one world frame
+    # The identity of the stored run that this one goes on with, if there is one.
+    trained: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def fps(self) -> float:

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,7 @@ MODELS = registry.Registry("train_eval.model_network_ctor_type")
 WITH_DRIVING_HEADS = registry.Registry(MODELS.binding)
 HEADS = registry.Registry("train_eval.heads")
 PRETRAINED: dict[str, Path] = {}  # the folders of the models that come with a package, by name
+_LOG = logging.getLogger(__name__)
 _NOT_OF_THE_SHAPE = (
     "perception_weight",
     "kl_weight",
@@ -198,6 +200,8 @@ class ModelChoice:
             return _loaded(context, inputs, self.from_run)
         settings, view = context.settings, None
         arguments = _fitting(context, inputs, decoded) | _bound_arguments(self.model_class)
+        if context.trained and "forecasts" not in context.trained and arguments.pop("forecasts", 0):
+            _LOG.warning("This run began without a forecaster, and goes on without one.")
         if has_driving_heads(self.model_class):
             if context.task is None:
                 raise _needs_driving(self.kind)

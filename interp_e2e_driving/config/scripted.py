@@ -10,6 +10,7 @@ from interp_e2e_driving.config.signatures import takes_fields_of
 from interp_e2e_driving.environments.driving.expert.policy import EXPERT_FACTORY, ExpertDriver
 from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY, ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
+from interp_e2e_driving.environments.driving.varied import VARIED_FACTORY
 
 
 @gin.configurable(module="interp_e2e_driving.training.scripted")
@@ -33,6 +34,12 @@ def expert_policy(task: DrivingSettings) -> WorkerPolicy:
     """The task's observations must include `ExpertDriver.observations`."""
     driver = ExpertDriver(**_actions(task) | expert_driver())
     return WorkerPolicy(EXPERT_FACTORY, dataclasses.asdict(driver))
+
+
+def varied_policy(policy: WorkerPolicy, task: DrivingSettings, share: float) -> WorkerPolicy:
+    """That driver, with spells of other actions in this share of the steps."""
+    pace = {"step_seconds": task.dt * task.action_repeat, "steers": len(task.discrete_steer)}
+    return WorkerPolicy(VARIED_FACTORY, dataclasses.asdict(policy) | {"share": share} | pace)
 
 
 def _actions(task: DrivingSettings) -> dict[str, Any]:

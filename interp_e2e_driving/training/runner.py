@@ -90,7 +90,7 @@ class Runner:
         # Every data set offers some, which the runs of earlier releases did not ask for.
         implied = keys.OF_ANY_RECORDING if settings.data.dataset_dir is not None else ()
         identity["observations"] = sorted(set(description.observations) - set(implied))
-        job = self._build(seed, description, trained.get("town"))
+        job = self._build(seed, description, trained.get("town"), trained if stored else {})
         run_folder.check_same(folder, trained, identity | job.identity)
         experience.check_windows(job.window_frames)
         resources.check_memory(job.step_bytes())
@@ -141,7 +141,7 @@ class Runner:
         # Exporting alone needs no simulator.
         description = self._experience.open() if episodes else Description(**stored["data"])
         _require_same_route(origin, Description(**stored["data"]), description)
-        job = self._build(seed, description, trained.get("town"))
+        job = self._build(seed, description, trained.get("town"), trained)
         run_folder.check_same(origin, trained, job.identity)
         on_built()
         Checkpoints(origin, job).restore_chosen(experiment.checkpoint)
@@ -161,7 +161,7 @@ class Runner:
                 self._export(job)
         return writer.latest
 
-    def _build(self, seed: int, description: Description, trained_towns: Any) -> Job:
+    def _build(self, seed: int, description: Description, trained_towns: Any, trained: dict[str, Any]) -> Job:
         experience, budget = self._experience, self._budget
 
         def check() -> None:
@@ -186,6 +186,7 @@ class Runner:
             play,
             check,
             one_town=len(towns) == 1 and towns == trained_towns,
+            trained=trained,
         )
         with resources.bounding_weights():
             return build_job(self._builder, self._context)

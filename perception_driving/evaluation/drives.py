@@ -1,8 +1,10 @@
 """Evaluation episodes, and what a model perceives and foresees in them."""
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,12 +13,18 @@ from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import Tensors
 from perception_driving.evaluation.objects import VEHICLE, Truth
-from perception_driving.filtering import Perception, SceneFilter
+from perception_driving.filtering import Perception, SceneFilter, advanced
 from perception_driving.utils.labels import as_objects, is_labelled
 from perception_driving.utils.tracker import Tracker
 
 BLACKOUT_FRAMES = 5
 FORECAST_SECONDS = 1.0
+SPANS = (1, 2, 3)  # of that many seconds, forecasts are scored
+
+
+class Foreseen(NamedTuple):
+    seen: Perception
+    path: np.ndarray | None  # the ego's pose, as seen from where it started
 
 
 @dataclass
@@ -35,6 +43,8 @@ class Drive:
     cells: BirdsEye = field(default_factory=lambda: BirdsEye(64))  # the window of the labels
     step_seconds: float = 0.1  # between frames, unless `interval` says otherwise
     classes: Sequence[str] = (VEHICLE,)  # those that the model detects
+    # By the frame that it starts from, and each of `SPANS`.
+    foreseen: dict[tuple[int, int], Foreseen] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.action)
@@ -183,15 +193,26 @@ def _black_out(
 def _forecast(
     scene_filter: SceneFilter, state: Tensors, drives: Sequence[Drive], start: int
 ) -> None:
-    end = start + drives[0].horizon
-    state, running = _still_running(state, drives, end)
-    for t in range(start + 1, end + 1) if running else ():
+    horizon, paths = drives[0].horizon, np.zeros((len(drives), 3))
+    for t in range(start + 1, start + max(SPANS) * horizon + 1):
+        span = math.ceil((t - start) / horizon)
+        end = start + span * horizon
+        state, running = _still_running(state, drives, end)
+        if not running:
+            return
         state = scene_filter.predict(state, _actions(running, t), None, _intervals(running, t))
-        rows = [row for row, drive in enumerate(running) if t == end or drive.drawn]
+        if "motion" in state:
+            paths = advanced(paths[: len(running)], state["motion"].numpy())
+        rows = [row for row, drive in enumerate(running) if t == end or (drive.drawn and span == 1)]
         if rows:
             outputs = scene_filter.read({name: tf.gather(x, rows) for name, x in state.items()})
             for row, output in zip(rows, outputs, strict=True):
-                running[row].forecast[t] = scene_filter.perception(output)
+                seen = scene_filter.perception(output)
+                if span == 1:
+                    running[row].forecast[t] = seen
+                if t == end:
+                    path = paths[row] if "motion" in state else None
+                    running[row].foreseen[start, span] = Foreseen(seen, path)
 
 
 def _still_running(

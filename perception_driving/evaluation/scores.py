@@ -10,6 +10,7 @@ from interp_e2e_driving.environments.driving.palette import road_mask
 from interp_e2e_driving.environments.driving.world import Actors
 from interp_e2e_driving.utils.boxes import rotated_iou, to_world_frame, wrap_angle
 from perception_driving.evaluation.drives import BLACKOUT_FRAMES, Drive
+from perception_driving.evaluation.forecasts import ForecastScores
 from perception_driving.evaluation.objects import (
     MAIN_IOU,
     VEHICLE,
@@ -34,7 +35,7 @@ class Scores:
         self._one_town = one_town
         self._objects = ObjectScores(classes)
         self.detection = self._objects.detection[VEHICLE]
-        self._occlusion = OcclusionScores()
+        self._occlusion, self._forecasts = OcclusionScores(), ForecastScores()
         self._predictions: dict[str, DetectionScore] = defaultdict(
             lambda: DetectionScore([MAIN_IOU])
         )
@@ -57,6 +58,7 @@ class Scores:
         self._objects.end_drive()
         self._add_predictions(drive)
         self._occlusion.add(drive, len(self._errors) - 1)
+        self._forecasts.add(drive)
         return np.array(faults)
 
     def scalars(self) -> dict[str, float]:
@@ -70,7 +72,7 @@ class Scores:
                 f"{name}_ap_{MAIN_IOU}": score.statistic(MAIN_IOU)
                 for name, score in self._predictions.items()
             } | self._occlusion.statistics()
-            scalars |= self._occlusion.shares()
+            scalars |= self._occlusion.shares() | self._forecasts.scalars()
             resampled = [*statistics, *_RESAMPLED]
             scalars |= evaluated(statistics | self._statistics(), len(self._errors), resampled)
         return {f"eval/{name}": value for name, value in (scalars | self._baselines()).items()}
@@ -144,6 +146,11 @@ class Scores:
             if t % drive.horizon == 0:
                 self._add_prediction("forecast", drive, t, seen.boxes, seen)
                 self._add_held("forecast", drive, t - drive.horizon, t)
+        for (start, span), foreseen in drive.foreseen.items():
+            end, task = start + span * drive.horizon, f"forecast_{span}s"
+            if span > 1:
+                self._add_prediction(task, drive, end, foreseen.seen.boxes, foreseen.seen)
+                self._add_held(task, drive, start, end)
 
     def _add_held(self, task: str, drive: Drive, start: int, end: int) -> None:
         """The baselines that carry the detections at `start` on, told the ego's true motion."""

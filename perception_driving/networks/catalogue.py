@@ -31,6 +31,7 @@ MODELS["grid"] = bindable(
     "blackout_rate",
     "route_weight",
     "reads_action",
+    "forecasts",
 )
 MODELS["single-frame"] = bindable(SingleFrameModel, *_BIRDS_EYE)
 MODELS["objects"] = bindable(ObjectModel, "width", "latent_size", "slots", "training_slots")

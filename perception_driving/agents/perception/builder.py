@@ -16,12 +16,13 @@ from interp_e2e_driving.agents.inputs import chosen_names, input_specs
 from interp_e2e_driving.agents.models import choose_model
 from interp_e2e_driving.collection import RANDOM, Policy, WorkerPolicy
 from interp_e2e_driving.config.loaders import run_drives
-from interp_e2e_driving.config.scripted import expert_policy, scripted_policy
+from interp_e2e_driving.config.scripted import expert_policy, scripted_policy, varied_policy
 from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.networks import LatentModel
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
+from interp_e2e_driving.utils.fields import Share
 from perception_driving.agents.perception.augmentation import Augmentation, Augmenter
 from perception_driving.agents.perception.jobs import DrivingJob, ModelJob
 from perception_driving.evaluation import evaluator
@@ -46,6 +47,9 @@ class PerceptionBuilder(Builder):
     # What acts: "random", "expert", a finished RL run's folder, or "module:factory". None is the
     # scripted driver when driving, and otherwise random.
     policy: str | None = None
+    # In this share of the training steps, the driver holds a random pedal or steering angle, so
+    # that the model learns what those do. Evaluation has none, and nor has an RL run's policy.
+    varied_share: Share = 0.0
     # Evaluation shows the model zeros for these inputs, such as ['odometry'], to measure what they
     # are worth. 'action' takes the actions from the forecast, which alone is shown them.
     eval_zeroed: Sequence[str] = ()
@@ -117,10 +121,13 @@ class PerceptionBuilder(Builder):
             (best_of, _traffic),
             augment,
         )
-        if not perceives:
-            return ModelJob(context, trainer, self._policy(context, driver), actor)
-        job = DrivingJob(context, trainer, self._policy(context, driver), actor)
-        job.ablation = evaluator.Ablation(tuple(self.eval_zeroed), self.eval_with_action)
+        policy = self._policy(context, driver)
+        job = (DrivingJob if perceives else ModelJob)(context, trainer, policy, actor)
+        if isinstance(job, DrivingJob):
+            job.ablation = evaluator.Ablation(tuple(self.eval_zeroed), self.eval_with_action)
+        if self.varied_share and context.task and isinstance(policy, WorkerPolicy):
+            varied = varied_policy(policy, context.task, self.varied_share)
+            job.initial_policy = job.collect_policy = varied
         return job
 
     def _policy(self, context: Context, default: Policy) -> Policy:

@@ -33,7 +33,7 @@ class ModelJob(Job):
     ) -> None:
         self._context, self._trainer, self._model = context, trainer, trainer.model
         self.window_frames, self.identity = trainer.window_frames, trainer.identity
-        self.initial_policy = self.collect_policy = policy
+        self.initial_policy = self.collect_policy = self._driver = policy
         self.agent = PerceptionAgent(
             trainer.time_step_spec, context.action_spec, actor, self._model, trainer.learner
         )
@@ -51,7 +51,7 @@ class ModelJob(Job):
         started = time.perf_counter()
         if not self._episodes:  # the policy does not learn, so its episodes are played only once
             count = self._context.settings.output.num_eval_episodes
-            self._episodes = self._context.play(range(count), self.collect_policy)
+            self._episodes = self._context.play(range(count), self._driver)
         playing_s = time.perf_counter() - started
         return dataclasses.replace(self._assess(folder), one_off_s=playing_s)
 

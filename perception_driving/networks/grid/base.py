@@ -132,13 +132,7 @@ class BirdsEyeModel(PerceptionModel):
 
     def perceive(self, state: Tensors) -> Tensors:
         features = self._head_features(state["grid"])
-        seen = self._boxes(features)
-        if len(self.classes) > 1:
-            heads = self._box_heads.values()
-            found = [head(features) for head in heads]
-            seen = {name: tf.concat([one[name] for one in found], 1) for name in seen}
-            indices = np.repeat([head.class_index for head in heads], len(self._boxes.points))
-            seen["classes"] = tf.zeros_like(seen["scores"], tf.int32) + indices.astype(np.int32)
+        seen = self._candidates(features)
         if "roadmap" in self.reconstruct_names:
             seen["roadmap"] = self._decode(features, state["road"])["roadmap"]
         if self._places is not None:
@@ -179,6 +173,15 @@ class BirdsEyeModel(PerceptionModel):
         """By what starts the names of their targets and terms."""
         small = {f"{name}_": self._small_boxes[name] for name in self.classes[1:]}
         return {"": self._boxes, **small}
+
+    def _candidates(self, features: tf.Tensor) -> Tensors:
+        heads = self._box_heads.values()
+        found = [head(features) for head in heads]
+        seen = {name: tf.concat([one[name] for one in found], 1) for name in found[0]}
+        if len(found) > 1:
+            indices = np.repeat([head.class_index for head in heads], len(self._boxes.points))
+            seen["classes"] = tf.zeros_like(seen["scores"], tf.int32) + indices.astype(np.int32)
+        return seen
 
     def _encode(self, window: Window, dtype: tf.DType) -> tuple[tf.Tensor, tf.Tensor]:
         """The encoder's results for all (B·T) frames. It is shown no label."""

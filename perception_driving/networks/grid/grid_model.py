@@ -17,6 +17,8 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
+from perception_driving.networks.forecast.forecaster import SLOTS, Forecaster, speed_of
+from perception_driving.networks.forecast.objects import listed
 from perception_driving.networks.frames import only_where, recorded
 from perception_driving.networks.grid.base import BirdsEyeModel
 from perception_driving.networks.grid.cell import StochasticCell
@@ -30,6 +32,7 @@ _TYPICAL_RATES = np.array([5.0, 0.5, 0.4], np.float32)  # forward and right in m
 _LONGEST_BLACKOUT = 10  # frames
 _MOTION_WEIGHT = 3.0  # of the error in the predicted ego motion
 _PACE_LIMIT = 20.0  # on how many times longer or shorter than the usual one a step counts as
+_FORECASTER = "forecaster_"  # starts the names of what it carries from window to window
 relu = tf.nn.relu
 
 
@@ -46,6 +49,8 @@ class GridModel(BirdsEyeModel):
         reads_action: whether the action reaches the scene. A driver who brakes for a vehicle gives
             that label away, so perception turns this off. The action then only predicts the ego's
             motion in a forecast, and without `odometry` among the inputs it is never read.
+        forecasts: whether it learns to imagine seconds ahead, with rewards and endings. Its
+            `Forecaster` then gives an imagined state's motion, boxes and road.
     """
 
     label_names = (*BirdsEyeModel.label_names, "odometry")
@@ -57,6 +62,7 @@ class GridModel(BirdsEyeModel):
         kl_weight: float = 1e-5,
         blackout_rate: float = 0.025,
         reads_action: bool = True,
+        forecasts: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(*args, **options)
@@ -81,12 +87,16 @@ class GridModel(BirdsEyeModel):
         self._road_kept = Dense(width, 1, gain=0.1, bias=[1.0])
         if self._paced:  # a gain and a shift on the prediction; at zero, every step is alike
             self._pace = tf.Variable(tf.zeros([2, width]), name="pace")
+        self._forecaster = Forecaster(width, self.action_size, self._image) if forecasts else None
 
     def initial_state(self, batch_size: int) -> Tensors:
-        return self._blank(batch_size) | self._initial_belief(batch_size)
+        state = self._blank(batch_size) | self._initial_belief(batch_size)
+        return state | (self._forecaster.blank(batch_size) if self._forecaster else {})
 
     def initial_carry(self, batch_size: int) -> Tensors:
-        return self._blank(batch_size) | {"blind_for": tf.zeros([batch_size])}
+        starts = self._forecaster.initial_carry(batch_size) if self._forecaster else {}
+        carry = self._blank(batch_size) | {"blind_for": tf.zeros([batch_size])}
+        return carry | {_FORECASTER + name: x for name, x in starts.items()}
 
     def observe(
         self,
@@ -105,6 +115,8 @@ class GridModel(BirdsEyeModel):
         else:
             motion = self._predict_motion(state, action, pace)
         new, _ = self._step(state, action, motion, pace, noise, features, summary)
+        if self._forecaster:
+            new |= {name: tf.zeros_like(state[name]) for name in self._forecaster.blank(0)}
         if self._places is None:
             return new
         return new | self._places.correct(self._places.move(state, motion), summary, motion)
@@ -119,9 +131,16 @@ class GridModel(BirdsEyeModel):
     ) -> Tensors:
         """The step takes `interval` (B, 1) seconds, or else as long as the last one."""
         pace = self._last_pace(state) if interval is None else self._pace_of(interval)
-        measured = odometry is not None and self._measured
-        motion = odometry if measured else self._predict_motion(state, action, pace)
-        new, _ = self._step(state, action, motion, pace, noise)
+        motion, foreseen = odometry if self._measured else None, {}
+        if self._forecaster:
+            seconds = self.view.step_seconds * pace * tf.ones_like(action[:, :1])
+            foreseen = self._forecaster.imagine(
+                state, self._start(state), action, seconds, noise, motion
+            )
+            motion = foreseen["motion"]
+        elif motion is None:
+            motion = self._predict_motion(state, action, pace)
+        new = self._step(state, action, motion, pace, noise)[0] | foreseen
         return new if self._places is None else new | self._places.move(state, motion)
 
     def features(self, state: Tensors) -> tf.Tensor:
@@ -132,7 +151,7 @@ class GridModel(BirdsEyeModel):
         if self._places is not None:
             usual = state["motion"] / self._last_pace(state)
             seen["speed"] = tf.norm(usual[:, :2], axis=-1) / self.view.step_seconds
-        return seen
+        return self._forecaster.overlaid(seen, state) if self._forecaster else seen
 
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
@@ -143,8 +162,9 @@ class GridModel(BirdsEyeModel):
         seen = zip(
             *(tf.unstack(split_time(x, length), axis=1) for x in (features, summaries)), strict=True
         )
-        state = dict(carry) | {"grid": tf.cast(carry["grid"], dtype)}
-        blind_for = state.pop("blind_for")
+        state = {name: x for name, x in carry.items() if not name.startswith(_FORECASTER)}
+        starts = {n.removeprefix(_FORECASTER): x for n, x in carry.items() if n not in state}
+        state["grid"], blind_for = tf.cast(state["grid"], dtype), state.pop("blind_for")
         steps, divergences, motion_errors = [], [], []
         for t, (feature, summary) in enumerate(seen):
             first, action = window.first[:, t], window.action[:, t]
@@ -170,6 +190,14 @@ class GridModel(BirdsEyeModel):
         )
         terms["motion"] = _MOTION_WEIGHT * tf.reduce_mean(tf.abs(tf.stack(motion_errors)))
         carry = state | {"grid": tf.cast(state["grid"], tf.float32), "blind_for": blind_for}
+        if self._forecaster:
+            pace = self._pace_of(window.observation.get(keys.INTERVAL))
+            seconds = self.view.step_seconds * pace * tf.ones_like(window.action[..., :1])
+            own, starts = self._forecaster.loss(
+                window, seconds, noise, starts, self._start(carry), blind_for <= 0
+            )
+            terms |= own
+            carry |= {_FORECASTER + name: x for name, x in starts.items()}
         return Loss(terms, carry, states | {"grid": tf.cast(states["grid"], tf.float32)})
 
     def _blank(self, batch_size: int) -> Tensors:
@@ -179,6 +207,15 @@ class GridModel(BirdsEyeModel):
             "global": tf.zeros([batch_size, _GLOBAL_SIZE]),
             "motion": tf.zeros([batch_size, 3]),
         } | ({"pace": tf.zeros([batch_size, 1])} if self._paced else {})
+
+    def _start(self, state: Tensors) -> Tensors:
+        """What a forecast begins with."""
+        features = self._head_features(state["grid"])
+        return {
+            "objects": listed(self._candidates(features), features, SLOTS),
+            "road": state["road"],
+            "speed": speed_of(state["motion"], self.view.step_seconds * self._last_pace(state)),
+        }
 
     def _next_blackout(self, blind_for: tf.Tensor, noise: Noise) -> tf.Tensor:
         """How many frames, this one included, each row still goes without sensors."""

@@ -1,0 +1,1 @@
+"""Learned dynamics that carry a perceived scene several seconds ahead."""

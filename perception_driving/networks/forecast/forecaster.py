@@ -1,0 +1,245 @@
+"""Imagines the seconds after a frame, and learns that from the windows that follow it."""
+
+import tensorflow as tf
+
+from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, where_rows
+from interp_e2e_driving.networks.noise import Noise
+from perception_driving.networks.forecast.ego import EgoDynamics
+from perception_driving.networks.forecast.objects import COLUMNS, Objects
+from perception_driving.networks.forecast.outcome import Outcome
+from perception_driving.networks.forecast.planar import moved
+from perception_driving.networks.forecast.road import RoadForecast
+from perception_driving.networks.forecast.traffic import TrafficForecast
+from perception_driving.networks.frames import recorded
+
+SLOTS = 12  # objects that are carried ahead
+HORIZON_S = 3.25  # the longest that is taught
+_STARTS = 8  # earlier frames that each row of a batch is predicted from: one for each window
+_ROAD_STARTS = 3  # of those, how many a step's road is predicted from
+_SAME_OBJECT_M = 1.5  # between a detection and the true box that it is taken for
+# No weight is shared with the filter, so this only keeps them from ruling the gradient's clipping.
+_WEIGHT = 0.05
+_FORESEEN = ("scores", "boxes", "velocities")
+
+
+class Forecaster(tf.Module):
+    """What it adds to a state is all zeros after a frame, and `elapsed` says so.
+
+    `start_objects`, `start_road` and `start_speed` are the last frame's. `path` is the ego's pose
+    as seen from there, and `luck` chooses among the futures.
+    """
+
+    def __init__(self, features: int, action_size: int, window: BirdsEye) -> None:
+        super().__init__()
+        self._features, self._window = features, window
+        self._ego, self._outcome = EgoDynamics(action_size), Outcome(action_size, window)
+        self._traffic, self._road = TrafficForecast(features, window), RoadForecast(window)
+
+    def blank(self, *rows: int) -> Tensors:
+        shapes = {"luck": [SLOTS, 3], "foreseen": [SLOTS, 8], "reward": [], "ending": []}
+        return self._blank(*rows) | {n: tf.zeros([*rows, *shape]) for n, shape in shapes.items()}
+
+    def imagine(
+        self,
+        state: Tensors,
+        start: Tensors,
+        action: tf.Tensor,
+        seconds: tf.Tensor,
+        noise: Noise | None,
+        odometry: tf.Tensor | None,
+    ) -> Tensors:
+        """Its part of the next state, with the `motion` and `road` of that step.
+
+        `start` holds the `objects`, `road` and `speed` that count if the state is a frame's.
+        """
+        fresh = state["elapsed"][:, 0] == 0
+        new = {f"start_{n}": where_rows(fresh, x, state[f"start_{n}"]) for n, x in start.items()}
+        luck = state["luck"]
+        new["luck"] = luck if noise is None else where_rows(fresh, noise.normal(luck), luck)
+        speed = where_rows(fresh, start["speed"], state["speed"])
+        speed, motion = self._ego(speed, action, seconds)
+        if odometry is not None:
+            speed, motion = speed_of(odometry, seconds), odometry
+        path, elapsed = moved(state["path"], motion), state["elapsed"] + seconds
+        objects, road = Objects.of(new["start_objects"]), new["start_road"]
+        intents = self._traffic.intents(objects, road, new["start_speed"])
+        ways = self._traffic.ways(objects, intents, elapsed, path)
+        foreseen = self._traffic.foreseen(objects, ways, new["luck"], elapsed, path)
+        new |= Outcome.expected(self._outcome(road, path, elapsed, speed, action, foreseen))
+        scores, boxes, velocities = (foreseen[name] for name in _FORESEEN)
+        new["foreseen"] = tf.concat([scores[..., None], boxes, velocities], -1)
+        new |= {"path": path, "elapsed": elapsed, "speed": speed, "motion": motion}
+        return new | {"road": self._road(road, path)}
+
+    def overlaid(self, seen: Tensors, state: Tensors) -> Tensors:
+        """`seen`, with the foreseen objects in place of its candidates in the imagined rows."""
+        scores, boxes, velocities = tf.split(state["foreseen"], [1, 5, 2], -1)
+        foreseen = {"scores": scores[..., 0], "boxes": boxes, "velocities": velocities}
+        if "classes" in seen:
+            foreseen["classes"] = tf.cast(Objects.of(state["start_objects"]).kind, tf.int32)
+        imagined, room = state["elapsed"][:, 0] > 0, seen["scores"].shape[1] - SLOTS
+        for name, x in foreseen.items():
+            padded = tf.pad(x, [[0, 0], [0, room], [0, 0]][: x.shape.rank])
+            foreseen[name] = where_rows(imagined, padded, seen[name])
+        return seen | foreseen | {name: state[name] for name in ("reward", "ending")}
+
+    def initial_carry(self, rows: int) -> Tensors:
+        """The last frames of the windows before, and how far the ego has come since each."""
+        labels = {"ids": [SLOTS], "real": [SLOTS], "usable": []}
+        return self._blank(rows, _STARTS) | {
+            name: tf.zeros([rows, _STARTS, *shape]) for name, shape in labels.items()
+        }
+
+    def loss(
+        self,
+        window: Window,
+        seconds: tf.Tensor,
+        noise: Noise,
+        carry: Tensors,
+        start: Tensors,
+        sensed: tf.Tensor,
+    ) -> tuple[Tensors, Tensors]:
+        """Predicts each frame from each carried start. Gives the terms, and the next carry.
+
+        Args:
+            seconds: (B, T, 1): each step's.
+            start: as for `imagine`, of the window's last frame. It counts where that was `sensed`.
+        """
+        labels, (rows, length) = window.observation, window.first.shape
+        table = labels[keys.OBJECTS if keys.OBJECTS in labels else keys.VEHICLES]
+        starts = {name: merge_time(x) for name, x in carry.items()}
+        steps, terms = self._drive(window, seconds, starts)
+
+        # From here on, there is a row for each row of the batch, start and frame.
+        def of_frames(x: tf.Tensor) -> tf.Tensor:
+            return merge_time(tf.repeat(x, _STARTS, 0))
+
+        def of_starts(x: tf.Tensor) -> tf.Tensor:
+            return tf.repeat(x, length, 0)
+
+        path, elapsed, usable = (merge_time(steps[n]) for n in ("path", "elapsed", "usable"))
+        road, found = starts["start_road"], Objects.of(starts["start_objects"])
+        intents = of_starts(self._traffic.intents(found, road, starts["start_speed"]))
+        objects = Objects(*map(of_starts, found[:-1]), latent=None)
+        ways = self._traffic.ways(objects, intents, elapsed, path)
+        truth = _followed(carry["ids"], table)
+        errors = {
+            "traffic": self._traffic.errors(objects, ways, path, truth, of_starts(starts["real"]))
+        }
+        if window.reward is not None:
+            luck = tf.zeros_like(objects.pose)
+            foreseen = self._traffic.foreseen(objects, ways, luck, elapsed, path)
+            speed = of_frames(speed_of(labels["odometry"], seconds))
+            logits = self._outcome(road, path, elapsed, speed, of_frames(window.action), foreseen)
+            plain = tf.cast(of_frames(_is_plain(window)), tf.float32)
+            outcomes = Outcome.errors(logits, of_frames(window.reward), of_frames(window.terminal))
+            errors |= {name: plain * x for name, x in outcomes.items()}
+        terms |= {name: tf.reduce_mean(usable * x) for name, x in errors.items()}
+        ends = {name: tf.reshape(x[:, -1], carry[name].shape) for name, x in steps.items()}
+        if "road" in labels:
+            terms["road"] = self._road_error(window, carry["start_road"], ends, noise)
+
+        newest = self._blank(rows) | {f"start_{name}": x for name, x in start.items()}
+        newest |= _identified(Objects.of(start["objects"]), table[:, -1])
+        newest["speed"] = speed_of(labels["odometry"], seconds)[:, -1]
+        newest["usable"] = tf.cast(sensed & _goes_on(window)[:, -1], tf.float32)
+        carry = {
+            name: tf.stop_gradient(tf.concat([newest[name][:, None], x[:, :-1]], 1))
+            for name, x in (carry | ends).items()
+        }
+        return {f"forecast_{name}": _WEIGHT * x for name, x in terms.items()}, carry
+
+    def _blank(self, *rows: int) -> Tensors:
+        shapes = {
+            "start_objects": [SLOTS, COLUMNS + self._features],
+            "start_road": [self._window.size] * 2,
+            "start_speed": [1],
+            "speed": [1],
+            "path": [3],
+            "elapsed": [1],
+        }
+        return {name: tf.zeros([*rows, *shape]) for name, shape in shapes.items()}
+
+    def _drive(
+        self, window: Window, seconds: tf.Tensor, starts: Tensors
+    ) -> tuple[Tensors, Tensors]:
+        """Each start's (B·starts, T, ...) steps, and the ego's terms.
+
+        The path follows the odometry. The speed follows the actions alone, from the start on.
+        """
+        odometry, plain = window.observation["odometry"], tf.cast(_is_plain(window), tf.float32)
+        goes_on = tf.cast(_goes_on(window), tf.float32)
+        parts = window.action, odometry, seconds, goes_on, plain
+        state = {name: starts[name] for name in ("path", "elapsed", "speed", "usable")}
+        steps, errors = [], []
+        for action, measured, took, going, known in zip(
+            *(tf.unstack(tf.repeat(x, _STARTS, 0), axis=1) for x in parts), strict=True
+        ):
+            speed, motion = self._ego(state["speed"], action, took)
+            elapsed = state["elapsed"] + took
+            usable = state["usable"] * going * tf.cast(elapsed[:, 0] <= HORIZON_S, tf.float32)
+            path = moved(state["path"], measured)
+            state = {"path": path, "elapsed": elapsed, "speed": speed, "usable": usable}
+            steps.append(state)
+            # Squared, so that the rare hard braking outweighs the noise of all the steady driving.
+            error = (motion - measured)[:, 0] / took[:, 0]
+            errors.append(usable * known * (tf.sqrt(1 + tf.square(error)) - 1))
+        steering = self._ego.steering_error(*map(merge_time, (window.action, odometry, seconds)))
+        terms = {
+            "speed": tf.reduce_mean(tf.stack(errors)),
+            "steering": tf.reduce_mean(merge_time(plain * goes_on) * steering),
+        }
+        return {name: tf.stack([step[name] for step in steps], 1) for name in state}, terms
+
+    def _road_error(self, window: Window, roads: tf.Tensor, ends: Tensors, noise: Noise) -> tf.Tensor:
+        """Of the window's last frame, from some usable starts."""
+        usable = ends["usable"]
+        _, some = tf.math.top_k(usable + noise.uniform(usable), _ROAD_STARTS)
+        road, path, usable = (
+            tf.gather(x, some, batch_dims=1) for x in (roads, ends["path"], usable)
+        )
+        logits = tf.reshape(self._road(merge_time(road), merge_time(path)), road.shape)
+        truth = tf.cast(window.observation["road"][:, -1:], tf.float32)
+        if (drawn := recorded(window.observation, "roadmap")) is not None:
+            usable *= tf.cast(drawn[:, -1:], tf.float32)
+        entropy = tf.reduce_mean(tf.nn.softplus(logits) - logits * truth, [2, 3])
+        return tf.reduce_mean(usable * entropy)
+
+
+def speed_of(motion: tf.Tensor, seconds: tf.Tensor) -> tf.Tensor:
+    """(..., 1) m/s from (..., 3) steps."""
+    return tf.sqrt(tf.reduce_sum(tf.square(motion[..., :2]), -1, keepdims=True)) / seconds
+
+
+def _goes_on(window: Window) -> tf.Tensor:
+    """(B, T): the frame follows another, and the way between them is known."""
+    measured = recorded(window.observation, "odometry")
+    return ~window.first if measured is None else ~window.first & measured
+
+
+def _is_plain(window: Window) -> tf.Tensor:
+    """(B, T): the ego faces forward. Augmentation drops the pose of the frames that it turns."""
+    placed = recorded(window.observation, "pixor_state")
+    return tf.ones_like(window.first) if placed is None else placed
+
+
+def _identified(objects: Objects, table: tf.Tensor) -> Tensors:
+    """For each detection, the nearest true object's id, and whether it is near enough."""
+    centres = table[:, None, :, keys.VEHICLE_BOX][..., :2]
+    gaps = tf.reduce_sum(tf.square(objects.pose[:, :, None, :2] - centres), -1)
+    gaps += 1e6 * (1 - table[:, None, :, keys.VEHICLE_PRESENT])
+    ids = tf.gather(table[..., keys.VEHICLE_ID], tf.argmin(gaps, -1, tf.int32), batch_dims=1)
+    return {"ids": ids, "real": tf.cast(tf.reduce_min(gaps, -1) < _SAME_OBJECT_M**2, tf.float32)}
+
+
+def _followed(ids: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
+    """(B·starts·T, K, 4): whether each of (B, starts, K) ids is in each frame, and its pose."""
+    rows, length = table.shape[:2]
+    same = tf.reshape(ids, [rows, 1, -1, 1]) == table[:, :, None, :, keys.VEHICLE_ID]
+    same = tf.cast(same, tf.float32) * table[:, :, None, :, keys.VEHICLE_PRESENT]
+    poses = tf.gather(table[..., keys.VEHICLE_BOX][..., :3], tf.argmax(same, -1), batch_dims=2)
+    found = tf.concat([tf.reduce_max(same, -1, keepdims=True), poses], -1)
+    found = tf.reshape(found, [rows, length, _STARTS, SLOTS * 4])
+    return tf.reshape(tf.transpose(found, [0, 2, 1, 3]), [-1, SLOTS, 4])
