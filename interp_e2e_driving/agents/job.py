@@ -73,6 +73,12 @@ class Context:
     one_town: bool = True  # whether training and evaluation share one world frame
     # The identity of the stored run that this one goes on with, if there is one.
     trained: Mapping[str, Any] = field(default_factory=dict)
+    devices: Sequence[str] = ()  # those that share a world model's batches; the first holds all
+
+    @property
+    def gpu(self) -> str | None:
+        """The first device, if it is one."""
+        return next((name for name in self.devices[:1] if "GPU" in name), None)
 
     @property
     def fps(self) -> float:

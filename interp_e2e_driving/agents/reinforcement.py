@@ -17,6 +17,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 from interp_e2e_driving.agents.actor import PolicyActor, exported_policy
 from interp_e2e_driving.agents.job import Builder, Context, Evaluation, Job
 from interp_e2e_driving.agents.optimizers import make_optimizer
+from interp_e2e_driving.agents.prefetch import Prefetcher
 from interp_e2e_driving.agents.reconstructions import observation_videos
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw
 from interp_e2e_driving.agents.time_limits import BoundaryMask
@@ -183,6 +184,7 @@ class ReinforcementJob(Job):
     def start(self, windows: Windows) -> None:
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
+        self._batches = Prefetcher(self._draw, context.gpu)
         layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
         if layers and int(self.step) == 0 and context.settings.experiment.init_from is None:
             seen = self._buffer.sample(_FITTING_WINDOWS, 1, Draw.STANDARDIZING).observation
@@ -190,8 +192,7 @@ class ReinforcementJob(Job):
                 layer.fit(to_float(seen[layer.source]).numpy())
 
     def train(self) -> Mapping[str, tf.Tensor]:
-        rows = self._context.settings.learning.batch_size
-        return self._update(self._buffer.sample(rows, self._length, int(self.step)))
+        return self._batches.feed(self._update, int(self.step))
 
     def evaluate(self, folder: Path) -> Evaluation:
         output = self._context.settings.output
@@ -203,6 +204,9 @@ class ReinforcementJob(Job):
 
     def exported(self) -> Exported:
         return exported_policy(self._greedy_policy)
+
+    def _draw(self, step: int) -> Trajectory:
+        return self._buffer.sample(self._context.settings.learning.batch_size, self._length, step)
 
     def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
         scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)

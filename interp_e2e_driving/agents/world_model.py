@@ -1,7 +1,7 @@
 """Trains a latent model from the replay. Every agent that has a model does it here."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,176 +11,25 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.augmenting import Augment, augmented
 from interp_e2e_driving.agents.job import Context
+from interp_e2e_driving.agents.model_learner import LearnerOptions, ModelLearner, window_of
 from interp_e2e_driving.agents.models import StoredModel
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw, trajectory_spec
+from interp_e2e_driving.agents.replicas import Replicas
 from interp_e2e_driving.agents.stretches import LazyStretchSampler, Place, StretchSampler
-from interp_e2e_driving.networks.latent_model import LatentModel, Loss, Tensors, Window
+from interp_e2e_driving.networks.latent_model import LatentModel, Tensors
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.networks.precision import compute_dtype
 from interp_e2e_driving.outputs.export import Exported, Signature, input_names
 from interp_e2e_driving.outputs.metrics import Videos
 from interp_e2e_driving.outputs.model_videos import model_videos
-from interp_e2e_driving.policies.latent_filter_policy import action_vector
 from interp_e2e_driving.replay import Windows
-from interp_e2e_driving.utils.checkpoint_folder import MAY_BE_ABSENT
 from interp_e2e_driving.utils.errors import UserError, unknown_name
+
+__all__ = ["LearnerOptions", "ModelLearner", "WorldModelTrainer", "window_of"]
 
 _CARRY_GROUPS = 8  # sets of stretches that take turns, so that successive batches are unalike
 _LARGE_VALUE = 2**19  # numbers in one observation, from which stretches are not held in memory
-_EARLIER = ("action", "reward", "discount")  # carried beside the model's own: they led to a window
-
-
-@dataclass(frozen=True)
-class LearnerOptions:
-    seed: int = 0
-    gradient_clipping: float | None = None
-    dtype: tf.DType = tf.float32
-    xla: bool = False
-    # (groups, batch size) if batch n + groups continues batch n, as StretchSampler's do.
-    carry_shape: tuple[int, int] | None = None
-    histograms_every: int | None = None  # steps between histograms of gradients and variables
-    debug: bool = False  # also report the weights' norm
-
-
-def window_of(
-    experience: Trajectory,
-    action_spec: tf.TensorSpec,
-    earlier_action: tf.Tensor | None = None,
-    earlier_reward: tf.Tensor | None = None,
-    earlier_discount: tf.Tensor | None = None,
-) -> Window:
-    """Pairs each frame with the action that led to it, and with what that action earned.
-
-    The `earlier` values led to the first frame. Without them, it counts as an episode's first.
-    """
-    first = tf.equal(experience.step_type, ts.StepType.FIRST)
-    if earlier_action is None:
-        first |= np.arange(first.shape[1]) == 0
-
-    def arriving(leaving: tf.Tensor, earlier: tf.Tensor | None) -> tf.Tensor:
-        earlier = tf.zeros_like(leaving[:, 0]) if earlier is None else earlier
-        return tf.concat([earlier[:, None], leaving[:, :-1]], 1)
-
-    action = arriving(action_vector(experience.action, action_spec), earlier_action)
-    last = tf.equal(experience.step_type, ts.StepType.LAST) & ~first
-    return Window(
-        dict(experience.observation),
-        tf.where(first[..., None], 0.0, action),
-        first,
-        tf.where(first, 0.0, arriving(experience.reward, earlier_reward)),
-        last,
-        last & tf.equal(arriving(experience.discount, earlier_discount), 0.0),
-    )
-
-
-def _named_scalars(owner: object, terms: Any) -> Tensors:
-    if not isinstance(terms, Mapping) or any(
-        tf.convert_to_tensor(x).shape.rank for x in terms.values()
-    ):
-        raise UserError(
-            f"The terms of {type(owner).__name__}.loss must be a dict of scalars, such as "
-            "{'mine': tf.reduce_mean(error)}."
-        )
-    return {name: tf.cast(x, tf.float32) for name, x in terms.items()}
-
-
-class ModelLearner(tf.Module):
-    """One gradient step of a model and its heads. It holds all that a checkpoint needs for that."""
-
-    def __init__(
-        self,
-        model: LatentModel,
-        optimizer: Any,
-        action_spec: tf.TensorSpec,
-        options: LearnerOptions,
-    ) -> None:
-        super().__init__()
-        self.model, self._optimizer = model, optimizer
-        self._action_spec, self._options = action_spec, options
-        self._carried = {}
-        if options.carry_shape:
-            groups, rows = options.carry_shape
-            start = model.initial_carry(rows)
-            if taken := start.keys() & set(_EARLIER):
-                raise UserError(
-                    f"The name {min(taken)!r} in {type(model).__name__}.initial_carry is taken. "
-                    "Rename it."
-                )
-            start = start | {"action": tf.zeros([rows, model.action_size])}
-            start |= {"reward": tf.zeros([rows]), "discount": tf.ones([rows])}
-            self._carried = {
-                name: tf.Variable(tf.stack([value] * groups), trainable=False, name=MAY_BE_ABSENT)
-                for name, value in start.items()
-            }
-
-    def loss(self, experience: Trajectory, step: tf.Tensor) -> Tensors:
-        """The terms and their sum, `loss`, from a fresh state and with no update."""
-        window = self.model.prepare(window_of(experience, self._action_spec), learning=False)
-        return self._terms(window, step, self.model.initial_carry(window.first.shape[0]))[0]
-
-    def train(self, experience: Trajectory, step: tf.Tensor, number: Any = None) -> Tensors:
-        """Updates the model. Returns the terms, their sum `loss`, and `gradient_norm`.
-
-        `number` counts the model's own batches, where it does not learn at every `step`.
-        """
-        options, variables = self._options, self.model.trainable_variables
-        number = step if number is None else number
-        group = number % options.carry_shape[0] if options.carry_shape else None
-        carry = {name: tf.gather(kept, group) for name, kept in self._carried.items()}
-        earlier = [carry.pop(name, None) for name in _EARLIER]
-        window = self.model.prepare(window_of(experience, self._action_spec, *earlier))
-        carry = carry or self.model.initial_carry(window.first.shape[0])
-        differentiate = self._gradients
-        if options.xla:
-            differentiate = tf.function(differentiate, jit_compile=True, autograph=False)
-        terms, carry, gradients = differentiate(window, number, carry)
-
-        carry["action"] = action_vector(experience.action, self._action_spec)[:, -1]
-        carry |= {"reward": experience.reward[:, -1], "discount": experience.discount[:, -1]}
-        for name, kept in self._carried.items():
-            kept.scatter_update(tf.IndexedSlices(carry[name][None], [group]))
-        norm = tf.linalg.global_norm(gradients)
-        if options.gradient_clipping:
-            gradients, _ = tf.clip_by_global_norm(gradients, options.gradient_clipping, norm)
-        if options.histograms_every:
-            with tf.summary.record_if(lambda: (step + 1) % options.histograms_every == 0):
-                for index, pair in enumerate(zip(gradients, variables, strict=True)):
-                    for kind, values in zip(("gradients", "variables"), pair, strict=True):
-                        tf.summary.histogram(f"{kind}/{index}", values, step + 1)
-        if options.debug:
-            terms["weight_norm"] = tf.linalg.global_norm(variables)
-        self._optimizer.apply_gradients(zip(gradients, variables, strict=True))
-        return terms | {"gradient_norm": norm}
-
-    def _terms(self, window: Window, number: tf.Tensor, carry: Tensors) -> tuple[Tensors, Tensors]:
-        seed = tf.stack([tf.constant(self._options.seed, tf.int64), tf.cast(number, tf.int64)])
-        loss = self.model.loss(window, Noise(seed), carry, self._options.dtype)
-        paired = isinstance(loss, tuple) and len(loss) == 2
-        if not paired or (self.model.extra_heads and not isinstance(loss, Loss)):
-            raise UserError(
-                f"{type(self.model).__name__}.loss must return Loss(terms, carry, states), from "
-                "interp_e2e_driving.networks. Heads learn from those states."
-            )
-        terms, carry = _named_scalars(self.model, loss[0]), loss[1]
-        for head in self.model.extra_heads:
-            own = _named_scalars(head, head.loss(self.model, loss.states, window))
-            if taken := own.keys() & {*terms, "loss"}:
-                raise UserError(
-                    f"The term {min(taken)!r} of {type(head).__name__}.loss is taken. Rename it."
-                )
-            terms = terms | own
-        return terms | {"loss": tf.add_n(list(terms.values()))}, dict(carry)
-
-    def _gradients(
-        self, window: Window, number: tf.Tensor, carry: Tensors
-    ) -> tuple[Tensors, Tensors, list[tf.Tensor]]:
-        with tf.GradientTape() as tape:
-            terms, carry = self._terms(window, number, carry)
-        gradients = tape.gradient(
-            terms["loss"], self.model.trainable_variables, unconnected_gradients="zero"
-        )
-        return terms, carry, [tf.convert_to_tensor(gradient) for gradient in gradients]
 
 
 class WorldModelTrainer:
@@ -232,12 +81,24 @@ class WorldModelTrainer:
             histograms_every=output.summary_interval if output.summarize_grads_and_vars else None,
             debug=output.debug_summaries,
         )
+        if self._rows % (devices := max(1, len(context.devices))):
+            raise UserError(
+                f"The learner's {devices} devices share each batch, so train_eval.model_batch_size "
+                f"must be a multiple of {devices}, not {self._rows}."
+            )
         if not stored.is_built_in:
-            self._trace_loss()
+            self._trace_loss(model)
         rate = context.rates.follow("model_learning_rate", learning.model_learning_rate)
         updater = make_optimizer(optimizer, rate, model.trainable_variables)
         self.learner = ModelLearner(model, updater, context.action_spec, self._options)
-        self._update = tf.function(self._train_on_next, autograph=False)
+        self._replicas: Replicas | None = None
+        self._labels_ahead = type(model).prepare is LatentModel.prepare
+        # Otherwise XLA compiles the gradients alone.
+        whole = self._labels_ahead and devices == 1 and not self._options.histograms_every
+        self._update = tf.function(
+            self._train_on, autograph=False, jit_compile=settings.device.xla and whole
+        )
+        self.waited_s = 0.0  # for batches, over all steps
 
     def start(self, windows: Windows, updates: int) -> None:
         """Opens the input pipeline, at the batch that follows this many `updates`."""
@@ -257,18 +118,21 @@ class WorldModelTrainer:
         added = augment.added if augment else {}
         specs = {**stored, **{name: tf.TensorSpec(x.shape, x.dtype) for name, x in added.items()}}
         self._batches: Iterator[tuple[tf.Tensor, Trajectory]] | None = None
-        self._dataset = (
-            self._buffer_of(windows, specs).dataset(batch, shape, updates).enumerate(updates)
-        )
+        dataset = self._buffer_of(windows, specs).dataset(batch, shape, updates)
+        if self._labels_ahead:  # as a plain function: autograph has nothing to convert in it
+            dataset = dataset.map(tf.autograph.experimental.do_not_convert(self._with_targets))
+        self._dataset = dataset.enumerate(updates)
+        if len(context.devices) > 1 and self._replicas is None:
+            self._replicas = Replicas(self.model, self._twin, context.devices)
 
     def train(self, step: tf.Variable) -> Tensors:
         """One update. Returns the loss's terms, their sum `loss`, and `gradient_norm`."""
         if self._batches is None:  # not before, since a frozen model needs no batch
-            settings = self._context.settings
-            # Reading ahead would race with continual collection.
-            racing = settings.experiment.deterministic and settings.data.collect_steps_per_iteration
-            self._batches = iter(self._dataset if racing else self._dataset.prefetch(2))
-        return self._update(self._batches, step)
+            self._batches = iter(self._read_ahead(self._dataset))
+        started = time.perf_counter()
+        number, experience = next(self._batches)
+        self.waited_s += time.perf_counter() - started
+        return self._update(experience, step, number)
 
     def stop(self) -> None:
         self._batches = None
@@ -311,14 +175,32 @@ class WorldModelTrainer:
             signatures["decode"] = Signature(lambda state, _: ({}, model.decode(state)), {})
         return Exported("model", start, signatures, {"observations": names})
 
-    def _trace_loss(self) -> None:
+    def _read_ahead(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
+        settings, device = self._context.settings, self._context.gpu
+        if settings.experiment.deterministic and settings.data.collect_steps_per_iteration:
+            return dataset  # it would race with the collection
+        dataset = dataset.prefetch(2)
+        return (
+            dataset.apply(tf.data.experimental.prefetch_to_device(device, 2)) if device else dataset
+        )
+
+    def _with_targets(self, batch: Trajectory) -> Trajectory:
+        return batch._replace(observation=batch.observation | self.model.targets(batch.observation))
+
+    def _twin(self) -> LatentModel:
+        twin = self.stored.spec.build()
+        if not self.stored.is_built_in:
+            self._trace_loss(twin)
+        return twin
+
+    def _trace_loss(self, model: LatentModel) -> None:
         """Keras layers make their weights at first use, and checkpoints must hold them by then."""
         action_spec, options = self._context.action_spec, LearnerOptions(dtype=self._options.dtype)
         batch = tf.nest.map_structure(
             lambda s: tf.TensorSpec([self._rows, self.length, *s.shape], s.dtype),
             trajectory_spec(self.time_step_spec, action_spec),
         )
-        loss = ModelLearner(self.model, None, action_spec, options).loss
+        loss = ModelLearner(model, None, action_spec, options).loss
         tf.function(loss, autograph=False).get_concrete_function(batch, tf.TensorSpec([], tf.int64))
 
     def _buffer_of(self, windows: Windows, specs: Mapping[str, tf.TensorSpec]) -> ChunkReplayBuffer:
@@ -342,6 +224,6 @@ class WorldModelTrainer:
         chosen = merit(drawn).reshape(rows, -1).argmax(1) + tries * np.arange(rows)
         return tf.nest.map_structure(lambda x: x[chosen], drawn)
 
-    def _train_on_next(self, batches: Iterator[Any], step: tf.Variable) -> Tensors:
-        number, experience = next(batches)
-        return self.learner.train(experience, step.read_value(), number)
+    def _train_on(self, experience: Trajectory, step: tf.Variable, number: tf.Tensor) -> Tensors:
+        ahead, replicas = self._labels_ahead, self._replicas
+        return self.learner.train(experience, step.read_value(), number, ahead, replicas)

@@ -140,7 +140,7 @@ class CompactModel(LatentModel):
     def features(self, state: Tensors) -> tf.Tensor:
         return state["latent"]
 
-    def prepare(self, window: Window, learning: bool = True) -> Window:
+    def noted(self, window: Window, learning: bool = True) -> Window:
         for name in self._names if learning else ():
             self._scale(name).note(window.observation[name][:, -1])
         return window

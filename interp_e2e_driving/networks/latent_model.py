@@ -153,9 +153,21 @@ class LatentModel(tf.Module, abc.ABC):
         """What training passes from a window to the next one. Empty if each starts anew."""
         return {}
 
-    def prepare(self, window: Window, learning: bool = True) -> Window:
-        """Adds targets for `loss`, outside XLA. If `learning`, the model may note what it meets."""
+    def targets(self, observation: Observation) -> Tensors:
+        """More (B, T, ...) observations for `loss`, from the labels alone.
+
+        A run makes them on the CPU, ahead of the step, so this may call NumPy but reads no weight.
+        """
+        return {}
+
+    def noted(self, window: Window, learning: bool = True) -> Window:
+        """Adds the targets that need its variables. If `learning`, it may note what it meets."""
         return window
+
+    def prepare(self, window: Window, learning: bool = True) -> Window:
+        """Both of those. If a model overrides this, it runs within the step and outside XLA."""
+        labels = window.observation | self.targets(window.observation)
+        return self.noted(window._replace(observation=labels), learning)
 
 
 def where_rows(condition: tf.Tensor, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:

@@ -61,7 +61,9 @@ class PlanningPolicy(tf_policy.TFPolicy):
             return policy_step.PolicyStep(actor.for_environment(actor.sample(latent, last)), state)
         plans, weights = self._try(latent, rounds[0], None)
         for noise in tf.unstack(rounds)[1:]:
-            plans, weights = self._try(latent, noise, actor.resample(plans, weights, noise[:, None]))
+            plans, weights = self._try(
+                latent, noise, actor.resample(plans, weights, noise[:, None])
+            )
         action = actor.resample(plans[0], weights, last[:, None])[:, 0]
         return policy_step.PolicyStep(actor.for_environment(action), state)
 

@@ -45,7 +45,13 @@ class DatasetExperience(Experience):
             task = task or load_environments(settings, channels)[0].task
         relabel = data.dataset_labeller is not None and settings.trains
         self._dataset = Dataset(
-            data.dataset_dir, task, channels, data.dataset_weights, is_old, relabel, **decoding(settings)
+            data.dataset_dir,
+            task,
+            channels,
+            data.dataset_weights,
+            is_old,
+            relabel,
+            **decoding(settings),
         )
         if relabel and not (settings.experiment.init_from and self._dataset.relabelled):
             raise UserError(

@@ -161,7 +161,9 @@ class Runner:
                 self._export(job)
         return writer.latest
 
-    def _build(self, seed: int, description: Description, trained_towns: Any, trained: dict[str, Any]) -> Job:
+    def _build(
+        self, seed: int, description: Description, trained_towns: Any, trained: dict[str, Any]
+    ) -> Job:
         experience, budget = self._experience, self._budget
 
         def check() -> None:

@@ -8,7 +8,7 @@ import tensorflow as tf
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.coders import ImageDecoder, check_image_size
-from interp_e2e_driving.networks.latent_model import Observation, Tensors, Window, split_time
+from interp_e2e_driving.networks.latent_model import Observation, Tensors, split_time
 from interp_e2e_driving.networks.layers import Mlp
 from interp_e2e_driving.networks.sequential_latent_network import SequentialLatentModel
 from perception_driving.networks.frames import object_labels, only_where, recorded
@@ -93,12 +93,11 @@ class PixorSLMHierarchical(SequentialLatentModel, PerceptionModel):
             seen["pose"] = tf.stack([x, y, tf.atan2(sin, cos)], -1)
         return seen
 
-    def prepare(self, window: Window, learning: bool = True) -> Window:
-        labels = window.observation
-        if keys.OBJECTS not in labels:
-            return window
-        taught = split_time(object_labels(labels, self._cells)[1], window.first.shape[1])
-        return window._replace(observation=labels | {"taught": taught})
+    def targets(self, observation: Observation) -> Tensors:
+        if keys.OBJECTS not in observation:
+            return {}
+        length = observation[keys.OBJECTS].shape[1]
+        return {"taught": split_time(object_labels(observation, self._cells)[1], length)}
 
     def _past(self, latent: tf.Tensor, action: tf.Tensor) -> tf.Tensor:
         return super()._past(latent, action if self.reads_action else tf.zeros_like(action))

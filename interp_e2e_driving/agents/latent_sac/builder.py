@@ -133,7 +133,10 @@ class LatentSacJob(ReinforcementJob):
             scalars = self._trainer.train(self.step)
             scalars["model_loss"] = scalars["loss"]
         if step >= self.offline_steps:
-            losses = self._train_sac(self._encoded_steps(step))
+            if self._builder.cache_size:
+                losses = self._train_sac(self._cached_steps(step))
+            else:
+                losses = self._batches.feed(lambda x: self._train_sac(self._encode(x)), step)
             scalars |= losses | {"loss": sum(map(float, losses.values()))}
         self.step.assign_add(1)
         return scalars
@@ -167,10 +170,12 @@ class LatentSacJob(ReinforcementJob):
         first, period = min(steps, self.offline_steps), self._builder.model_train_period
         return first + ((steps - 1) // period - (first - 1) // period if period else 0)
 
-    def _encoded_steps(self, step: int) -> Trajectory:
+    def _draw(self, step: int) -> Trajectory:
+        rows = self._context.settings.learning.batch_size
+        return self._buffer.sample(rows, self._length, Draw.ENCODING, step)
+
+    def _cached_steps(self, step: int) -> Trajectory:
         rows, builder = self._context.settings.learning.batch_size, self._builder
-        if not builder.cache_size:
-            return self._encode(self._buffer.sample(rows, self._length, Draw.ENCODING, step))
         self._owed += builder.windows_per_update
         least = min(builder.cache_size, _FIRST_BATCHES * rows)
         while self._owed >= _WINDOWS_PER_ENCODING or self._cache.size < least:

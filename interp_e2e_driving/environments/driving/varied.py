@@ -23,11 +23,18 @@ class VariedDriver:
     """
 
     def __init__(
-        self, factory: str, kwargs: Mapping[str, Any], share: float, step_seconds: float, steers: int
+        self,
+        factory: str,
+        kwargs: Mapping[str, Any],
+        share: float,
+        step_seconds: float,
+        steers: int,
     ) -> None:
         self._driver = registry.load(factory, "WorkerPolicy")(**kwargs)
         self._step_seconds, self._steers = step_seconds, steers
-        mean_s = (1 - _WHEEL_SHARE) * np.mean(_PEDAL_SECONDS) + _WHEEL_SHARE * np.mean(_WHEEL_SECONDS)
+        mean_s = (1 - _WHEEL_SHARE) * np.mean(_PEDAL_SECONDS) + _WHEEL_SHARE * np.mean(
+            _WHEEL_SECONDS
+        )
         self._rate = share / max(1 - share, 1e-9) * step_seconds / mean_s
         self._held, self._axis, self._steps_left = np.zeros(2), 0, 0
 

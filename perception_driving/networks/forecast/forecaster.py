@@ -193,7 +193,9 @@ class Forecaster(tf.Module):
         }
         return {name: tf.stack([step[name] for step in steps], 1) for name in state}, terms
 
-    def _road_error(self, window: Window, roads: tf.Tensor, ends: Tensors, noise: Noise) -> tf.Tensor:
+    def _road_error(
+        self, window: Window, roads: tf.Tensor, ends: Tensors, noise: Noise
+    ) -> tf.Tensor:
         """Of the window's last frame, from some usable starts."""
         usable = ends["usable"]
         _, some = tf.math.top_k(usable + noise.uniform(usable), _ROAD_STARTS)

@@ -25,9 +25,7 @@ _FIRST_ODDS = [1.5, 0.0, 0.0, 0.0]
 _OUTPUTS = 7  # for each way: along, across and turn, their spreads, and the logit of a hit
 _TYPICAL = np.array([1.0, 0.3, 0.1], np.float32)  # of those three, in m and rad after a second
 # Where an object looks at the road, in metres ahead of it and to its right.
-_FEELERS = np.array(
-    [(x, y) for x in (0, 4, 8, 13) for y in (-7, -4, -2, 0, 2, 4, 7)], np.float32
-)
+_FEELERS = np.array([(x, y) for x in (0, 4, 8, 13) for y in (-7, -4, -2, 0, 2, 4, 7)], np.float32)
 _TYPICAL_SPEED_MPS = 5.0
 _LANE_M, _HEADWAY_M = 1.5, 12.0  # how far aside and ahead a leader counts
 _WIDTH = 96

@@ -10,7 +10,13 @@ from interp_e2e_driving.environments.driving import keys, palette
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.rig import Rig
 from interp_e2e_driving.networks.coders import to_float
-from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, split_time
+from interp_e2e_driving.networks.latent_model import (
+    Observation,
+    Tensors,
+    Window,
+    merge_time,
+    split_time,
+)
 from interp_e2e_driving.networks.layers import Conv, Dense, from_blocks, to_blocks
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
@@ -139,8 +145,8 @@ class BirdsEyeModel(PerceptionModel):
             seen["pose"] = self._places.estimate(state)
         return seen
 
-    def prepare(self, window: Window, learning: bool = True) -> Window:
-        labels, length = window.observation, window.first.shape[1]
+    def targets(self, observation: Observation) -> Tensors:
+        labels, length = observation, next(iter(observation.values())).shape[1]
         if len(self.classes) > 1 and keys.OBJECTS not in labels:
             raise UserError(
                 "Pedestrians and cyclists are learned from 'objects'. Add it to extra_names."
@@ -153,14 +159,19 @@ class BirdsEyeModel(PerceptionModel):
         if "roadmap" in self.reconstruct_names:
             road = tf.numpy_function(palette.road_mask, [labels["roadmap"]], tf.bool, False)
             targets["road"] = tf.ensure_shape(road, labels["roadmap"].shape[:-1])
-        if self._places is not None:
-            if learning:
-                poses = {
-                    k: merge_time(labels[k]) for k in ("pixor_state", keys.RECORDED) if k in labels
-                }
-                self._places.visit(poses["pixor_state"], recorded(poses, "pixor_state"))
-            targets["place"] = self._places.points_of(labels["pixor_state"])
-        return window._replace(observation=labels | targets)
+        return targets
+
+    def noted(self, window: Window, learning: bool = True) -> Window:
+        if self._places is None:
+            return window
+        labels = window.observation
+        if learning:
+            poses = {
+                k: merge_time(labels[k]) for k in ("pixor_state", keys.RECORDED) if k in labels
+            }
+            self._places.visit(poses["pixor_state"], recorded(poses, "pixor_state"))
+        points = self._places.points_of(labels["pixor_state"])
+        return window._replace(observation=labels | {"place": points})
 
     def shortcoming(self) -> str | None:
         if self._places is not None and self._places.full:

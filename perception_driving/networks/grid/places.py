@@ -4,6 +4,8 @@ A place is a pose that training has visited. A classifier says how much a frame 
 place. The belief is a few weighted poses: each moves by the ego's motion, is weighed by the
 classifier at its nearest place, and merges with the others there. Poses stay continuous, so the
 estimate is finer than the places' spacing.
+
+No coordinate goes through a matrix product: a GPU rounds those to three digits (TF32).
 """
 
 import numpy as np
@@ -67,10 +69,13 @@ class Places(tf.Module):
         close = tf.reduce_sum(tf.square(points[:, None] - points), -1) <= self._spacing**2
         earlier = np.tri(points.shape[0], k=-1, dtype=bool)
         repeated = tf.reduce_any(close & earlier & far[None], -1)
-        new = tf.boolean_mask(points, far & ~repeated)[: self._capacity - self._count]
-        slots = self._count + tf.range(tf.shape(new, tf.int64)[0])
-        self._points.scatter_nd_update(slots[:, None], new)
-        self._count.assign_add(tf.size(slots, tf.int64))
+        # XLA needs fixed shapes, so the points that are not kept go into one spare row.
+        new = tf.cast(far & ~repeated, tf.int64)
+        slots = tf.where(new > 0, self._count + tf.cumsum(new, exclusive=True), self._capacity)
+        slots = tf.minimum(slots, self._capacity)[:, None]
+        spare = tf.pad(self._points, [[0, 1], [0, 0]])
+        self._points.assign(tf.tensor_scatter_nd_update(spare, slots, points)[:-1])
+        self._count.assign(tf.minimum(self._count + tf.reduce_sum(new), self._capacity))
 
     def loss(
         self, summary: tf.Tensor, points: tf.Tensor, known: tf.Tensor | None = None
@@ -130,7 +135,8 @@ class Places(tf.Module):
         shares = tf.cast(together, tf.float32) * weights[:, None]
         later = tf.reduce_any(together & np.tri(_HYPOTHESES, k=-1, dtype=bool), -1)
         weights, order = tf.math.top_k(tf.where(later, 0.0, tf.reduce_sum(shares, -1)), _HYPOTHESES)
-        merged = tf.gather(_normalised(shares) @ points, order, batch_dims=1)
+        means = tf.reduce_sum(_normalised(shares)[..., None] * points[:, None], 2)
+        merged = tf.gather(means, order, batch_dims=1)
         return {"poses": _pose(merged), "weights": _normalised(weights)}
 
     def _logits(self, summary: tf.Tensor) -> tf.Tensor:
@@ -139,9 +145,8 @@ class Places(tf.Module):
 
     def _squared_distances(self, points: tf.Tensor) -> tf.Tensor:
         """From (..., 4) points to every place."""
-        known = tf.convert_to_tensor(self._points)
-        lengths = tf.reduce_sum(points**2, -1, keepdims=True) + tf.reduce_sum(known**2, -1)
-        return lengths - 2 * tf.matmul(points, known, transpose_b=True)
+        pairs = zip(tf.split(points, 4, -1), tf.unstack(self._points, axis=-1), strict=True)
+        return tf.add_n([tf.math.squared_difference(own, known) for own, known in pairs])
 
 
 def _normalised(weights: tf.Tensor) -> tf.Tensor:
