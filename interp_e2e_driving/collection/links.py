@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from interp_e2e_driving.collection.messages import Message, decode, encode
 from interp_e2e_driving.collection.worker import Worker
+from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.processes import ChildLostError, Service
 
@@ -28,12 +29,16 @@ class Backend(abc.ABC):
     """A place where workers run."""
 
     @abc.abstractmethod
-    def launch(self, index: int) -> Link:
+    def launch(self, index: int, recipe: EnvRecipe) -> Link:
         """Starts a worker without waiting for it."""
 
     @abc.abstractmethod
     def ready(self, links: Mapping[int, Any], timeout_s: float) -> list[int]:
         """Waits until some of these workers have answered or died, and returns their indices."""
+
+    def is_queued(self, link: Any) -> bool:
+        """Whether the worker still waits for a place. Raises RunError once that is hopeless."""
+        return False
 
     def close(self) -> None:
         """Frees what outlasts the links."""
@@ -42,7 +47,7 @@ class Backend(abc.ABC):
 class InProcess(Backend):
     """The place of one worker, and the link to it. It works when the answer is asked for."""
 
-    def launch(self, index: int) -> Link:
+    def launch(self, index: int, recipe: EnvRecipe) -> Link:
         self._worker = Worker()
         return self
 
@@ -99,11 +104,8 @@ class SubprocessLink:
 
 
 class Subprocesses(Backend):
-    def __init__(self, python: str | None) -> None:
-        self._python = python
-
-    def launch(self, index: int) -> Link:
-        return SubprocessLink(self._python)
+    def launch(self, index: int, recipe: EnvRecipe) -> Link:
+        return SubprocessLink(recipe.python)
 
     def ready(self, links: Mapping[int, Any], timeout_s: float) -> list[int]:
         indices = {link.service.connection: index for index, link in links.items()}

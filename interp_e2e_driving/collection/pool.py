@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol
 
@@ -64,6 +65,8 @@ class Pool:
         self.settings = settings
         self.restarts: Counter[int] = Counter()  # by worker
         self.unread: set[str] = set()  # observations that nothing learns from, which may be NaN
+        self.should_stop: Callable[[], bool] = lambda: False  # ends a wait for GPUs
+        self._charged: Counter[int] = Counter()  # the restarts that count towards max_restarts
         self._recipe = recipe
         self._backend = backend
         self._slots: dict[int, _Slot] = {}
@@ -119,6 +122,8 @@ class Pool:
             self.drain()
         else:
             self._end_workers()
+            if not self.settings.num_workers:
+                self._backend = _without_ray(recipe, self.settings)
             self._launch_all()
 
     def is_busy(self, env: int) -> bool:
@@ -156,14 +161,14 @@ class Pool:
         pieces: dict[int, Piece] = {}
         for worker, link in busy.items():
             slot = self._slots[worker]
-            if worker in ready:
-                reply = link.receive()
-            elif slot.deadline is not None and now > slot.deadline:
-                allowed_s = getattr(self.settings, slot.limit)
-                reply = {"error": f"It gave no answer within {allowed_s:g} s ({slot.limit})."}
-            else:
-                continue
             try:
+                if worker in ready:
+                    reply = link.receive()
+                elif self._is_overdue(slot, now):
+                    allowed_s = getattr(self.settings, slot.limit)
+                    reply = {"error": f"It gave no answer within {allowed_s:g} s ({slot.limit})."}
+                else:
+                    continue
                 answers = self._accept(worker, reply)
             except (UserError, RunError) as error:
                 self._failure = error
@@ -228,7 +233,7 @@ class Pool:
         self.drain()
 
     def _launch(self, worker: int) -> None:
-        self._slots[worker] = _Slot(self._backend.launch(worker))
+        self._slots[worker] = _Slot(self._backend.launch(worker, self._recipe))
         self._send(worker, {"call": "start", "recipe": asdict(self._recipe), "index": worker})
 
     def _send_requests(self, worker: int) -> None:
@@ -245,6 +250,13 @@ class Pool:
         slot.limit = "step_timeout_s" if message["call"] in ("step", "play") else "start_timeout_s"
         slot.deadline = time.monotonic() + getattr(self.settings, slot.limit) + PIECE_SECONDS
 
+    def _is_overdue(self, slot: _Slot, now: float) -> bool:
+        if not slot.answers and self._backend.is_queued(slot.link):
+            if self.should_stop():
+                raise RunError("The run was stopped while workers waited for GPUs.")
+            slot.deadline = now + self.settings.start_timeout_s  # which has not begun to run
+        return slot.deadline is not None and now > slot.deadline
+
     def _accept(self, worker: int, reply: Message) -> dict[int, Piece]:
         slot = self._slots[worker]
         slot.deadline = None
@@ -257,8 +269,7 @@ class Pool:
         if "user_error" in reply and not replacing:
             raise UserError(reply["user_error"])
         if error := reply.get("error", reply.get("user_error")):
-            # A replacement that Ray sent to the node that had just died has not had its turn.
-            self._replace(worker, error.strip(), charged=not (replacing and reply.get("node_lost")))
+            self._replace(worker, error.strip(), reply.get("node_lost", False))
             return {row: Piece(cut_off=True) for row in slot.pieces}
         slot.answers += 1
         if slot.answers == 1:
@@ -274,25 +285,25 @@ class Pool:
         pieces, slot.pieces = slot.pieces, {}
         return {row: joined(parts) for row, parts in pieces.items()}
 
-    def _replace(self, worker: int, error: str, charged: bool) -> None:
+    def _replace(self, worker: int, error: str, node_lost: bool) -> None:
         self._slots.pop(worker).link.kill()
-        if charged:
+        if node_lost:  # no fault of the simulator's, and routine on preemptible machines
+            logger.warning("Worker %d has lost its node, and starts again on another.", worker)
+        else:
             self._charge_restart(worker, error)
-        try:
-            self._launch(worker)
-        except RunError as obstacle:
-            raise RunError(f"{obstacle} Its error:\n{error}") from obstacle
+        self.restarts[worker] += 1
+        self._launch(worker)
 
     def _charge_restart(self, worker: int, error: str) -> None:
         budget = self.settings.max_restarts
-        if self.restarts[worker] >= budget:
+        if self._charged[worker] >= budget:
             raise RunError(
                 f"Worker {worker} failed, and has used its {budget} restarts (max_restarts). "
                 f"Its error:\n{error}"
             )
-        self.restarts[worker] += 1
+        self._charged[worker] += 1
         logger.warning(
-            "Worker %d failed; restart %d of %d. %s", worker, self.restarts[worker], budget, error
+            "Worker %d failed; restart %d of %d. %s", worker, self._charged[worker], budget, error
         )
 
     def _adopt_spaces(self, worker: int, reply: Message) -> None:
@@ -315,13 +326,13 @@ def open_pool(recipe: EnvRecipe, settings: PoolSettings) -> Pool:
     """Starts the workers in parallel, and returns once each has built its simulator."""
     if not settings.num_workers and (settings.envs_per_gpu or settings.ray_address):
         logger.warning("envs_per_gpu and ray_address have no effect while num_workers is 0.")
-    backend: Backend
-    if settings.num_workers:
-        from interp_e2e_driving.collection.ray_backend import RayActors  # Ray is slow to import
+    if not settings.num_workers:
+        return Pool(recipe, settings, _without_ray(recipe, settings))
+    from interp_e2e_driving.collection.ray_backend import RayActors  # Ray is slow to import
 
-        backend = RayActors(recipe, settings)
-    elif settings.num_envs == 1 and not recipe.needs_child_process:
-        backend = InProcess()
-    else:
-        backend = Subprocesses(recipe.python)
-    return Pool(recipe, settings, backend)
+    return Pool(recipe, settings, RayActors(settings))
+
+
+def _without_ray(recipe: EnvRecipe, settings: PoolSettings) -> Backend:
+    alone = settings.num_envs == 1 and not recipe.needs_child_process
+    return InProcess() if alone else Subprocesses()

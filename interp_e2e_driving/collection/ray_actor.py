@@ -2,15 +2,14 @@
 
 import os
 import sys
-import tempfile
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import ray
 
 from interp_e2e_driving.collection.links import SubprocessLink
 from interp_e2e_driving.collection.messages import decode, encode
+from interp_e2e_driving.collection.shipping import Parcel, Unpacker
 from interp_e2e_driving.collection.worker import RemoteWorker
 from interp_e2e_driving.environments.recipe import GPU_VARIABLE
 from interp_e2e_driving.utils.errors import UserError
@@ -25,7 +24,7 @@ class Surroundings:
     folders: list[str]  # to import from, after the node's own
     home: str | None = None  # the user's, since a private cluster's daemons have a scratch one
     output: str | None = None  # a file for all that it prints
-    files: dict[str, bytes] = field(default_factory=dict)  # that settings name, by path
+    afar: bool = False  # whether it may be on another machine
 
 
 class RayWorker:
@@ -34,19 +33,31 @@ class RayWorker:
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         self._guard = guard_own_children()
-        self._copies: tempfile.TemporaryDirectory | None = None
+        self._unpacker: Unpacker | None = None
         self._answerer: RemoteWorker | SubprocessLink | None = None
 
-    def answer(self, request: bytes) -> bytes:
+    def node(self) -> str:
+        return ray.get_runtime_context().get_node_id()
+
+    def answer(self, request: bytes, parcels: Sequence[Parcel] = ()) -> bytes:
         if self._answerer is None:
             self._settle_in()
-            request = self._with_local_files(request)
             python = self._surroundings.python
             try:
                 self._answerer = RemoteWorker() if python is None else SubprocessLink(python)
             except UserError as error:
                 return encode({"user_error": str(error)})
+        if parcels and self._unpacker is not None:
+            request = encode(self._unpacker.unpack(decode(request), parcels))
         return self._answerer.answer(request)
+
+    def answer_last(self, request: bytes) -> bytes:
+        """Also tidies up, since the process is then killed."""
+        try:
+            return self.answer(request)
+        finally:
+            if self._unpacker is not None:
+                self._unpacker.close()
 
     def _settle_in(self) -> None:
         surroundings = self._surroundings
@@ -58,26 +69,12 @@ class RayWorker:
         if surroundings.home is not None:
             os.environ["HOME"] = surroundings.home
         sys.path += [folder for folder in surroundings.folders if folder not in sys.path]
+        if surroundings.afar and self._unpacker is None:
+            self._unpacker = Unpacker(ray.get, for_other_python=surroundings.python is not None)
+            sys.path.append(modules := str(self._unpacker.modules))
+            inherited = filter(None, [os.environ.get("PYTHONPATH")])
+            os.environ["PYTHONPATH"] = os.pathsep.join([*inherited, modules])
         if surroundings.output is not None:
             with open(surroundings.output, "wb") as output:
                 os.dup2(output.fileno(), 1)
                 os.dup2(output.fileno(), 2)
-
-    def _with_local_files(self, request: bytes) -> bytes:
-        """Points the recipe at copies of the files, such as maps, that this machine lacks."""
-        message = decode(request)
-        for kwargs in (message["recipe"]["kwargs"], *message["recipe"]["per_worker"]):
-            kwargs.update({name: self._local(value) for name, value in kwargs.items()})
-        return encode(message)
-
-    def _local(self, value: Any) -> Any:
-        content = self._surroundings.files.get(value) if isinstance(value, str) else None
-        if content is None:
-            return value
-        path = Path(value).expanduser()
-        if path.is_file() and path.read_bytes() == content:
-            return value
-        self._copies = self._copies or tempfile.TemporaryDirectory(prefix="train-eval-")
-        copy = Path(tempfile.mkdtemp(dir=self._copies.name), path.name)
-        copy.write_bytes(content)
-        return str(copy)

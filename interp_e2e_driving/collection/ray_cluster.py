@@ -13,12 +13,17 @@ from typing import Any
 
 import ray
 from ray._private import ray_constants
+from ray._private.state import available_resources_per_node
 from ray._raylet import AuthenticationTokenLoader
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from interp_e2e_driving.collection.ray_private import PrivateCluster
-from interp_e2e_driving.collection.settings import PoolSettings
+from interp_e2e_driving.collection.settings import JOB_VARIABLE, PoolSettings
 from interp_e2e_driving.utils.errors import UserError
 
+logger = logging.getLogger(__name__)
+
+_SEES_ALL_GPUS = "RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES"
 _PATIENCE_SECONDS = 5.0  # for a cluster to answer
 _FREEING_SECONDS = 15.0  # for the GPUs of workers that have just ended
 _ROUNDING = 1e-6
@@ -48,7 +53,7 @@ class Cluster:
         try:
             if not ray.is_initialized():  # a job, for one, has its own connection
                 self._connect()
-            self._keep_learner_gpus()
+            self.learner_gpu_ids = self._keep_learner_gpus()
         except BaseException:
             self._cleanup.close()
             raise
@@ -74,24 +79,33 @@ class Cluster:
     def gpu_shortage(self, wanted: float) -> str | None:
         """None if `wanted` GPUs are free; otherwise a sentence on what the cluster has."""
         deadline = time.monotonic() + _FREEING_SECONDS
-        kept = self._settings.learner_gpus
-        while True:
-            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            total = sum(node.get("GPU", 0) for node in nodes)
-            # Ray's own count of free GPUs trails a little behind what we have just taken.
-            at_most = total - kept - self.worker_gpus
-            free = max(0.0, min(at_most, ray.available_resources().get("GPU", 0)))
-            if wanted <= free + _ROUNDING:
-                return None
-            if wanted > at_most + _ROUNDING or time.monotonic() > deadline:
-                return (
-                    f"the Ray cluster has {total:g} GPUs on {len(nodes)} node(s), of which "
-                    f"{kept} are kept for the learner and {round(free, 2):g} are free"
-                )
+        while wanted > self._free_gpus() + _ROUNDING:
+            if self.is_overbooked(wanted) or time.monotonic() > deadline:
+                return self.describe_gpus()
             time.sleep(0.1)
+        return None
+
+    def is_overbooked(self, more: float = 0.0) -> bool:
+        """Whether our workers, with `more` GPUs, would not fit even if no other job were there."""
+        return more > self._unclaimed_gpus() + _ROUNDING
+
+    def describe_gpus(self) -> str:
+        counts = _gpus_by_node().values()
+        return (
+            f"the Ray cluster has {sum(counts):g} GPUs on {len(counts)} node(s), of which "
+            f"{len(self.learner_gpu_ids)} are kept for the learner and "
+            f"{round(self._free_gpus(), 2):g} are free"
+        )
+
+    def _unclaimed_gpus(self) -> float:
+        return sum(_gpus_by_node().values()) - len(self.learner_gpu_ids) - self.worker_gpus
+
+    def _free_gpus(self) -> float:
+        # Ray's own count of free GPUs trails a little behind what we have just taken.
+        return max(0.0, min(self._unclaimed_gpus(), ray.available_resources().get("GPU", 0)))
 
     def _connect(self) -> None:
-        address = self._settings.ray_address
+        address = self._settings.cluster_address
         if address is None:
             self.private = PrivateCluster(self._settings.num_gpus)
             self._cleanup.callback(self.private.stop)
@@ -110,26 +124,60 @@ class Cluster:
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise UserError(f"Cannot join the Ray cluster at {address!r}: {error}") from error
 
-    def _keep_learner_gpus(self) -> None:
-        """Reserves GPUs on this machine. Ray hands them out in order, so these are the first."""
+    def _keep_learner_gpus(self) -> list[str]:
+        """Reserves GPUs on this machine. Other jobs may hold the first ones."""
         count = self._settings.learner_gpus
+        if own := _gpus_of_job():
+            if count > len(own):
+                raise UserError(
+                    f"learner_gpus is {count}, but the job has {len(own)} GPUs. Raise its "
+                    "--entrypoint-num-gpus, or lower learner_gpus."
+                )
+            return own
         if not count:
-            return
+            return []
         here = ray.get_runtime_context().get_node_id()
-        node = next(node for node in ray.nodes() if node["NodeID"] == here)
-        present = node["Resources"].get("GPU", 0)
+        present = _gpus_by_node()[here]
         if count <= present:
             group = ray.util.placement_group(
                 [{"GPU": count}], bundle_label_selector=[{"ray.io/node-id": here}]
             )
             self._cleanup.callback(ray.util.remove_placement_group, group)
-            if group.wait(_FREEING_SECONDS):
-                return
+            if self._is_granted(group):
+                inside = PlacementGroupSchedulingStrategy(group)
+                task = ray.remote(num_cpus=0, num_gpus=count, scheduling_strategy=inside)
+                return ray.get(task(lambda: [str(gpu) for gpu in ray.get_gpu_ids()]).remote())
         taken = ", and other jobs hold some" if count <= present else ""
         raise UserError(
             f"learner_gpus is {count}, but this machine has {present:g} GPUs in the Ray "
             f"cluster{taken}. Lower learner_gpus."
         )
+
+    def _is_granted(self, group: Any) -> bool:
+        allowed_s = self._settings.gpu_wait_s
+        deadline = time.monotonic() + allowed_s
+        granted = group.wait(_FREEING_SECONDS)
+        if not granted and time.monotonic() < deadline:
+            logger.warning("Other jobs hold the learner's GPUs. Waiting up to %g s.", allowed_s)
+        while not granted and time.monotonic() < deadline:
+            granted = group.wait(1)  # briefly, so that Ctrl-C is noticed
+        return granted
+
+
+def _gpus_by_node() -> dict[str, float]:
+    return {n["NodeID"]: n["Resources"].get("GPU", 0) for n in ray.nodes() if n["Alive"]}
+
+
+def _gpus_of_job() -> list[str]:
+    """Those that `ray job submit --entrypoint-num-gpus` has reserved for this process."""
+    # A job that asks for no resources has the second variable, and sees its node's GPUs.
+    if JOB_VARIABLE not in os.environ or _SEES_ALL_GPUS in os.environ:
+        return []
+    seen = [gpu for gpu in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if gpu]
+    # So does one that asks only for cores. Ray then counts them as free.
+    here = ray.get_runtime_context().get_node_id()
+    free = available_resources_per_node().get(here, {}).get("GPU", 0)
+    return [] if free and len(seen) >= _gpus_by_node()[here] else seen
 
 
 def _require_reachable(address: str) -> None:

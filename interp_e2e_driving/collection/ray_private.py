@@ -11,8 +11,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import ray
+from ray._private.utils import get_num_cpus
 
 from interp_e2e_driving.utils.errors import RunError
+from interp_e2e_driving.utils.pinning import usable_cores
 from interp_e2e_driving.utils.processes import ChildLostError, Service
 
 # For every process of the cluster, the trainer included.
@@ -81,6 +83,7 @@ def hold_cluster(connection: Connection) -> None:
         address="local",
         include_dashboard=False,
         log_to_driver=False,
+        num_cpus=max(1, min(usable_cores(), int(get_num_cpus()))),  # Ray ignores CPU affinity
         num_gpus=num_gpus,
         object_store_memory=_OBJECT_STORE_BYTES,
         _node_ip_address="127.0.0.1",

@@ -167,7 +167,8 @@ def load_environments(settings: RunSettings, channels: Sequence[str]) -> Environ
 def run_drives(settings: RunSettings) -> bool:
     """Whether the run is in the driving task. An outside id may be built to find that out."""
     name, workers = settings.experiment.env_name, settings.workers
-    if workers.ray_address or workers.envs_per_gpu or gin.get_bindings(load_gym_env).get("python"):
+    elsewhere = workers.ray_address or (workers.num_workers and workers.cluster_address)
+    if elsewhere or workers.envs_per_gpu or gin.get_bindings(load_gym_env).get("python"):
         return find_simulator(name).drives  # this process may be unable to build it
     return drives(name, settings.experiment.env_kwargs)
 

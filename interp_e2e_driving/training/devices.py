@@ -12,11 +12,15 @@ from interp_e2e_driving.config.settings import Device
 _LOG = logging.getLogger(__name__)
 
 
-def configure(device: Device, learner_gpus: int = 0) -> None:
-    """Applies the memory and thread settings, which TensorFlow takes only before its first op."""
+def configure(device: Device, learner_gpus: int = 0, reserved: list[int] | None = None) -> None:
+    """Applies the memory and thread settings, which TensorFlow takes only before its first op.
+
+    `reserved` numbers the GPUs that Ray holds for the learner. Without it, they are the first.
+    """
     try:
         gpus = tf.config.list_physical_devices("GPU")
         if gpus and learner_gpus:
+            gpus = [gpu for n, gpu in enumerate(gpus) if reserved is None or n in reserved]
             gpus = gpus[:learner_gpus]
             tf.config.set_visible_devices(gpus, "GPU")
         for gpu in gpus:

@@ -13,6 +13,7 @@ from tf_agents.specs import tensor_spec
 from interp_e2e_driving.agents.job import Builder, Context, Job, Rates, build_job
 from interp_e2e_driving.agents.models import locate
 from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.collection.learner_gpus import reserved_for_learner
 from interp_e2e_driving.config import gin_files
 from interp_e2e_driving.config.loaders import NO_PLUG_INS
 from interp_e2e_driving.config.py_environment import spec_of
@@ -73,7 +74,10 @@ class Runner:
         folder = self._folder
         with resources.explaining_shortage(folder), run_folder.claim(folder), self._stack:
             self._stack.callback(self._experience.close)
-            devices.configure(self._settings.device, self._settings.workers.learner_gpus)
+            workers, reserved = self._settings.workers, None
+            if self._settings.data.dataset_dir is None:
+                reserved = self._stack.enter_context(reserved_for_learner(workers))
+            devices.configure(self._settings.device, workers.learner_gpus, reserved)
             return self._train(on_built) if self._settings.trains else self._evaluate(on_built)
 
     def _train(self, on_built: Callable[[], None]) -> dict[str, float]:

@@ -81,6 +81,7 @@ class SimulatorExperience(Experience):
                 )
         # Evaluation's recipe goes first, so that a fault in either is found now.
         self._pool = pool = self._stack.enter_context(open_pool(self._evaluation.recipe, workers))
+        pool.should_stop = self._interrupted
         pool.rebuild(training.recipe)
         offered = {*pool.observation_space}
         # Where the default inputs are not on offer, an agent reads all that is.
@@ -96,7 +97,7 @@ class SimulatorExperience(Experience):
         if not self.shares_workers:
             if self._evaluation_pool is None:
                 pool = open_pool(recipe, self._settings.workers)
-                pool.unread = self._pool.unread
+                pool.unread, pool.should_stop = self._pool.unread, self._interrupted
                 self._evaluation_pool = self._stack.enter_context(pool)
             return run_episodes(self._evaluation_pool, seeds, policy, self._interrupted)
         self._pool.rebuild(recipe)

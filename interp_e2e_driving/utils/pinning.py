@@ -1,10 +1,15 @@
-"""Holds a process to one core, for timing it."""
+"""Counts the cores that a process may use, and holds it to one for timing it."""
 
 import contextlib
 import os
 from collections.abc import Iterator
 
 import psutil
+
+
+def usable_cores() -> int:
+    """Fewer than the machine has, under Slurm or `taskset`."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

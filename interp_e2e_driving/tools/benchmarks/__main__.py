@@ -4,7 +4,6 @@ import argparse
 import ast
 import importlib.util
 import json
-import os
 import pkgutil
 import platform
 import sys
@@ -15,6 +14,7 @@ from typing import Any
 
 from interp_e2e_driving.utils import console
 from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.pinning import usable_cores
 from interp_e2e_driving.utils.registry import Registry
 
 # A benchmark is a module with a docstring, `add_arguments(parser)` and `run(args)`. Other packages
@@ -58,7 +58,7 @@ def _run(name: str, modules: Registry, flags: Sequence[str]) -> None:
     module.add_arguments(parser)
     parser.add_argument("--json", type=Path, default=Path("logs", "benchmarks", f"{name}.json"))
     args = parser.parse_args(flags)
-    machine = {"platform": platform.platform(), "cores": os.cpu_count()}
+    machine = {"platform": platform.platform(), "cores": usable_cores()}
     text = json.dumps({"benchmark": name, **machine, **module.run(args)}, indent=2)
     print(text)
     try:

@@ -1,6 +1,7 @@
 """One private cluster with three logical GPUs, shared by these tests."""
 
 import argparse
+import contextlib
 import ipaddress
 import json
 import logging
@@ -11,12 +12,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import ray
 
 from interp_e2e_driving.collection import RANDOM, Collector, PoolSettings, run_episodes
 from interp_e2e_driving.collection.ray_cluster import open_cluster
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.tools.benchmarks import collect
 from interp_e2e_driving.utils.errors import RunError, UserError
+from interp_e2e_driving.utils.pinning import one_core
 from tests.collection.isolated import ISOLATED, unroutable_attempts
 from tests.collection.support import (
     CountingPolicy,
@@ -31,7 +34,11 @@ from tests.collection.toy import ENV_ID
 def attempts_before_ray():
     attempts = unroutable_attempts() if ISOLATED in os.environ else None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    cluster = open_cluster(PoolSettings(num_gpus=3))
+    with one_core():  # as in a Slurm job
+        cluster = open_cluster(PoolSettings(num_gpus=3))
+    for daemon in psutil.Process().children(recursive=True):  # or all these tests would be slow
+        with contextlib.suppress(psutil.Error):
+            daemon.cpu_affinity(psutil.Process().cpu_affinity())
     yield attempts
     processes = psutil.Process().children(recursive=True)
     cluster.release()
@@ -56,6 +63,10 @@ def test_workers_are_packed_onto_gpus_and_know_theirs_at_import(each, caplog, ca
         assert worker["worker"] == index and worker["heavy_imports"] == 0
         assert f"Worker {index}: Using GPU {worker['gpu']:.0f}." in caplog.text
         assert f"Worker {index}: sees GPUs [{worker['gpu']:.0f}]" in caplog.text
+
+
+def test_the_cluster_has_only_the_cores_that_the_trainer_may_use():
+    assert ray.cluster_resources()["CPU"] == 1
 
 
 def test_a_request_beyond_the_cluster_says_what_is_there():
