@@ -41,6 +41,7 @@ setup(
             "perceiver = perception_driving.tools.perceiver_benchmark",
             "perceive = perception_driving.tools.perceive_benchmark",
             "sensors = perception_driving.tools.sensors_benchmark",
+            "imagine = perception_driving.tools.imagine_benchmark",
             "real = perception_driving.tools.real_benchmark",
         ],
         "console_scripts": [

@@ -17,11 +17,13 @@ from interp_e2e_driving.recordings.scan import Picture, Scan
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 from perception_driving.filtering import Perception, SceneFilter
+from perception_driving.imagining import Future, Imagination
 from perception_driving.networks.catalogue import ModelSpec, load_model
 from perception_driving.networks.perception_model import PerceptionModel
 from perception_driving.utils.tracker import Tracker
 
 _OPTIONAL = {keys.INTERVAL: (1,), keys.RECORDED: (len(keys.RECORDED_FLAGS),)}  # their shapes
+_MOST_IMAGINED = 20_000  # frames, each of which holds a road map
 
 
 class Perceiver:
@@ -138,6 +140,38 @@ class Perceiver:
         boxes, velocities = sweep.boxes_to_scan(seen.boxes), sweep.vectors_to_scan(seen.velocities)
         return dataclasses.replace(seen, boxes=boxes, velocities=velocities)
 
+    def imagine(self, actions: ArrayLike, seed: int | None = None) -> list[Future]:
+        """What each of N sequences of actions would lead to. The drive itself stays where it is.
+
+        Results are in the ego frame, whose y is to the right.
+
+        Args:
+            actions: (N, T, 2) acceleration and steering, or (N, T) indices of discrete actions.
+            seed: None gives the likeliest futures. With a seed each is drawn at random, so repeat
+                a sequence to see how else it may turn out.
+        """
+        if not self._model.has_dynamics:
+            raise UserError("This model has no dynamics to imagine with. Train the 'grid' model.")
+        if self._first:
+            raise UserError("There is no moment to imagine from. Call step() first.")
+        seed = None if seed is None else checks.whole("seed", seed, 0, 2**63 - 1)
+        plans, size = _numbers("actions", actions, np.float32), self._model.action_size
+        each = () if self._spec.discrete_actions else (size,)
+        if plans.ndim < 2 or plans.shape[2:] != each or not plans.size:
+            wanted = ", ".join(["sequences", "steps", *map(str, each)])
+            raise UserError(f"actions must have the shape ({wanted}), not {plans.shape}.")
+        if plans.shape[0] * plans.shape[1] > _MOST_IMAGINED:
+            raise UserError(
+                f"One call imagines at most {_MOST_IMAGINED:,} steps in all, not {plans.shape[0]} "
+                f"sequences of {plans.shape[1]}. Pass fewer at a time."
+            )
+        vectors = np.array([[self._action(a, "Each action") for a in plan] for plan in plans])
+        return self._imagination(self._state, vectors, seed)
+
+    @functools.cached_property
+    def _imagination(self) -> Imagination:
+        return Imagination(SceneFilter(self._model, self._shapes))
+
     def _sensors(self, observation: Mapping[str, ArrayLike | None]) -> dict[str, np.ndarray]:
         """Checked arrays, with zeros and a flag in place of what is None."""
         given = {k: x for k, x in observation.items() if x is not None or k not in _OPTIONAL}
@@ -172,17 +206,17 @@ class Perceiver:
             raise UserError(f"{name!r} must be finite, not {value}.")
         return value if len(shape) == 3 else value.astype(np.float32)
 
-    def _action(self, action: ArrayLike | None) -> np.ndarray:
+    def _action(self, action: ArrayLike | None, what: str = "last_action") -> np.ndarray:
         size = self._model.action_size
         if action is None:
             return np.zeros(size, np.float32)
         value = np.asarray(action, np.float32).ravel()
         if self._spec.discrete_actions:
             if len(value) != 1 or value[0] not in range(size):
-                raise UserError(f"last_action must be an index below {size}, not {action}.")
+                raise UserError(f"{what} must be an index below {size}, not {action}.")
             return np.eye(size, dtype=np.float32)[int(value[0])]
         if len(value) != size or not np.isfinite(value).all():
-            raise UserError(f"last_action must be {size} finite numbers, not {action}.")
+            raise UserError(f"{what} must be {size} finite numbers, not {action}.")
         return value
 
 

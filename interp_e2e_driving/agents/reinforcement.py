@@ -184,6 +184,10 @@ class ReinforcementJob(Job):
     def start(self, windows: Windows) -> None:
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
+        if self._mask is not None:  # XLA cannot change its size
+            self._mask.update(
+                tf.zeros([context.settings.learning.batch_size, self._length], "int32")
+            )
         self._batches = Prefetcher(self._draw, context.gpu)
         layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
         if layers and int(self.step) == 0 and context.settings.experiment.init_from is None:

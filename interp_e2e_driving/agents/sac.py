@@ -1,17 +1,47 @@
 """Soft actor-critic: TF-Agents' own, on our networks."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import gin
 import numpy as np
+import tensorflow as tf
 from tf_agents.agents.sac.sac_agent import SacAgent
+from tf_agents.trajectories import time_step as ts
+from tf_agents.utils import common
 
 from interp_e2e_driving.agents.inputs import input_specs
 from interp_e2e_driving.agents.job import AGENTS, Context, Job
-from interp_e2e_driving.agents.reinforcement import GIN_MODULE, OffPolicyBuilder, ReinforcementJob
+from interp_e2e_driving.agents.reinforcement import (
+    FOR_MODELS,
+    GIN_MODULE,
+    OffPolicyBuilder,
+    ReinforcementJob,
+)
 from interp_e2e_driving.agents.time_limits import BoundaryMask
 from interp_e2e_driving.networks.actor_critic import Specs, StochasticActor, middle_and_half_range
 from interp_e2e_driving.utils.fields import Rate, Weight
+
+_LOG = logging.getLogger(__name__)
+_WORTH_COMPILING = 2000  # updates; XLA takes some seconds
+
+
+class SeededSacAgent(SacAgent):
+    """Its update's draws follow from a seed and the step, since XLA heeds no global seed."""
+
+    def __init__(self, seed: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._seed, self._draws = seed, 0
+
+    def _actions_and_log_probs(self, time_steps: ts.TimeStep, training: bool = False) -> Any:
+        state = self.policy.get_initial_state(tf.shape(time_steps.step_type)[0])
+        distribution = self.policy.distribution(time_steps, state).action
+        self._draws += 1  # as the update is traced: once for each of its three losses
+        step = 3 * tf.cast(self.train_step_counter, tf.int32) + self._draws % 3
+        actions = distribution.sample(seed=tf.stack([self._seed, step]))
+        return actions, common.log_probability(distribution, actions, self.action_spec)
 
 
 @AGENTS.register("sac")
@@ -23,16 +53,30 @@ class SacBuilder(OffPolicyBuilder):
     initial_alpha: Weight = 1.0  # the temperature
     target_entropy: float | None = None  # nats; None is -1 a dimension, for actions in -1..1
 
+    ignores: ClassVar[Sequence[str]] = tuple(name for name in FOR_MODELS if name != "xla")
+
     def build(self, context: Context) -> Job:
-        mask = BoundaryMask()
-        agent = self.make_sac(context, input_specs(context), mask)
-        return ReinforcementJob(context, agent, self.size, self.first_policy(context), mask)
+        mask, specs, settings = BoundaryMask(), input_specs(context), context.settings
+        agent = self.make_sac(context, specs, mask)
+        plain = all(spec.shape.rank < 3 for spec in specs.values())
+        if plain and self.lstm_size:
+            _LOG.info(
+                "Every input is a vector. If they show the whole state, SacBuilder.lstm_size = 0 "
+                "trains several times as fast."
+            )
+        # A subclass may bring networks that XLA cannot compile.
+        suits = plain and type(self).make_sac is SacBuilder.make_sac
+        lasts = settings.experiment.num_iterations >= _WORTH_COMPILING
+        compiled = settings.device.xla or (suits and lasts)
+        first = self.first_policy(context)
+        return ReinforcementJob(context, agent, self.size, first, mask, compiled=compiled)
 
     def make_sac(self, context: Context, specs: Specs, mask: BoundaryMask) -> SacAgent:
         """SAC over observations with these specs."""
         arguments = self.actor_critic_arguments(context, specs, mask)
         usual_entropy = float(np.sum(np.log(middle_and_half_range(context.action_spec)[1]) - 1))
-        agent = SacAgent(
+        agent = SeededSacAgent(
+            context.seed,
             actor_network=StochasticActor(specs, context.action_spec, self.size, squashed=True),
             alpha_optimizer=self.optimizer(context, "alpha_learning_rate"),
             initial_log_alpha=float(np.log(max(self.initial_alpha, 1e-12))),

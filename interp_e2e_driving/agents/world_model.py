@@ -11,7 +11,7 @@ from tf_agents.trajectories.trajectory import Trajectory
 
 from interp_e2e_driving.agents.augmenting import Augment, augmented
 from interp_e2e_driving.agents.job import Context
-from interp_e2e_driving.agents.model_learner import LearnerOptions, ModelLearner, window_of
+from interp_e2e_driving.agents.model_update import LearnerOptions, ModelLearner, window_of
 from interp_e2e_driving.agents.models import StoredModel
 from interp_e2e_driving.agents.optimizers import make_optimizer
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer, Draw, trajectory_spec
@@ -123,7 +123,7 @@ class WorldModelTrainer:
             dataset = dataset.map(tf.autograph.experimental.do_not_convert(self._with_targets))
         self._dataset = dataset.enumerate(updates)
         if len(context.devices) > 1 and self._replicas is None:
-            self._replicas = Replicas(self.model, self._twin, context.devices)
+            self._replicas = Replicas(self.model, self.twin, context.devices)
 
     def train(self, step: tf.Variable) -> Tensors:
         """One update. Returns the loss's terms, their sum `loss`, and `gradient_norm`."""
@@ -187,7 +187,8 @@ class WorldModelTrainer:
     def _with_targets(self, batch: Trajectory) -> Trajectory:
         return batch._replace(observation=batch.observation | self.model.targets(batch.observation))
 
-    def _twin(self) -> LatentModel:
+    def twin(self) -> LatentModel:
+        """Another model like this one, with weights of its own."""
         twin = self.stored.spec.build()
         if not self.stored.is_built_in:
             self._trace_loss(twin)

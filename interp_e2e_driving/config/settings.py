@@ -44,7 +44,7 @@ class _Group:
 class Experiment(_Group):
     env_name: str = "town-v0"  # or "carla-v0", "maniskill-v0", "omnigibson-v0", or any Gym id
     env_kwargs: dict[str, Any] | None = None  # for `make`, with an outside id
-    # Or "imagination", "latent_sac", "sac", "td3", "ddpg", "dqn", "ppo", or "package.module:Builder".
+    # Or "imagination", "latent_sac", "sac", "td3", "ddpg", "dqn", "ppo" or "module:Builder".
     agent_name: str = "perception"
     # Or "non-hierarchical", "grid", "single-frame", or your own "package.module:Model".
     model_network_ctor_type: str = "hierarchical"
@@ -178,7 +178,9 @@ class Device(_Group):
     gpu_memory_limit: OptionalInterval = None  # MB
     # Or "bfloat16" for training; "auto" takes that where it is native.
     precision: Literal["float32", "bfloat16", "auto"] = "float32"
-    xla: bool = False  # compiles the model's gradients; meant for GPUs, and slower on a CPU
+    xla: bool = False  # compiles the training step; meant for GPUs, and slow for images on a CPU
+    # Without a GPU, this many parts of the CPU share a model's batches as `learner_gpus` would.
+    logical_cpus: Annotated[int, Within(1, 64)] = 1
     # The cores that TensorFlow may use; None is all.
     num_threads: Annotated[int | None, Within(1, 1024)] = None
     # Those cores are split between this many ops, which suits small ones.

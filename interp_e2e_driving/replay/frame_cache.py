@@ -28,7 +28,7 @@ class FrameCache:
     def take(
         self, streams: np.ndarray, positions: np.ndarray, keys: Sequence[str]
     ) -> tuple[Frames, np.ndarray]:
-        """For (B, 1) and (B, T): (B, T, ...) arrays, and the rows of them that are still to fill."""
+        """For (B, 1) and (B, T): (B, T, ...) arrays, and which rows are still to fill."""
         held = np.full(len(positions), all(key in self._tags for key in keys) and self._size > 0)
         if held.any():
             slots, tags = self._locate(streams, positions)

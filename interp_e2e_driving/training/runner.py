@@ -181,6 +181,7 @@ class Runner:
 
         devices.seed_everything(seed, self._settings.experiment.deterministic)
         towns = list(experience.evaluation_towns)
+        device, workers = self._settings.device, self._settings.workers
         self._context = Context(
             self._settings,
             seed,
@@ -193,9 +194,15 @@ class Runner:
             check,
             one_town=len(towns) == 1 and towns == trained_towns,
             trained=trained,
+            devices=devices.learner_devices(device, workers.learner_gpus),
         )
         with resources.bounding_weights():
-            return build_job(self._builder, self._context)
+            job = build_job(self._builder, self._context)
+        if len(self._context.devices) > 1 and not hasattr(job.agent, "learner"):
+            _LOG.warning("This agent's update is small, and runs on the first device alone.")
+        elif not (workers.learner_gpus or workers.envs_per_gpu) and devices.has_spare_gpus():
+            _LOG.warning("Only the first GPU is used. To train on more, set learner_gpus.")
+        return job
 
     def _writer(self, config: str) -> MetricsWriter:
         self._wandb.start(self._folder, read_bindings(config))

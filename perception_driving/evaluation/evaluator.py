@@ -25,8 +25,10 @@ from perception_driving.evaluation.drives import Drive, perceive
 from perception_driving.evaluation.paths import Paths
 from perception_driving.evaluation.pictures import Painter, plot_precision_recall
 from perception_driving.evaluation.scores import Scores
+from perception_driving.evaluation.what_if import Branch, imagine_branch
 from perception_driving.evaluation.worst_frames import WorstFrames
 from perception_driving.filtering import SceneFilter
+from perception_driving.imagining import Imagination
 from perception_driving.networks.perception_model import PerceptionModel
 
 _SHOWN = ("camera", "lidar", "roadmap")
@@ -88,6 +90,15 @@ class Evaluator:
         summaries = episode_scalars([episode.summary for episode in episodes], evaluation=True)
         return Evaluation(scores.scalars() | summaries, videos)
 
+    def what_if_video(self, branches: Sequence[Branch]) -> np.ndarray:
+        """A column for each plan, with the simulator above and the model below."""
+        scene_filter, columns = self._filters[0], []
+        for plan, start, episode in branches:
+            drive, rewards = self._drive(0, episode), episode.packed.unpack(["reward"])["reward"]
+            future = imagine_branch(scene_filter, Imagination(scene_filter), drive, start)
+            columns.append(self._painter.what_if_video(plan, drive, start, rewards, future))
+        return np.concatenate(columns, 2)
+
     def _groups(self, episodes: Sequence[Episode]) -> list[list[tuple[int, Episode]]]:
         """Numbered episodes, in as few groups as keep the threads busy and the memory bounded."""
         pixels = sum(len(episode.packed) for episode in episodes) * self._area
@@ -98,29 +109,29 @@ class Evaluator:
     def _perceive(
         self, scene_filter: SceneFilter, group: Sequence[tuple[int, Episode]]
     ) -> list[Drive]:
-        model, drives = self._model, []
-        wanted = dict.fromkeys([*CHANNELS, *keys.OF_ANY_RECORDING, *model.input_names])
-        for number, episode in group:
-            names = [name for name in wanted if f"observation/{name}" in episode.packed.spec]
-            frames = episode.packed.unpack(["action", *(f"observation/{n}" for n in names)])
-            observation = {name: frames[f"observation/{name}"] for name in names}
-            action = action_vector(frames["action"], self._action_spec).numpy()
-            action[0] = 0
-            for name in self._ablation.zeroed:
-                (action if name == "action" else observation[name])[:] = 0
-            drives.append(
-                Drive(
-                    number,
-                    observation,
-                    action,
-                    drawn=number < self._drawn,
-                    cells=self._cells,
-                    step_seconds=model.view.step_seconds,
-                    classes=model.classes,
-                )
-            )
+        drives = [self._drive(number, episode) for number, episode in group]
         perceive(scene_filter, drives, self._check, self._ablation.with_action)
         return drives
+
+    def _drive(self, number: int, episode: Episode) -> Drive:
+        model = self._model
+        wanted = dict.fromkeys([*CHANNELS, *keys.OF_ANY_RECORDING, *model.input_names])
+        names = [name for name in wanted if f"observation/{name}" in episode.packed.spec]
+        frames = episode.packed.unpack(["action", *(f"observation/{n}" for n in names)])
+        observation = {name: frames[f"observation/{name}"] for name in names}
+        action = action_vector(frames["action"], self._action_spec).numpy()
+        action[0] = 0
+        for name in self._ablation.zeroed:
+            (action if name == "action" else observation[name])[:] = 0
+        return Drive(
+            number,
+            observation,
+            action,
+            drawn=number < self._drawn,
+            cells=self._cells,
+            step_seconds=model.view.step_seconds,
+            classes=model.classes,
+        )
 
     def _videos(self, drive: Drive) -> dict[str, np.ndarray]:
         shown = [name for name in _SHOWN if name in drive.observation]

@@ -11,6 +11,7 @@ from interp_e2e_driving.utils.boxes import corners
 from perception_driving.evaluation.drives import Drive
 from perception_driving.evaluation.objects import Truth
 from perception_driving.filtering import Perception
+from perception_driving.imagining import Future
 from perception_driving.networks.perception_model import View
 from perception_driving.utils.pixor import DetectionScore
 
@@ -21,6 +22,7 @@ _IGNORED_COLOUR = (130, 130, 130)
 _TRACK_COLOURS = ((0, 200, 255), (255, 200, 0), (255, 110, 255), (120, 150, 255), (0, 255, 190))
 _ARROW_SECONDS = 0.5
 _SUBPIXEL_BITS = 4
+_SHOWN_SCORE = 0.25  # of an imagined box, which counts for less as its place grows unsure
 
 
 class Painter:
@@ -50,8 +52,30 @@ class Painter:
             self._truth(real, drive.truth(t))
             road = np.zeros_like(real) if foreseen.roadmap is None else foreseen.roadmap
             imagined = self._panel(road, f"imagined, {(t - 1) % horizon + 1} ahead")
-            self._boxes(imagined, foreseen.boxes[foreseen.tracked], _TRACK_COLOURS[0])
+            self._boxes(imagined, foreseen.boxes[foreseen.scores > _SHOWN_SCORE], _TRACK_COLOURS[0])
             frames.append(np.hstack([real, imagined]))
+        return np.stack(frames)
+
+    def what_if_video(
+        self, plan: str, drive: Drive, start: int, rewards: np.ndarray, future: Future
+    ) -> np.ndarray:
+        """The drive from the frame `start` on, above the future that was imagined there."""
+        frames, poses = [], np.array([drive.pose(t)[:2] for t in range(start, len(drive))])
+        driven = _driven(poses[1:] - poses[0])
+        for n, foreseen in enumerate(future.frames):
+            t = min(start + 1 + n, len(drive) - 1)
+            real = self._panel(_backdrop(drive, t), f"{plan}: simulator")
+            self._truth(real, drive.truth(t))
+            over = ", ended" * (t == len(drive) - 1)
+            _caption(real, f"{driven[t - start - 1]:.1f} m, reward {rewards[t]:.0f}{over}")
+            road = np.zeros_like(real) if foreseen.roadmap is None else foreseen.roadmap
+            imagined = self._panel(road, f"imagined, {(n + 1) * drive.step_seconds:.1f} s")
+            self._boxes(imagined, foreseen.boxes[foreseen.scores > _SHOWN_SCORE], _TRACK_COLOURS[0])
+            told = [] if future.path is None else [f"{_driven(future.path[:, :2])[n]:.1f} m"]
+            if future.rewards is not None and future.survival is not None:
+                told += [f"reward {future.rewards[n]:.0f}", f"end {1 - future.survival[n]:.0%}"]
+            _caption(imagined, ", ".join(told))
+            frames.append(np.pad(np.vstack([real, imagined]), [(0, 0), (0, 2), (0, 0)]))
         return np.stack(frames)
 
     def overview_video(self, drive: Drive) -> np.ndarray:
@@ -76,9 +100,7 @@ class Painter:
         size = max(1, round(self._side * image.shape[1] / image.shape[0])), self._side
         panel = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
         if label:
-            font = (cv2.FONT_HERSHEY_SIMPLEX, 0.4)
-            panel[:16, : cv2.getTextSize(label, *font, 1)[0][0] + 8] = 0
-            cv2.putText(panel, label, (4, 12), *font, _TRUTH_COLOUR, 1, cv2.LINE_AA)
+            _write(panel, label)
         return panel
 
     def _tracks(self, panel: np.ndarray, seen: Perception) -> np.ndarray:
@@ -106,6 +128,22 @@ class Painter:
             pixels = (self._window.to_pixels(shape)[:, ::-1] - 0.5) * 2**_SUBPIXEL_BITS
             points = np.rint(np.clip(pixels, -1e6, 1e6)).astype(np.int32)
             cv2.polylines(panel, [points], True, colour, 1, cv2.LINE_8, _SUBPIXEL_BITS)
+
+
+def _write(panel: np.ndarray, text: str) -> None:
+    """Into its top left corner."""
+    font = (cv2.FONT_HERSHEY_SIMPLEX, 0.4)
+    panel[:16, : cv2.getTextSize(text, *font, 1)[0][0] + 8] = 0
+    cv2.putText(panel, text, (4, 12), *font, _TRUTH_COLOUR, 1, cv2.LINE_AA)
+
+
+def _caption(panel: np.ndarray, text: str) -> None:
+    _write(panel[-16:], text)
+
+
+def _driven(points: np.ndarray) -> np.ndarray:
+    """(T,): the metres along (T, 2) points, from the origin."""
+    return np.cumsum(np.linalg.norm(np.diff(points, axis=0, prepend=0), axis=1))
 
 
 def _backdrop(drive: Drive, t: int) -> np.ndarray:

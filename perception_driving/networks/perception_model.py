@@ -14,6 +14,7 @@ class PerceptionModel(LatentModel):
     view: View
     optional_names: tuple[str, ...] = ()  # what `observe` heeds besides its inputs, if it is given
     classes: tuple[str, ...] = ("vehicle",)  # what it detects
+    forecasts = False  # whether it is trained to imagine for seconds, with rewards and endings
     merges_boxes = False  # whether suppression averages the boxes that agree with a kept one
     candidate_share = 0.25  # of its candidates, the most that objects can take up
     scan_seconds: float | None = None  # between raw scans without times; None is its own step
@@ -30,5 +31,6 @@ class PerceptionModel(LatentModel):
         Always: `scores` (B, N) and `boxes` (B, N, 5), one candidate a cell.
         Where the model has them: `velocities` (B, N, 2) over the ground; `roadmap` (B, S, S, 3) in
         0..1; `pose` (B, 3) in the world frame; `speed` (B,); `motion` (B, 3), the ego's last step;
-        `classes` (B, N) int32 into `keys.CLASSES`, unless all are vehicles.
+        `classes` (B, N) int32 into `keys.CLASSES`, unless all are vehicles; `reward` (B,) and the
+        chance of an `ending` (B,), of an imagined step.
         """

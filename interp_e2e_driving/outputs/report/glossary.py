@@ -14,7 +14,7 @@ ABOUT = {
     "Mapping": "Drawing the road around the vehicle.",
     "Localization": "Telling where the vehicle is in the town. A median hides the frames in "
     "which the model is lost; the share and the mean do not.",
-    "Prediction": "Going on without sensors. These are AP at IoU 0.5.",
+    "Prediction": "Going on without sensors. Boxes are scored by AP at IoU 0.5.",
     ACTING: "How the agent does when it chooses the actions.",
     OTHER: "Those that this page has no words for, such as a plug-in's.",
     DRIVER: "A perception model does not drive. These describe the test drives that it watched, "
@@ -58,6 +58,9 @@ _WORDS = {
         ("blackout_ap_0.5", "After 5 frames without camera and lidar", ""),
         ("forecast_ap_0.5", "One second ahead", ""),
         ("forecast_with_odometry_ap_0.5", "One second ahead, told its own motion", ""),
+        (r"forecast_(\d)s_ap_0.5", r"\1 seconds ahead", ""),
+        (r"forecast_(\d)s_road_iou", r"The road \1 s ahead (IoU)", ""),
+        (r"forecast_(\d)s_path_error_m", r"Its own position \1 s ahead, mean error", "m"),
     ],
     ACTING: [
         ("collision", "Episodes with a collision", "%"),
@@ -79,7 +82,9 @@ _BASELINES = {
     "velocity_error_mps": {"still_velocity_error_mps": "all standing still"},
     "road_iou": {"mean_image_road_iou": "always the average road"},
     "position_error_m": {"centre_position_error_m": "always the centre"},
-    "(blackout|forecast)(?:_with_odometry)?_ap_0.5": {
+    r"(forecast_\ds)_road_iou": {r"\1_extended_road_iou": "the last road, running straight on"},
+    r"(forecast_\ds)_path_error_m": {r"\1_steady_path_error_m": "going on as in the last step"},
+    r"(blackout|forecast|forecast_\ds)(?:_with_odometry)?_ap_0.5": {
         r"\1_still_ap_0.5": "boxes held still",
         r"\1_constant_velocity_ap_0.5": "boxes at constant velocity",
     },

@@ -19,6 +19,7 @@ _LEAD_FRAMES, _OTHER_FRAMES = 200, 100
 _LEAD_BYTES = _OTHER_BYTES = 1_200_000  # for the first video, and for all the others together
 _CAPTIONS = {
     "Overview": "The sensors, the model's road and tracks, and the truth",
+    "WhatIf": "One moment under four actions: the simulator above, the model's imagination below",
     "bb": "True boxes in white, tracks in colour",
     "Forecast": "The real future beside the imagined one",
     "Observation": "What the simulator gave",

@@ -26,7 +26,7 @@ def benchmarks() -> Registry:
     """Their modules' names, by their own."""
     found = Registry("benchmark")
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        if module.name not in ("__main__", "watching"):
+        if module.name not in ("__main__", "learning", "watching"):
             found[module.name] = f"{__package__}.{module.name}"
     found |= {each.name: each.module for each in entry_points(group=ENTRY_POINTS)}
     return found

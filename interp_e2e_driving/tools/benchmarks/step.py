@@ -1,34 +1,20 @@
 """Times a gin file's training step, input pipeline included, beside a matrix product's floor."""
 
 import argparse
-import contextlib
 import math
 import statistics
-import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import gin
 import tensorflow as tf
 
-from interp_e2e_driving.agents import Context, Job, make_builder
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.config import gin_files
-from interp_e2e_driving.config.settings import RunSettings
 from interp_e2e_driving.networks.layers import Conv, Dense, UpConv
 from interp_e2e_driving.networks.precision import compute_dtype
-from interp_e2e_driving.replay import ReplayStore
-from interp_e2e_driving.training import train_eval
+from interp_e2e_driving.tools.benchmarks.learning import ready_to_learn, timed
 from interp_e2e_driving.utils import console
-from interp_e2e_driving.utils.errors import UserError
 
-_ONLY_COLLECTING = [
-    f"train_eval.{binding}"
-    for binding in ("initial_collect_steps=600", "num_iterations=0", "num_eval_episodes=0")
-]
 _MATRIX_SIZE = 2048
 
 
@@ -48,42 +34,19 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         return {f: pool.submit(_measure, f, args.gin_param, args.seconds).result() for f in files}
 
 
-def _collect(settings: RunSettings, folder: str) -> tuple[Job, float]:
-    """An ordinary run that takes no step. Returns its job, and the seconds of building that."""
-    kind, built = type(make_builder(settings.experiment.agent_name)), []
-    original = kind.build
-
-    def build(builder: Any, context: Context) -> Job:
-        started = time.perf_counter()
-        built.append((original(builder, context), time.perf_counter() - started))
-        return built[0][0]
-
-    with mock.patch.object(kind, "build", build), contextlib.redirect_stdout(None):
-        train_eval(folder)
-    return built[0]
-
-
 def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, Any]:
-    gin_files.load([gin_file], [*bindings, *_ONLY_COLLECTING])
-    settings = RunSettings.from_bindings(gin.get_bindings(train_eval))
-    with tempfile.TemporaryDirectory() as folder:
-        job, building_s = _collect(settings, folder)
-        if not hasattr(job.agent, "learner"):
-            raise UserError(f"This times an agent that only learns a model. {gin_file}'s does not.")
-        store = ReplayStore(next(Path(folder).rglob("replay_buffer")), None, read_only=True)
-        job.start(store)
-        first_s = building_s + _timed(job.train)
+    with ready_to_learn(gin_file, bindings) as (settings, job, store, building_s):
+        first_s = building_s + timed(job.train)
         dtype = compute_dtype(settings.device.precision)
         steps: list[float] = []
         rates = []
         while sum(steps) < seconds:  # in turns, so that both meet the same machine
             rates.append(_matrix_rate(dtype, settings.device.parallel_ops))
-            steps += [_timed(job.train) for _ in range(3)]
+            steps += [timed(job.train) for _ in range(3)]
         learning = settings.learning
         shape = [learning.model_batch_size, learning.sequence_length + 1]
         batch = ChunkReplayBuffer(store, job.agent.collect_data_spec).get_next(*shape)[0]
         flops = _count_flops(job.agent, batch)
-        job.stop()
     step_s, floor_s = statistics.median(steps), flops / statistics.median(rates)
     return {
         "model": settings.experiment.model_network_ctor_type,
@@ -101,13 +64,6 @@ def _measure(gin_file: str, bindings: list[str], seconds: float) -> dict[str, An
     }
 
 
-def _timed(work: Any) -> float:
-    started = time.perf_counter()
-    for result in tf.nest.flatten(work()):
-        result.numpy()  # waits for a GPU
-    return time.perf_counter() - started
-
-
 def _matrix_rate(dtype: tf.DType, side_by_side: int) -> float:
     """FLOP/s of large products, as many side by side as it takes to use every core."""
     matrices = [tf.cast(tf.random.normal([_MATRIX_SIZE] * 2), dtype) for _ in range(side_by_side)]
@@ -115,7 +71,7 @@ def _matrix_rate(dtype: tf.DType, side_by_side: int) -> float:
         2
         * _MATRIX_SIZE**3
         * side_by_side
-        / min(_timed(lambda: _squares(matrices)) for _ in range(2))
+        / min(timed(lambda: _squares(matrices)) for _ in range(2))
     )
 
 

@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,19 @@ class Run:
 
     def metrics(self) -> list[dict[str, Any]]:
         return read_steps(self.folder / "metrics.jsonl")
+
+
+def run_until(run: Run, enough: Callable[[], bool]) -> None:
+    """Starts it, and ends it once there is `enough`."""
+    with psutil.Popen(run.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while not enough():
+                if process.poll() is not None:
+                    raise RunError(f"The run ended early, with status {process.returncode}.")
+                time.sleep(1)
+        finally:
+            if process.poll() is None:
+                process.kill()
 
 
 def watch(run: Run, every_s: float) -> list[dict[str, float]]:

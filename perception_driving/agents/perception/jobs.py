@@ -5,7 +5,7 @@ import functools
 import logging
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import tensorflow as tf
@@ -19,6 +19,7 @@ from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
 from interp_e2e_driving.replay import Windows
 from perception_driving.agents.perception.perception_agent import PerceptionAgent
 from perception_driving.evaluation.evaluator import Ablation, Evaluator
+from perception_driving.evaluation.what_if import Branch, play_branches
 from perception_driving.networks import PerceptionModel
 
 _LOG = logging.getLogger(__name__)
@@ -39,6 +40,10 @@ class ModelJob(Job):
         )
         self._episodes: list[Episode] = []
 
+    @property
+    def trainer(self) -> WorldModelTrainer:
+        return self._trainer
+
     def start(self, windows: Windows) -> None:
         self._trainer.start(windows, int(self.step))
 
@@ -51,7 +56,7 @@ class ModelJob(Job):
         started = time.perf_counter()
         if not self._episodes:  # the policy does not learn, so its episodes are played only once
             count = self._context.settings.output.num_eval_episodes
-            self._episodes = self._context.play(range(count), self._driver)
+            self._play(count)
         playing_s = time.perf_counter() - started
         return dataclasses.replace(self._assess(folder), one_off_s=playing_s)
 
@@ -78,6 +83,9 @@ class ModelJob(Job):
     def _reconstructions(self) -> Reconstructions:
         return Reconstructions(self._context, self._model, predicts=True)
 
+    def _play(self, count: int) -> None:
+        self._episodes = self._context.play(range(count), self._driver)
+
     def _assess(self, folder: Path) -> Evaluation:
         decoded = self._reconstructions(self._episodes)
         scalars = episode_scalars([episode.summary for episode in self._episodes], evaluation=True)
@@ -90,6 +98,7 @@ class DrivingJob(ModelJob):
 
     _model: PerceptionModel
     ablation = Ablation()
+    _branches: Sequence[Branch] = ()
 
     def score(self, scalars: Mapping[str, float]) -> float:
         return scalars.get("eval/ap_0.5", math.nan)
@@ -115,9 +124,22 @@ class DrivingJob(ModelJob):
             self.ablation,
         )
 
+    def _play(self, count: int) -> None:
+        super()._play(count)
+        context, settings = self._context, self._context.settings
+        shown = settings.output.num_images_per_summary and settings.data.dataset_dir is None
+        if shown and context.task and self._model.forecasts:
+            self._branches = play_branches(
+                self._episodes[0], context.task, lambda policy: context.play([0], policy)[0]
+            )
+
     def _assess(self, folder: Path) -> Evaluation:
         if shortcoming := self._model.shortcoming():
             _LOG.warning(shortcoming)
         if self.ablation != Ablation():
             _LOG.warning("These are not the model's usual scores, but those of %s.", self.ablation)
-        return self._evaluator(self._episodes, folder)
+        evaluation = self._evaluator(self._episodes, folder)
+        if not self._branches:
+            return evaluation
+        video = {"WhatIfVideoEvalPolicy": [self._evaluator.what_if_video(self._branches)]}
+        return dataclasses.replace(evaluation, videos={**evaluation.videos, **video})

@@ -67,7 +67,7 @@ class GridModel(BirdsEyeModel):
     ) -> None:
         super().__init__(*args, **options)
         self._kl_weight, self._blackout_rate = kl_weight, blackout_rate
-        self.reads_action = reads_action
+        self.reads_action, self.forecasts = reads_action, forecasts
         self._measured, self._paced = (n in self.input_names for n in ("odometry", keys.INTERVAL))
         self._motion_scale = _TYPICAL_RATES * np.float32(self.view.step_seconds)
         width, pixels = self._width, self._patch**2
