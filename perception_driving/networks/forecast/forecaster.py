@@ -14,7 +14,6 @@ from perception_driving.networks.forecast.road import RoadForecast
 from perception_driving.networks.forecast.traffic import TrafficForecast
 from perception_driving.networks.frames import recorded
 
-SLOTS = 12  # objects that are carried ahead
 HORIZON_S = 3.25  # the longest that is taught
 _STARTS = 8  # earlier frames that each row of a batch is predicted from: one for each window
 _ROAD_STARTS = 3  # of those, how many a step's road is predicted from
@@ -29,16 +28,21 @@ class Forecaster(tf.Module):
 
     `start_objects`, `start_road` and `start_speed` are the last frame's. `path` is the ego's pose
     as seen from there, and `luck` chooses among the futures.
+
+    Args:
+        features: how many of the latent's come with each object.
+        slots: how many objects are carried ahead.
     """
 
-    def __init__(self, features: int, action_size: int, window: BirdsEye) -> None:
+    def __init__(self, features: int, slots: int, action_size: int, window: BirdsEye) -> None:
         super().__init__()
+        self.slots = slots
         self._features, self._window = features, window
         self._ego, self._outcome = EgoDynamics(action_size), Outcome(action_size, window)
         self._traffic, self._road = TrafficForecast(features, window), RoadForecast(window)
 
     def blank(self, *rows: int) -> Tensors:
-        shapes = {"luck": [SLOTS, 3], "foreseen": [SLOTS, 8], "reward": [], "ending": []}
+        shapes = {"luck": [self.slots, 3], "foreseen": [self.slots, 8], "reward": [], "ending": []}
         return self._blank(*rows) | {n: tf.zeros([*rows, *shape]) for n, shape in shapes.items()}
 
     def imagine(
@@ -79,7 +83,7 @@ class Forecaster(tf.Module):
         foreseen = {"scores": scores[..., 0], "boxes": boxes, "velocities": velocities}
         if "classes" in seen:
             foreseen["classes"] = tf.cast(Objects.of(state["start_objects"]).kind, tf.int32)
-        imagined, room = state["elapsed"][:, 0] > 0, seen["scores"].shape[1] - SLOTS
+        imagined, room = state["elapsed"][:, 0] > 0, seen["scores"].shape[1] - self.slots
         for name, x in foreseen.items():
             padded = tf.pad(x, [[0, 0], [0, room], [0, 0]][: x.shape.rank])
             foreseen[name] = where_rows(imagined, padded, seen[name])
@@ -87,7 +91,7 @@ class Forecaster(tf.Module):
 
     def initial_carry(self, rows: int) -> Tensors:
         """The last frames of the windows before, and how far the ego has come since each."""
-        labels = {"ids": [SLOTS], "real": [SLOTS], "usable": []}
+        labels = {"ids": [self.slots], "real": [self.slots], "usable": []}
         return self._blank(rows, _STARTS) | {
             name: tf.zeros([rows, _STARTS, *shape]) for name, shape in labels.items()
         }
@@ -153,7 +157,7 @@ class Forecaster(tf.Module):
 
     def _blank(self, *rows: int) -> Tensors:
         shapes = {
-            "start_objects": [SLOTS, COLUMNS + self._features],
+            "start_objects": [self.slots, COLUMNS + self._features],
             "start_road": [self._window.size] * 2,
             "start_speed": [1],
             "speed": [1],
@@ -238,10 +242,10 @@ def _identified(objects: Objects, table: tf.Tensor) -> Tensors:
 
 def _followed(ids: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     """(B·starts·T, K, 4): whether each of (B, starts, K) ids is in each frame, and its pose."""
-    rows, length = table.shape[:2]
+    (rows, length), slots = table.shape[:2], ids.shape[-1]
     same = tf.reshape(ids, [rows, 1, -1, 1]) == table[:, :, None, :, keys.VEHICLE_ID]
     same = tf.cast(same, tf.float32) * table[:, :, None, :, keys.VEHICLE_PRESENT]
     poses = tf.gather(table[..., keys.VEHICLE_BOX][..., :3], tf.argmax(same, -1), batch_dims=2)
     found = tf.concat([tf.reduce_max(same, -1, keepdims=True), poses], -1)
-    found = tf.reshape(found, [rows, length, _STARTS, SLOTS * 4])
-    return tf.reshape(tf.transpose(found, [0, 2, 1, 3]), [-1, SLOTS, 4])
+    found = tf.reshape(found, [rows, length, _STARTS, slots * 4])
+    return tf.reshape(tf.transpose(found, [0, 2, 1, 3]), [-1, slots, 4])

@@ -17,7 +17,7 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
-from perception_driving.networks.forecast.forecaster import SLOTS, Forecaster, speed_of
+from perception_driving.networks.forecast.forecaster import Forecaster, speed_of
 from perception_driving.networks.forecast.objects import listed
 from perception_driving.networks.frames import only_where, recorded
 from perception_driving.networks.grid.base import BirdsEyeModel
@@ -32,6 +32,7 @@ _TYPICAL_RATES = np.array([5.0, 0.5, 0.4], np.float32)  # forward and right in m
 _LONGEST_BLACKOUT = 10  # frames
 _MOTION_WEIGHT = 3.0  # of the error in the predicted ego motion
 _PACE_LIMIT = 20.0  # on how many times longer or shorter than the usual one a step counts as
+_LEAST_SLOTS, _SLOTS_PER_M = 12, 0.375  # objects in a forecast, for each metre of `obs_range`
 _FORECASTER = "forecaster_"  # starts the names of what it carries from window to window
 relu = tf.nn.relu
 
@@ -87,7 +88,12 @@ class GridModel(BirdsEyeModel):
         self._road_kept = Dense(width, 1, gain=0.1, bias=[1.0])
         if self._paced:  # a gain and a shift on the prediction; at zero, every step is alike
             self._pace = tf.Variable(tf.zeros([2, width]), name="pace")
-        self._forecaster = Forecaster(width, self.action_size, self._image) if forecasts else None
+        slots = min(
+            max(_LEAST_SLOTS, round(self.view.obs_range * _SLOTS_PER_M)), self._grid.size**2
+        )
+        self._forecaster = (
+            Forecaster(width, slots, self.action_size, self._image) if forecasts else None
+        )
 
     def initial_state(self, batch_size: int) -> Tensors:
         state = self._blank(batch_size) | self._initial_belief(batch_size)
@@ -135,7 +141,7 @@ class GridModel(BirdsEyeModel):
         if self._forecaster:
             seconds = self.view.step_seconds * pace * tf.ones_like(action[:, :1])
             foreseen = self._forecaster.imagine(
-                state, self._start(state), action, seconds, noise, motion
+                state, self._start(state, self._forecaster.slots), action, seconds, noise, motion
             )
             motion = foreseen["motion"]
         elif motion is None:
@@ -194,7 +200,12 @@ class GridModel(BirdsEyeModel):
             pace = self._pace_of(window.observation.get(keys.INTERVAL))
             seconds = self.view.step_seconds * pace * tf.ones_like(window.action[..., :1])
             own, starts = self._forecaster.loss(
-                window, seconds, noise, starts, self._start(carry), blind_for <= 0
+                window,
+                seconds,
+                noise,
+                starts,
+                self._start(carry, self._forecaster.slots),
+                blind_for <= 0,
             )
             terms |= own
             carry |= {_FORECASTER + name: x for name, x in starts.items()}
@@ -208,11 +219,11 @@ class GridModel(BirdsEyeModel):
             "motion": tf.zeros([batch_size, 3]),
         } | ({"pace": tf.zeros([batch_size, 1])} if self._paced else {})
 
-    def _start(self, state: Tensors) -> Tensors:
+    def _start(self, state: Tensors, slots: int) -> Tensors:
         """What a forecast begins with."""
         features = self._head_features(state["grid"])
         return {
-            "objects": listed(self._candidates(features), features, SLOTS),
+            "objects": listed(self._candidates(features), features, slots),
             "road": state["road"],
             "speed": speed_of(state["motion"], self.view.step_seconds * self._last_pace(state)),
         }
