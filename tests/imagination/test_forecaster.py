@@ -1,5 +1,7 @@
 """The grid model's forecaster, on scenes whose futures are known."""
 
+import itertools
+
 import gymnasium
 import numpy as np
 import pytest
@@ -77,7 +79,7 @@ def fork(rng):
         if -12 < x < 20:
             table[t, 0, :7] = 1, 7, x, y, -ego.yaw, 2.3, 0.95
     speeds = np.array([ego.speed for ego in egos[1:]])
-    odometry = [ego_motion(a.box, b.box) for a, b in zip(egos, egos[1:], strict=False)]
+    odometry = [ego_motion(a.box, b.box) for a, b in itertools.pairwise(egos)]
     return table, np.array(odometry), np.tile(action, (FRAMES, 1)), speeds
 
 
@@ -183,7 +185,7 @@ def test_a_run_scores_shows_and_exports_its_imagination(tmp_path):
     sensors = {name: seen[name] for name in perceiver.input_names}
     perceiver.step(sensors)
     for wrong in (plans[0], plans * np.nan, "ahead", np.zeros((999, 99, 2))):
-        with pytest.raises(UserError, match="action|at most"):
+        with pytest.raises(UserError, match=r"action|at most"):
             perceiver.imagine(wrong)
     futures = perceiver.imagine(plans)
     np.testing.assert_allclose(perceiver.imagine(plans[1:])[0].path, futures[1].path, atol=1e-5)

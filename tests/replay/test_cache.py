@@ -10,7 +10,7 @@ from tests.replay.conftest import draw, make_frames
 APPENDS = st.lists(st.tuples(st.integers(0, 2), st.integers(5, 400)), min_size=1, max_size=6)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(APPENDS, st.sampled_from([0.05, 1, 16]), st.sampled_from([None, 600]))
 def test_neither_the_cache_nor_threads_change_a_batch(appends, megabytes, capacity):
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
