@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol
 
@@ -45,6 +45,8 @@ class _Slot:
     deadline: float | None = None  # set while an answer is due
     limit: str = "start_timeout_s"  # the setting behind the deadline
     answers: int = 0  # the first answer is to `start`
+    cold: bool = False  # whether its simulator has a `warm_up`, and has not been used yet
+    changeable: Collection[str] = ()  # the settings that its simulator can take as it runs
     times: dict[str, float] = field(default_factory=dict)
     unsent: dict[int, Message] = field(default_factory=dict)  # requests, by row of its batch
     calls: list[Message] = field(default_factory=list)  # that are left; the first is under way
@@ -115,8 +117,7 @@ class Pool:
             return
         self.claim(None)
         before, self._recipe = self._recipe, recipe
-        alike = replace(before, kwargs=recipe.kwargs) == recipe
-        if recipe.overridable and alike and before.kwargs.keys() == recipe.kwargs.keys():
+        if self._can_override(before, recipe):
             for worker in self._slots:
                 self._send(worker, {"call": "override", "kwargs": recipe.kwargs_of(worker)})
             self.drain()
@@ -125,6 +126,13 @@ class Pool:
             if not self.settings.num_workers:
                 self._backend = _without_ray(recipe, self.settings)
             self._launch_all()
+
+    def warm_up(self) -> None:
+        """Has unused simulators do their one-off work, while the caller goes on with its own."""
+        for worker, slot in self._slots.items():
+            if slot.cold and slot.deadline is None and not isinstance(self._backend, InProcess):
+                slot.cold = False
+                self._send(worker, {"call": "warm_up"})
 
     def is_busy(self, env: int) -> bool:
         worker, row = divmod(env, self.batch_size)
@@ -193,6 +201,15 @@ class Pool:
         finally:
             self._backend.close()
 
+    def _can_override(self, before: EnvRecipe, after: EnvRecipe) -> bool:
+        alike = replace(before, kwargs=after.kwargs) == after
+        if not alike or before.kwargs.keys() != after.kwargs.keys():
+            return False
+        kept = [set(before.kwargs).difference(slot.changeable) for slot in self._slots.values()]
+        return after.overridable or all(
+            before.kwargs[name] == after.kwargs[name] for name in set().union(*kept)
+        )
+
     def _end_workers(self) -> None:
         try:
             if not isinstance(self._backend, InProcess):
@@ -238,7 +255,7 @@ class Pool:
 
     def _send_requests(self, worker: int) -> None:
         slot = self._slots[worker]
-        slot.calls = calls_for(slot.unsent, self.unread)
+        slot.calls, slot.cold = calls_for(slot.unsent, self.unread), False
         slot.pieces, slot.unsent = {row: [] for row in slot.unsent}, {}
         self._send(worker, slot.calls[0])
 
@@ -274,6 +291,7 @@ class Pool:
         slot.answers += 1
         if slot.answers == 1:
             self._adopt_spaces(worker, reply)
+            slot.cold, slot.changeable = reply["warms_up"], reply["changeable"]
             return {}
         slot.times = reply["times"]
         rows = slot.calls.pop(0)["rows"] if slot.calls else []

@@ -31,7 +31,7 @@ class Worker:
         arguments = dict(request)
         call = arguments.pop("call")
         try:
-            if call in ("start", "override", "close"):
+            if call in ("start", "warm_up", "override", "close"):
                 return getattr(self, f"_{call}")(**arguments)
             return self._simulate(call, **arguments)
         except UserError as error:
@@ -52,7 +52,10 @@ class Worker:
             self._simulation = BatchSimulation(make_batch(wanted, index), name)
         else:
             self._simulation = SingleSimulation(make_env(wanted, index), name)
+        env = self._simulation.env.unwrapped
         return {
+            "warms_up": hasattr(env, "warm_up"),
+            "changeable": list(getattr(env, "changeable", ())),
             "observation_space": space_to_message(self._simulation.observation_space),
             "action_space": space_to_message(self._simulation.action_space),
         }
@@ -64,6 +67,11 @@ class Worker:
             self._simulation.keep_only(running)
         pieces = [piece.to_message() for piece in getattr(self._simulation, call)(**arguments)]
         return {"pieces": pieces, "times": dict(self._simulation.times)}
+
+    def _warm_up(self) -> Message:
+        assert self._simulation is not None, "a worker is started first"
+        self._simulation.env.unwrapped.warm_up()
+        return {"pieces": [], "times": {}}
 
     def _override(self, kwargs: dict[str, Any]) -> Message:
         """Takes back the last override, and applies what `kwargs` changes in the first settings."""

@@ -83,6 +83,7 @@ class SimulatorExperience(Experience):
         self._pool = pool = self._stack.enter_context(open_pool(self._evaluation.recipe, workers))
         pool.should_stop = self._interrupted
         pool.rebuild(training.recipe)
+        pool.warm_up()  # while the agent is built
         offered = {*pool.observation_space}
         # Where the default inputs are not on offer, an agent reads all that is.
         if training.task is None and offered.issuperset(self._settings.observations.input_names):
@@ -142,6 +143,9 @@ class SimulatorExperience(Experience):
 
     def fill(self, step: int, save: Callable[[], None]) -> bool:
         collector, goal, budget = self._collector, self._data.initial_collect_steps, self._budget
+        if collector.env_steps < goal and not budget.interrupted:
+            self._pool.warm_up()  # what is left of start-up, which is no part of the rate
+            self._pool.drain()
         before, started = collector.env_steps, time.perf_counter()
         self._excused_cut_offs = collector.num_cut_off
         if before < goal and not budget.ends_collection():

@@ -132,6 +132,10 @@ class TownWorld:
                 break
         return dataclasses.replace(snapshot, signal_states=self.scene.signal_states)
 
+    def set_jam_rate(self, share: float) -> None:
+        """From the next reset on."""
+        self._setup = dataclasses.replace(self._setup, jam_rate=share)
+
     def place_actors(self, actors: Sequence[ScriptedActor]) -> None:
         self._staging.actors = actors
 

@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +24,13 @@ from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY
 from interp_e2e_driving.environments.recipe import EnvRecipe
 from interp_e2e_driving.environments.simulators import find_simulator
 from interp_e2e_driving.replay import ReplayStore
+from interp_e2e_driving.tools.benchmarks import watching
 from interp_e2e_driving.utils import checks
-from interp_e2e_driving.utils.errors import UserError
+from interp_e2e_driving.utils.errors import RunError, UserError
 
 SCRIPTED = WorkerPolicy(SCRIPTED_FACTORY)
 _REPLAY_FRAMES = 5000
+_RATE = "collect/steps_per_sec"
 _CLOCKS = ("steps", "step_seconds", "resets", "reset_seconds")
 
 
@@ -43,6 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seconds", type=float, default=20.0, help="of timed collection for each layout")
     add(
+        "--first_steps",
+        type=int,
+        help="instead, run quickstart.gin with each layout, and time a first collection this long",
+    )
+    add("--gin_param", action="append", default=[], help="a binding for those runs")
+    add("--repeats", type=int, default=1, help="of those runs, in turns; the medians count")
+    add(
         "--start_timeout_s",
         type=float,
         default=PoolSettings.start_timeout_s,
@@ -58,6 +70,10 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         raise UserError("--layouts takes a JSON list, such as '[0, 1, 2]'.")
     if not isinstance(args.env_kwargs, dict):
         raise UserError('--env_kwargs takes a JSON object, such as \'{"town": "Town03.xodr"}\'.')
+    if args.first_steps is not None:
+        return _first_collections(args)
+    if args.gin_param or args.repeats != 1:
+        raise UserError("--gin_param and --repeats go with --first_steps.")
     simulator, kwargs = find_simulator(args.env), dict(args.env_kwargs)
     batch_size = kwargs.pop("num_envs", 1) if simulator.batched else 1
     recipe = EnvRecipe(
@@ -73,6 +89,45 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     _compare(rows)
     _draw(rows, args.env, args.plot)
     return {"env": args.env, "env_kwargs": args.env_kwargs, "layouts": rows, "plot": str(args.plot)}
+
+
+def _first_collections(args: argparse.Namespace) -> dict[str, Any]:
+    """The rate that the main command reports, with all that an ordinary run does around it."""
+    if args.env != "town-v0" or args.env_kwargs or args.python or args.policy:
+        raise UserError("--first_steps runs quickstart.gin. Change that with --gin_param.")
+    steps = checks.whole("--first_steps", args.first_steps, 1, 10**9)
+    layouts = [_settings(layout, args) for layout in args.layouts]
+    turns = [
+        [_first_collection(settings, steps, args.gin_param) for settings in layouts]
+        for _ in range(checks.whole("--repeats", args.repeats, 1, 100))
+    ]
+    rows = [
+        {
+            "num_workers": settings.num_workers,
+            **{name: statistics.median(each[name] for each in runs) for name in runs[0]},
+            "steps_per_s_of_each_run": [each["steps_per_s"] for each in runs],
+        }
+        for settings, runs in zip(layouts, zip(*turns, strict=True), strict=True)
+    ]
+    _compare(rows)
+    return {"first_steps": steps, "gin_param": args.gin_param, "layouts": rows}
+
+
+def _first_collection(settings: PoolSettings, steps: int, more: list[str]) -> dict[str, float]:
+    values = asdict(settings) | {"initial_collect_steps": steps, "num_iterations": 0}
+    values |= {"export": False, "time_limit_minutes": None}
+    bindings = [f"train_eval.{name} = {value!r}" for name, value in values.items()]
+    with tempfile.TemporaryDirectory() as root:
+        run = watching.Run(root, "collect", "quickstart.gin", [*bindings, *more])
+        started = time.perf_counter()
+        # Not `watching.watch`, whose readings would take a share of a core.
+        if status := subprocess.run(run.command, stdout=subprocess.DEVNULL).returncode:
+            raise RunError(f"The run ended with status {status}.")
+        seconds = time.perf_counter() - started
+        rates = [line[_RATE] for line in run.metrics() if _RATE in line]
+    if not rates:
+        raise UserError("The run collected nothing in the town. Check --gin_param.")
+    return {"steps_per_s": rates[0], "whole_command_s": seconds}
 
 
 def _policy(args: argparse.Namespace) -> WorkerPolicy:
