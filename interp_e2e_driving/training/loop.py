@@ -1,10 +1,12 @@
 """The one training loop: collect, train, evaluate, save."""
 
+import contextlib
 import json
 import logging
 import math
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -17,7 +19,7 @@ from interp_e2e_driving.config.settings import Output
 from interp_e2e_driving.outputs import retention, run_folder
 from interp_e2e_driving.outputs.metrics import MetricsWriter, defined
 from interp_e2e_driving.replay import NoWindowsError
-from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.training.budget import Budget, OutOfTimeError
 from interp_e2e_driving.training.checkpoints import Checkpoints
 from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.utils.console import progress_bar
@@ -31,7 +33,12 @@ def evaluate(job: Job, folder: Path, writer: MetricsWriter) -> tuple[Evaluation,
     """Scores the agent now. Also returns the folder of that evaluation's files."""
     step = int(job.step)
     files = run_folder.evaluation_folder(folder, step)
-    evaluation = job.evaluate(files)
+    try:
+        evaluation = job.evaluate(files)
+    except OutOfTimeError:
+        with contextlib.suppress(OSError):
+            files.rmdir()
+        raise
     writer.add(evaluation.scalars)
     writer.add_videos(evaluation.videos, step, files)
     replace_file(files / "metrics.json", json.dumps(defined(evaluation.scalars), indent=2) + "\n")
@@ -59,14 +66,17 @@ class Loop:
 
     def run(self, notes: dict[str, Any] | None) -> None:
         """`notes` are those of the restored checkpoint."""
+        self.budget.spent_s["starting"] = self.budget.used_s
         self._resume(notes)
         with self.budget.catching_signals():
             try:
                 due = self._step % self.output.eval_interval == 0
                 if due and self._evaluated_step != self._step:
-                    self._evaluate()
+                    self._evaluate_in_time(first=True)
                     self.writer.commit(self._step)
-                if self.experience.fill(self._step, self._save):
+                with self._spending("collecting"):
+                    added = self.experience.fill(self._step, self._save)
+                if added:
                     self.writer.add(self.experience.scalars())
                     self._save()
                 self._train_through_damage()
@@ -84,6 +94,16 @@ class Loop:
             self._save(finished=not self.budget.interrupted)
         if self.budget.interrupted:
             raise RunError(f"Stopped and saved at step {self._step}. The same command resumes.")
+        if self.writer.latest:
+            self.budget.account()
+
+    @contextlib.contextmanager
+    def _spending(self, activity: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.budget.spent_s[activity] += time.perf_counter() - started
 
     def _resume(self, notes: dict[str, Any] | None) -> None:
         self.writer.rewind(self._step if notes else -1)
@@ -99,6 +119,9 @@ class Loop:
         self.budget.evaluation_s = notes["evaluation_s"]
         self.budget.training_from_s = notes["training_from_s"]
         self.budget.earlier_s = notes["used_s"]
+        self.budget.collecting_from_s = notes.get("collecting_from_s")
+        if notes.get("limit_s") == self.budget.limit_s:  # so that the scores still compare
+            self.budget.episodes = notes.get("episodes")
 
     def _train_through_damage(self) -> None:
         """Chunks that are found damaged can leave the replay without a window to draw."""
@@ -113,15 +136,17 @@ class Loop:
     def _train(self) -> None:
         progress = self.budget.progress(self._step)
         if progress >= 1 and self._step == 0 and self.budget.num_iterations:
-            _LOG.warning("No time is left to train in. Raise train_eval.time_limit_minutes.")
+            self.budget.cut("nothing is trained")
         if progress >= 1 or self.budget.interrupted:
             return
         self.job.start(self.experience.windows)
         self.rates.advance(self._step, progress)  # a resumed run explores at its present rate
         with progress_bar("Training", 1.0, initial=progress) as bar:
             while progress < 1 and not self.budget.interrupted:
-                self.experience.advance(self._step)
-                self._learn(progress)
+                with self._spending("collecting"):
+                    self.experience.advance(self._step)
+                with self._spending("training"):
+                    self._learn(progress)
                 progress = self.budget.progress(self._step)
                 self._do_what_is_due(last=progress >= 1)
                 loss = self.writer.latest.get("train/loss")
@@ -164,8 +189,8 @@ class Loop:
             self._thin_out()
         if last:
             return
-        if due(output.eval_interval) and self.budget.fits_evaluation():
-            self._evaluate()
+        if due(output.eval_interval):
+            self._evaluate_in_time(first=False)
         self.writer.commit(self._step)
         if due(output.train_checkpoint_interval):
             self._save()
@@ -182,16 +207,46 @@ class Loop:
         self._values.clear()
         self._steps_since_log, self._train_s = 0, 0.0
 
+    def _evaluate_in_time(self, first: bool) -> None:
+        """Any but the last, whose time is taken from nothing else."""
+        if not self.output.num_eval_episodes:
+            return self._evaluate()
+        budget, started = self.budget, time.perf_counter()
+        if not (first or budget.fits_evaluation()):
+            return  # the last is about to be made
+        if not (first or budget.affords_evaluation()):
+            budget.cut("some of the evaluations that were due are left out")
+        elif budget.episodes != 0:
+            budget.playing_s = budget.playing_allowance_s(first and not self._step)
+            try:
+                self._evaluate()
+            except OutOfTimeError:
+                budget.evaluation_s = max(budget.evaluation_s, budget.playing_s)
+                budget.cut(
+                    "no evaluation is made until the last",
+                    f"No episode ended within {budget.playing_s:.0f} s.",
+                )
+            finally:
+                budget.playing_s = math.inf
+            budget.evaluating_s += 0.0 if first else time.perf_counter() - started
+
     def _evaluate(self) -> None:
         if self.output.num_eval_episodes:
             _LOG.debug("Evaluating step %d.", self._step)
-            self.experience.settle()
+            with self._spending("collecting"):
+                self.experience.settle()
             self._check_weights()
             started = time.perf_counter()
-            evaluation, _ = evaluate(self.job, self.folder, self.writer)
+            with self._spending("evaluating"):
+                evaluation, _ = evaluate(self.job, self.folder, self.writer)
             seconds = time.perf_counter() - started - evaluation.one_off_s
             self.budget.evaluation_s = max(self.budget.evaluation_s, seconds)
             self.writer.add({"Minutes": self.budget.used_s / 60})
+            if self.budget.episodes is not None:
+                played, asked = max(self.budget.episodes, 1), self.output.num_eval_episodes
+                if played < asked:
+                    self.writer.add({"EvaluationEpisodes": played})
+                    self.budget.cut(f"evaluation plays {played} of its {asked} episodes")
             if self._step:
                 self.checkpoints.save_if_best(self.job.score(evaluation.scalars))
             self._thin_out()
@@ -231,7 +286,10 @@ class Loop:
             "thinned_since": self._thinned_since,
             "evaluation_s": self.budget.evaluation_s,
             "training_from_s": None if finished else self.budget.training_from_s,
+            "collecting_from_s": None if finished else self.budget.collecting_from_s,
             "used_s": used_s,
+            "limit_s": self.budget.limit_s,
+            "episodes": self.budget.episodes,
         }
         _LOG.debug("Saving step %d.", self._step)
         self.writer.commit(self._step)

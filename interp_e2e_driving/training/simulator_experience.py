@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +30,7 @@ from interp_e2e_driving.datasets import Description
 from interp_e2e_driving.outputs.metrics import episode_scalars
 from interp_e2e_driving.replay import ReplayStore
 from interp_e2e_driving.training import resources
-from interp_e2e_driving.training.budget import Budget
+from interp_e2e_driving.training.budget import Budget, OutOfTimeError
 from interp_e2e_driving.training.experience import Experience
 from interp_e2e_driving.utils.console import progress_bar
 from interp_e2e_driving.utils.errors import UserError
@@ -92,16 +93,18 @@ class SimulatorExperience(Experience):
         return self._description
 
     def play(self, seed: int, numbers: Sequence[int], policy: Policy) -> list[Episode]:
+        if self._budget.episodes is not None:
+            numbers = numbers[: max(self._budget.episodes, 1)]
         seeds, recipe = [evaluation_seed(seed, n) for n in numbers], self._evaluation.recipe
         if not self.shares_workers:
             if self._evaluation_pool is None:
                 pool = open_pool(recipe, self._settings.workers)
                 pool.unread = self._pool.unread
                 self._evaluation_pool = self._stack.enter_context(pool)
-            return run_episodes(self._evaluation_pool, seeds, policy, self._interrupted)
+            return self._play_in_time(self._evaluation_pool, seeds, policy)
         self._pool.rebuild(recipe)
         try:
-            episodes = run_episodes(self._pool, seeds, policy, self._interrupted)
+            episodes = self._play_in_time(self._pool, seeds, policy)
         except Exception:
             self._give_back()
             raise
@@ -146,10 +149,6 @@ class SimulatorExperience(Experience):
         if before < goal and not budget.ends_collection():
             self._replaced = self._store.lost_frames
             self._collect_up_to(goal + min(self._replaced, before), save, budget.ends_collection)
-            if collector.env_steps < goal and not budget.interrupted:
-                _LOG.warning(
-                    "Half the time limit is gone: training on %d steps.", collector.env_steps
-                )
         else:
             self._check_disk()
         # An agent that collects as much in each iteration, as PPO does, may leave the replay empty.
@@ -160,6 +159,8 @@ class SimulatorExperience(Experience):
                 _LOG.warning("The replay holds no %d frames in a row. Collecting again.", frames)
                 self._collect_again(goal, save)
             self._replace_lost(save)
+        if step == 0 or collector.env_steps > before:
+            self._tell_of_shortfall(goal, before, started)
         self._since = before, started
         return collector.env_steps > before
 
@@ -212,6 +213,32 @@ class SimulatorExperience(Experience):
     def close(self) -> None:
         self._stack.close()
 
+    def _play_in_time(self, pool: Pool, seeds: list[int], policy: Policy) -> list[Episode]:
+        budget = self._budget
+        until_s = budget.used_s + budget.playing_s
+        episodes = run_episodes(
+            pool, seeds, policy, lambda: budget.interrupted or budget.used_s > until_s
+        )
+        if len(episodes) == len(seeds) or budget.interrupted:
+            return episodes
+        # None from beyond a gap: those are the ones that were short.
+        in_turn = zip(episodes, seeds, strict=False)
+        episodes = [e for e, _ in itertools.takewhile(lambda x: x[0].seed == x[1], in_turn)]
+        budget.episodes = len(episodes)
+        if not episodes:
+            raise OutOfTimeError
+        return episodes
+
+    def _tell_of_shortfall(self, goal: int, before: int, started: float) -> None:
+        """`before` and `started` are the steps and the `perf_counter()` when it began."""
+        steps = self._collector.env_steps
+        if steps < goal and not self._budget.interrupted:
+            rate = (steps - before) / (time.perf_counter() - started)
+            pace = ""
+            if rate:
+                pace = f"At {rate:.3g} a second, all would take {goal / rate / 60:.1f} minutes."
+            self._budget.cut(f"the first collection has {steps} of its {goal} steps", pace)
+
     def _give_back(self) -> None:
         if self._pool.working and not self._interrupted():
             self._pool.rebuild(self._training.recipe)
@@ -234,6 +261,8 @@ class SimulatorExperience(Experience):
             budget, kept_s = self._budget, self._budget.left_s / 2
             goal = self._collector.env_steps + steps
             self._collect_up_to(goal, save, lambda: budget.interrupted or budget.left_s < kept_s)
+            if (missing := goal - self._collector.env_steps) > 0 and not budget.interrupted:
+                budget.cut(f"{missing} of the {steps} steps that the replay lacks are not replaced")
 
     def _watching(self, should_stop: Callable[[], bool]) -> Callable[[], bool]:
         """`should_stop`, which also refuses a simulator that never gets as far as one window."""
