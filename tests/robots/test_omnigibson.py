@@ -58,7 +58,23 @@ def test_the_default_is_a_tiago_in_rs_int_with_flat_finite_copies(make, caplog):
     }
     assert (first[0]["camera"] == 2).all() and (last[0]["camera"] == 3).all()
     assert first[0]["depth"][0, :3, 0].tolist() == [5, 5, 2]
-    assert "licence" in caplog.text
+    assert "licence" in caplog.text and not sys.modules["omnigibson"].sim.viewer
+
+
+@pytest.mark.parametrize("release", ["3", "3-batched"])
+def test_omnigibson_3_is_found_and_driven(make, tmp_path, release):
+    os.environ.update(STAND_IN_RELEASE=release, OMNIGIBSON_DATA_PATH=str(tmp_path / "data"))
+    with pytest.raises(UserError, match="Set OMNIGIBSON_DATA_PATH"):
+        make()
+    (tmp_path / "data" / "omnigibson-robot-assets").mkdir(parents=True)
+    with pytest.raises(UserError, match=r"behavior-1k-assets/scenes.*--download_behavior_1k"):
+        make()
+    (tmp_path / "data" / "behavior-1k-assets" / "scenes" / "Rs_int").mkdir(parents=True)
+    env = make(robots=["Tiago", {"model": "turtlebot"}], task="PointNavigationTask")
+    assert env.reset(seed=0)[0] in env.observation_space and env.action_space.shape == (24,)
+    steps = [env.step(env.action_space.sample()) for _ in range(3)]
+    assert [step[1:4] for step in steps] == [(1, False, False)] * 2 + [(1, True, False)]
+    assert (steps[-1][0]["camera"] == 3).all() and steps[-1][4]["episode_metrics"]["success_once"]
 
 
 def test_a_users_file_is_followed_and_settings_win_over_it(make, tmp_path):

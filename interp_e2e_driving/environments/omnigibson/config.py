@@ -31,6 +31,7 @@ def make_config(settings: OmniGibsonSettings) -> Config:
     env = _branch(config, "env")
     # OmniGibson's own flat action space has a row for each robot, and not in their order.
     env |= {"automatic_reset": False, "flatten_action_space": False, "flatten_obs_space": False}
+    env.pop("num_envs", None)  # the newest releases can hold many copies of a scene
     # Without a window, it insists on one picture for each action.
     env["rendering_frequency"] = env.setdefault("action_frequency", _DEFAULT_FREQUENCY_HZ)
     for sensor in env.get("external_sensors") or ():

@@ -36,6 +36,7 @@ class OmniGibsonEnv(gymnasium.Env):
             raise UserError("OmniGibson runs one simulator in a process. Close the other first.")
         self._og = library.load(self.settings.gpu_id)
         config = make_config(self.settings)
+        library.adapt(self._og, config)
         library.check(self._og, config)
         if self._og.app is None:
             if not worker_index():
@@ -44,9 +45,12 @@ class OmniGibsonEnv(gymnasium.Env):
         self._env = self._og.Environment(configs=config)
         OmniGibsonEnv._one_is_open = True
         self._steps, self._succeeded = 0, False
+        example = self._env.get_obs()[0]
+        self._batched = isinstance(example, list)
         try:
-            self._reader = ObservationReader(self.settings, self._env.get_obs()[0])
-            self.action_space = _joined([robot.action_space for robot in self._env.robots])
+            self._reader = ObservationReader(self.settings, self._own(example))
+            robots = self._own(self._env.robots)
+            self.action_space = _joined([robot.action_space for robot in robots])
         except UserError:
             self.close()
             raise
@@ -65,7 +69,7 @@ class OmniGibsonEnv(gymnasium.Env):
             importlib.import_module("torch").manual_seed(seed)
         raw, _ = self._open_env().reset()
         self._steps, self._succeeded = 0, False
-        return self._reader.read(raw), {}
+        return self._reader.read(self._own(raw)), {}
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         action, limit = np.array(action, np.float32), self.settings.max_time_episode
@@ -73,7 +77,7 @@ class OmniGibsonEnv(gymnasium.Env):
             raise UserError(f"An action is {self.action_space.shape[0]} finite numbers.")
         total = 0.0
         for _ in range(self.settings.action_repeat):
-            raw, reward, terminated, truncated, own = self._open_env().step(action)
+            raw, reward, terminated, truncated, own = map(self._own, self._open_env().step(action))
             self._steps += 1
             total += float(reward)
             self._succeeded |= bool(own["done"]["success"])
@@ -95,6 +99,10 @@ class OmniGibsonEnv(gymnasium.Env):
         """Stops Isaac Sim, which may end the process on the spot. Hand results back first."""
         self._env = None
         _stop_app()
+
+    def _own(self, value: Any) -> Any:
+        """The newest releases give everything as a batch, here of one."""
+        return value[0] if self._batched else value
 
     def _open_env(self) -> Any:
         if self._env is None:

@@ -3,18 +3,18 @@
 import importlib
 import importlib.util
 import os
-import subprocess
 import sys
 import threading
 from types import ModuleType
 
+from interp_e2e_driving.environments.gpus import gpu_index
 from interp_e2e_driving.environments.omnigibson.config import Config
 from interp_e2e_driving.utils.errors import UserError, unknown_name
 
 _INSTALL = (
     "In an active conda environment with Python 3.10, run `pip install torch 'numpy<2' "
     "omnigibson==1.1.1 zstandard` and `python -m omnigibson.install`, then name that interpreter "
-    "in load_omnigibson_env.python. See docs/omnigibson.md."
+    "in load_omnigibson_env.python. See docs/omnigibson.md, also for OmniGibson 3."
 )
 
 
@@ -28,9 +28,27 @@ def load(gpu_id: int | None) -> ModuleType:
     _hand_over_gpu(gpu_id)
     os.environ.setdefault("OMNIGIBSON_HEADLESS", "1")
     try:
-        return importlib.import_module("omnigibson")
+        og = importlib.import_module("omnigibson")
     except ImportError as error:
         raise UserError(f"OmniGibson is installed only in part ({error}). {_INSTALL}") from error
+    except AssertionError as error:
+        if "Data path" not in str(error):
+            raise
+        raise UserError(f"OmniGibson: {error} Set OMNIGIBSON_DATA_PATH to its data.") from None
+    if og.gm.HEADLESS:  # it would draw 1280 x 720 pixels at each step, for nobody
+        og.gm.RENDER_VIEWER_CAMERA = False
+    return og
+
+
+def adapt(og: ModuleType, config: Config) -> None:
+    """Puts `config` in the words of this release."""
+    if not og.gm.RENDER_VIEWER_CAMERA:
+        config.pop("render", None)  # a second environment would refuse a size that is not in use
+    key = _robot_key(og)
+    known = {name.lower(): name for name in og.REGISTERED_ROBOTS}
+    for robot in config["robots"]:
+        name = robot.pop("type", None) or robot.pop("model", None)
+        robot.setdefault(key, known.get(str(name).lower(), name))
 
 
 def check(og: ModuleType, config: Config) -> None:
@@ -40,24 +58,41 @@ def check(og: ModuleType, config: Config) -> None:
             "OmniGibson needs Isaac Sim. Activate its conda environment, and install it with: "
             f"{sys.executable} -m omnigibson.install"
         )
+    _check_data(og, config["scene"])  # first, as the newest releases find their robots there
     typed = [
-        ("scene", config["scene"], og.REGISTERED_SCENES),
-        ("task", config["task"], og.REGISTERED_TASKS),
-        *(("robot", robot, og.REGISTERED_ROBOTS) for robot in config["robots"]),
+        ("scene", config["scene"].get("type"), og.REGISTERED_SCENES),
+        ("task", config["task"].get("type"), og.REGISTERED_TASKS),
+        *(("robot", robot[_robot_key(og)], og.REGISTERED_ROBOTS) for robot in config["robots"]),
     ]
-    for what, section, known in typed:
-        if section.get("type") not in known:
-            raise unknown_name(f"OmniGibson {what} type", section.get("type"), known)
-    interactive = config["scene"]["type"] == "InteractiveTraversableScene"
-    scenes = os.path.join(og.gm.DATASET_PATH, "scenes")
-    for folder in (og.gm.ASSET_PATH, *([scenes] if interactive else [])):
+    for what, name, known in typed:
+        if name not in known:
+            raise unknown_name(f"OmniGibson {what} type", name, known)
+
+
+def _robot_key(og: ModuleType) -> str:
+    """A robot was a class, such as `type: Tiago`, and is now a file, such as `model: tiago`."""
+    return "type" if isinstance(og.REGISTERED_ROBOTS, dict) else "model"
+
+
+def _check_data(og: ModuleType, scene: Config) -> None:
+    if "DATA_PATH" in og.gm:  # not `hasattr`: `gm` answers any name with an empty dict
+        robots = os.path.join(og.gm.DATA_PATH, "omnigibson-robot-assets")
+        dataset = os.path.join(og.gm.DATA_PATH, "behavior-1k-assets")
+        download = (
+            "utils.asset_utils --download_omnigibson_robot_assets --download_behavior_1k_assets"
+        )
+    else:
+        robots, dataset, download = og.gm.ASSET_PATH, og.gm.DATASET_PATH, "download_datasets"
+    interactive = scene.get("type") == "InteractiveTraversableScene"
+    scenes = os.path.join(dataset, "scenes")
+    for folder in (robots, *([scenes] if interactive else [])):
         if not os.path.isdir(folder):
             raise UserError(
                 f"OmniGibson's data is not at {folder}. Download it with: "
-                f"{sys.executable} -m omnigibson.download_datasets"
+                f"{sys.executable} -m omnigibson.{download}"
             )
-    if interactive and config["scene"].get("scene_model") not in os.listdir(scenes):
-        raise unknown_name("scene", config["scene"].get("scene_model"), os.listdir(scenes))
+    if interactive and scene.get("scene_model") not in os.listdir(scenes):
+        raise unknown_name("scene", scene.get("scene_model"), os.listdir(scenes))
 
 
 def _hand_over_gpu(gpu_id: int | None) -> None:
@@ -70,23 +105,11 @@ def _hand_over_gpu(gpu_id: int | None) -> None:
                 "OmniGibson needs a GPU, and CUDA_VISIBLE_DEVICES gives this process none. "
                 "On Ray, set envs_per_gpu."
             )
-        gpu_id = int(first) if first.isdigit() else _index_of(first)
+        if (gpu_id := gpu_index(first)) is None:
+            raise UserError(
+                f"OmniGibson needs a GPU's number, and nvidia-smi does not list {first}. "
+                "Put numbers in CUDA_VISIBLE_DEVICES, or set gpu_id."
+            )
     os.environ.pop("CUDA_VISIBLE_DEVICES", None)
     if gpu_id is not None:
         os.environ["OMNIGIBSON_GPU_ID"] = str(gpu_id)
-
-
-def _index_of(uuid: str) -> int:
-    command = ["nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader"]
-    try:
-        listing = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        listing = ""
-    for line in listing.splitlines():
-        index, _, name = line.partition(",")
-        if name.strip().startswith(uuid):
-            return int(index)
-    raise UserError(
-        f"OmniGibson needs a GPU's number, and nvidia-smi does not list {uuid}. "
-        "Put numbers in CUDA_VISIBLE_DEVICES, or set gpu_id."
-    )

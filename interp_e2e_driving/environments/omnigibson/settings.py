@@ -56,7 +56,7 @@ def _section(name: str, value: object) -> str | dict[str, Any]:
     if isinstance(value, str):
         return checks.text(name, value)
     section = mapping(f"{name}, unless it is a name,", value)
-    if "type" not in section:
+    if not section.keys() & {"type", "model"}:  # OmniGibson 3 names a robot by its model
         raise UserError(f"{name} needs a 'type', as in OmniGibson's YAML files.")
     return section
 

@@ -1,5 +1,7 @@
 """A stand-in for OmniGibson 1.1.1, which is as strict as that about how it is started and stopped.
 
+STAND_IN_RELEASE=3 makes it an early 3.x, and =3-batched one that names robots by `model` and
+answers in batches.
 STAND_IN_STEP_SECONDS and STAND_IN_START_SECONDS are spent asleep, as if waiting for a GPU.
 In the folder STAND_IN_LOG, each process notes its start and its shutdown.
 """
@@ -22,16 +24,38 @@ if "CUDA_VISIBLE_DEVICES" in os.environ:
     os.kill(os.getpid(), signal.SIGSEGV)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # which only the main thread may do
 
+
+class MacroDict(dict):
+    """It makes up an entry that is missing, and refuses to change one that has been read."""
+
+    def __getattr__(self, name):
+        self.setdefault("_read", set()).add(name)
+        return self.get(name, {})
+
+    def __setattr__(self, name, value):
+        if name in self.get("_read", ()):
+            raise AttributeError(f"{name} has been used")
+        self[name] = value
+
+
 _DATA = Path(__file__).with_name("omnigibson_data")
-gm = SimpleNamespace(
+_RELEASE = os.getenv("STAND_IN_RELEASE", "1")
+_BATCHED = _RELEASE == "3-batched"
+gm = MacroDict(
+    RENDER_VIEWER_CAMERA=True,
     GPU_ID=os.getenv("OMNIGIBSON_GPU_ID"),
     HEADLESS=os.getenv("OMNIGIBSON_HEADLESS", "False").lower() in ("true", "1", "t"),
-    ASSET_PATH=os.getenv("OMNIGIBSON_ASSET_PATH", str(_DATA)),
-    DATASET_PATH=os.getenv("OMNIGIBSON_DATASET_PATH", str(_DATA)),
 )
+if _RELEASE == "1":
+    gm.ASSET_PATH = os.getenv("OMNIGIBSON_ASSET_PATH", str(_DATA))
+    gm.DATASET_PATH = os.getenv("OMNIGIBSON_DATASET_PATH", str(_DATA))
+else:
+    gm.DATA_PATH = os.environ["OMNIGIBSON_DATA_PATH"]
+    assert os.path.exists(gm.DATA_PATH), f"Data path {gm.DATA_PATH} does not exist!"
 REGISTERED_SCENES = dict.fromkeys(["Scene", "InteractiveTraversableScene"])
 REGISTERED_TASKS = dict.fromkeys(["DummyTask", "PointNavigationTask"])
-REGISTERED_ROBOTS = {"Tiago": (22, ["wrist_link", "eyes"]), "Turtlebot": (2, ["eyes"])}
+_ROBOTS = {"Tiago": (22, ["wrist_link", "eyes"]), "Turtlebot": (2, ["eyes"])}
+REGISTERED_ROBOTS = [name.lower() for name in _ROBOTS] if _BATCHED else _ROBOTS
 app = sim = None
 
 
@@ -55,7 +79,7 @@ def shutdown():
 class Robot:
     def __init__(self, type, obs_modalities, sensor_config, name=None, action_type="continuous"):
         self.name = name or "robot_" + "".join(random.choices(string.ascii_lowercase, k=6))
-        self.action_dim, links = REGISTERED_ROBOTS[type]
+        self.action_dim, links = _ROBOTS[type]
         self.action_space = gymnasium.spaces.Box(-1, 1, (self.action_dim,), np.float32)
         if action_type != "continuous":
             self.action_space = gymnasium.spaces.Discrete(4)
@@ -85,7 +109,7 @@ class Robot:
         return obs
 
 
-class Environment:
+class _Single:
     """The navigation task ends in success after three steps, and observes a random goal."""
 
     def __init__(self, configs):
@@ -96,7 +120,7 @@ class Environment:
         assert not env.get("automatic_reset") and not env.get("flatten_obs_space")
         if app is None:
             time.sleep(float(os.getenv("STAND_IN_START_SECONDS", 0)))
-            app, sim = object(), SimpleNamespace(scenes=[])
+            app, sim = object(), SimpleNamespace(scenes=[], viewer=gm.RENDER_VIEWER_CAMERA)
             _note(f"gpu {gm.GPU_ID}")
         assert not sim.scenes, "Simulator must be stopped before loading scene!"
         sim.scenes.append(self)
@@ -124,3 +148,26 @@ class Environment:
 
     def close(self):
         pass
+
+
+class _Batched:
+    def __init__(self, configs):
+        assert configs["env"].get("num_envs", 1) == 1
+        for robot in configs["robots"]:
+            assert "type" not in robot and robot["model"] in REGISTERED_ROBOTS
+            robot["type"] = robot.pop("model").title()
+        self._only = _Single(configs)
+        self.robots = [self._only.robots]
+
+    def reset(self):
+        return [self._only.reset()[0]], {}
+
+    def get_obs(self):
+        return [self._only.get_obs()[0]], [{}]
+
+    def step(self, action):
+        obs, *numbers, info = self._only.step(action)
+        return [obs], *(torch.as_tensor([number]) for number in numbers), [info]
+
+
+Environment = _Batched if _BATCHED else _Single
