@@ -16,8 +16,8 @@ else:
 
 @pytest.fixture(autouse=True)
 def outside_any_worker(monkeypatch):
-    monkeypatch.delenv("TRAIN_EVAL_WORKER_INDEX", raising=False)
-    monkeypatch.delenv("TRAIN_EVAL_GPU", raising=False)
+    for name in ("TRAIN_EVAL_WORKER_INDEX", "TRAIN_EVAL_GPU", "CUDA_VISIBLE_DEVICES"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

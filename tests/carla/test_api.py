@@ -61,6 +61,6 @@ def test_every_name_that_we_take_from_carla_exists():
 
 
 def test_the_sensor_fields_that_the_stand_in_sends_exist():
-    assert {"frame", "raw_data", "height", "width"} <= set(dir(carla.Image))
-    assert {"frame", "raw_data"} <= set(dir(carla.LidarMeasurement))
+    assert {"frame", "transform", "raw_data", "height", "width"} <= set(dir(carla.Image))
+    assert {"frame", "transform", "raw_data"} <= set(dir(carla.LidarMeasurement))
     assert {"frame", "other_actor"} <= set(dir(carla.CollisionEvent))

@@ -2,10 +2,12 @@
 
 import logging
 
+import carla
 import numpy as np
 import pytest
 
-from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.carla.levelling import levelled
+from interp_e2e_driving.environments.driving import keys, rig
 from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.utils.errors import RunError, UserError
 from tests.carla.stand_in.server import SMALL_MAP
@@ -41,7 +43,7 @@ def test_the_scripted_driver_follows_the_road_and_the_server_is_left_as_found(se
     observation, _ = env.reset(seed=0)
     assert len(kinds(game, "vehicle.")) == 4 and len(kinds(game, "walker.")) == 2
     assert ego_of(game).type_id.startswith("vehicle.lincoln") and 2 < ego_of(game).z < 3
-    assert game.settings == (True, False, 0.1) and game.notes["precipitation"] > 50
+    assert game.settings == (True, False, 0.05) and game.notes["precipitation"] > 50
     for _ in range(60):
         action = ScriptedDriver()(observation, env.action_space)
         observation, _, terminated, truncated, info = env.step(action)
@@ -88,6 +90,47 @@ def test_other_vehicles_are_labelled_seen_and_hit(server, make_env):
         assert not result[3]
     assert result[1] < -190 and result[4]["episode_metrics"]["collision"] == 1
     assert not env.reset(seed=3)[1]["vehicle_front"] and not env.step([0, 0])[2]
+
+
+@pytest.mark.parametrize(("dt", "ticks"), [(0.1, 2), (0.05, 1), (0.08, 2)])
+def test_new_cars_drive_off_at_once_in_ticks_that_suit_the_manager(server, make_env, dt, ticks):
+    env, game = make_env(server.port, dt=dt, obs_channels=["state"]), server.game
+    env.reset(seed=0)
+    assert sum(body.travelled > 1.5 for body in kinds(game, "vehicle.")) >= 2
+    frame = game.frame
+    speed = env.step(FORWARD)[0]["state"][2]
+    assert game.frame - frame == ticks and speed == pytest.approx(FORWARD[0] * dt)
+
+
+def test_parked_cars_are_hidden_while_the_server_is_ours(server, make_env):
+    game = server.game
+    game.parked = {  # the second is how the server lists an actor
+        10**6: ("SM_Patrol_7_SM_0", Body.spawned("vehicle.nissan.patrol", {}, (0, 0, 2, 0))),
+        10**7: ("BP_Micra_C_3", Body.spawned("vehicle.nissan.micra", {}, (0, 9, 2, 0))),
+    }
+    env = make_env(server.port, number_of_vehicles=0, obs_channels=["lidar"], display_route=False)
+    env.reset(seed=0)
+    game.parked[10**6][1].box[:2] = ego_of(game).box[:2] + 8 * ego_of(game).heading
+    assert not env.step([0, 0])[0]["lidar"][20:31, 30:34, 1].any() and game.hidden == {10**6}
+    env.close()
+    assert game.hidden == set()
+
+
+@pytest.mark.parametrize("lane", [-1, 1])
+@pytest.mark.parametrize("askew_deg", [0, 40])
+def test_a_sweep_is_levelled_to_the_road_and_not_to_the_horizon(lane, askew_deg):
+    hill = carla.Map(
+        "hill",
+        SMALL_MAP.replace('a="2" b="0" c="0" d="0"/></ele', 'a="2" b="0.1" c="0" d="0"/></ele'),
+    )
+    behind, here, ahead = (hill.get_waypoint_xodr(1, lane, s).transform for s in (49, 50, 51))
+    uphill = np.array([(ahead.location - behind.location).x, (ahead.location - behind.location).y])
+    flat = np.random.default_rng(0).uniform(-20, 20, (50, 2))
+    road = np.column_stack([flat, 0.1 * flat @ uphill / np.linalg.norm(uphill)])
+    swayed = carla.Rotation(pitch=-2, yaw=here.rotation.yaw + askew_deg, roll=3)
+    sensed = rig.transform(np.array(carla.Transform(rotation=swayed).get_inverse_matrix()), road)
+    points = levelled(sensed.astype(np.float32), carla.Transform(here.location, swayed), hill)
+    assert np.abs(sensed[:, 2]).max() > 1 and np.abs(points[:, 2]).max() < 0.05
 
 
 def test_late_sensor_data_is_waited_for(server, make_env):

@@ -1,5 +1,6 @@
 """Servers started from `carla_path`."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -56,6 +57,20 @@ def test_a_server_is_started_shared_restarted_and_stopped(tmp_path, shim, make_e
     assert has_ended(second)
 
 
+def test_a_hung_server_is_replaced_in_one_try(tmp_path, shim, make_env, monkeypatch):
+    pids = tmp_path / "pids"
+    run = f'"{sys.executable}" -m tests.carla.stand_in.server "$@" &\necho $! >> "{pids}"\nwait'
+    monkeypatch.setenv("CARLA_STAND_IN_LINGER_S", "0.7")
+    waits = {"connect_timeout": 0.3, "step_timeout": 1.0, "server_timeout": 30.0}
+    path = install(tmp_path, run)
+    env = make_env(free_port(), carla_path=path, obs_channels=["state"], max_reconnects=1, **waits)
+    env.reset(seed=0)
+    psutil.Process(int(pids.read_text())).send_signal(signal.SIGUSR1)
+    assert any(env.step([0, 0])[4].get("cut_off") for _ in range(100))
+    env.reset()
+    assert not env.step([1, 0])[3] and len(pids.read_text().split()) == 2
+
+
 def test_a_server_does_not_outlive_a_killed_trainer(tmp_path):
     fifo = tmp_path / "pid"
     subprocess.run(["mkfifo", fifo], check=True)
@@ -84,10 +99,35 @@ def has_ended(process):
     return False
 
 
-def test_a_server_that_cannot_start_shows_its_output(tmp_path, shim, make_env):
+def test_a_server_that_cannot_start_shows_its_output(tmp_path, shim, make_env, caplog):
     path = install(tmp_path, "echo 'No Vulkan device'; exit 3")
     with pytest.raises(RunError, match=r"(?s)ended with status 3.*No Vulkan device"):
-        make_env(free_port(), carla_path=path)
+        make_env(free_port(), carla_path=path, server_args=["-quality-level=Low"])
+    assert "known to crash" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("variables", "port", "adapter"),
+    [
+        ({}, 2000, None),
+        ({"CUDA_VISIBLE_DEVICES": "2,3"}, 2000, "2"),
+        ({"CUDA_VISIBLE_DEVICES": "2,3", "TRAIN_EVAL_WORKER_INDEX": "3"}, 2012, "3"),
+        ({"CUDA_VISIBLE_DEVICES": "GPU-b2"}, 2000, "1"),
+        ({"CUDA_VISIBLE_DEVICES": "1", "TRAIN_EVAL_FIRST_SERVER": "2"}, 2008, "1"),  # a trial
+        ({"CUDA_VISIBLE_DEVICES": ""}, 2000, None),
+    ],
+)
+def test_a_server_keeps_to_the_visible_gpus(
+    variables, port, adapter, monkeypatch, tmp_path, caplog
+):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho '0, GPU-a1f3'; echo '1, GPU-b2c4'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    for name, value in {**variables, "PATH": str(tmp_path)}.items():
+        monkeypatch.setenv(name, value)
+    placement = Placement.of_this_process(CarlaSettings(carla_path="carla"))
+    flags = dict(flag.partition("=")[::2] for flag in placement.server_flags())
+    assert (flags["-carla-rpc-port"], flags.get("-graphicsadapter")) == (str(port), adapter)
+    assert ("set train_eval.envs_per_gpu" in caplog.text) == ("" in variables.values())
 
 
 def test_the_graphics_adapter_follows_the_workers_gpu():

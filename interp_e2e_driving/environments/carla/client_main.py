@@ -34,6 +34,7 @@ class Client:
             self._client = carla.Client(placement.settings.host, placement.port, _CLIENT_THREADS)
             self._client.set_timeout(timeout)
             _check_versions(self._client.get_client_version(), self._client.get_server_version())
+            self._client.get_world()  # a server whose game has hung still tells its version
         except RuntimeError:
             return False
         return True
@@ -76,5 +77,6 @@ def _check_versions(client: str, server: str) -> None:
     if ours and theirs and ours[0] != theirs[0]:
         raise UserError(
             f"The CARLA server is version {server}, but the 'carla' package is {client}. Install "
-            f"carla=={theirs[0]}, or the wheel in the server's PythonAPI/carla/dist folder."
+            f"carla=={theirs[0]}, or the wheel in the server's PythonAPI/carla/dist folder. If "
+            "there is none for this Python, see 'CARLA 0.9.15' in docs/carla.md."
         )

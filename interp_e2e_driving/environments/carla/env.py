@@ -10,11 +10,7 @@ from interp_e2e_driving.environments.leaderboard.env import RouteEnv
 from interp_e2e_driving.utils.errors import UserError
 
 
-def make(
-    render_mode: str | None = None, reward: Any = None, **settings: Any
-) -> DrivingEnv | RouteEnv:
-    """The driving task on a CARLA server. `settings` are the fields of `CarlaSettings`."""
-    checked = CarlaSettings.from_mapping(settings)
+def require_package() -> None:
     try:
         importlib.import_module("carla")
     except ImportError as error:
@@ -23,6 +19,14 @@ def make(
             "carla`, and get a server from https://github.com/carla-simulator/carla/releases. "
             "To drive without CARLA, use town-v0: train_eval.env_name='town-v0'."
         ) from error
+
+
+def make(
+    render_mode: str | None = None, reward: Any = None, **settings: Any
+) -> DrivingEnv | RouteEnv:
+    """The driving task on a CARLA server. `settings` are the fields of `CarlaSettings`."""
+    checked = CarlaSettings.from_mapping(settings)
+    require_package()
     from interp_e2e_driving.environments.carla.world import CarlaWorld
 
     rendered = render_mode is not None

@@ -35,6 +35,7 @@ class Population:
         self.ids: list[int] = []
         self._client, self._world, self._rng = client, world, rng
         self._library = world.get_blueprint_library()
+        self._traffic: list[int] = []
         self._controller_ids: list[int] = []
         self._controllers: list[carla.WalkerAIController] = []
 
@@ -67,22 +68,22 @@ class Population:
         count: int,
         places: Iterable[carla.Transform],
         ego_at: carla.Location,
-        port: int,
         only_bicycles: bool = False,
     ) -> int:
-        """Tries each place once, until `count` vehicles drive. Returns how many do."""
+        """Tries each place once, until there are `count` vehicles. Returns how many there are."""
         blueprints = [
             b for b in self._blueprints("vehicle.*") if not only_bicycles or _is_bicycle(b)
         ]
         if count and not blueprints:
             raise UserError("This CARLA server has no bicycles. Set number_of_cyclists to 0.")
-        autopilot = carla.command.SetAutopilot(carla.command.FutureActor, True, port)
         commands = (
-            carla.command.SpawnActor(self._draw(blueprints), place).then(autopilot)
+            carla.command.SpawnActor(self._draw(blueprints), place)
             for place in places
             if place.location.distance(ego_at) > _CLEAR_OF_EGO_M
         )
-        return len(self._spawn_up_to(count, commands))
+        spawned = self._spawn_up_to(count, commands)
+        self._traffic += spawned
+        return len(spawned)
 
     def spawn_walkers(self, count: int) -> int:
         """Spawns up to `count` walkers with controllers. Returns how many there are."""
@@ -123,6 +124,18 @@ class Population:
         own = set(ids) & set(self.ids[1:])  # the first is the ego
         self.ids = [n for n in self.ids if n not in own]
         destroy(self._client, own)
+
+    def engage_gears(self) -> None:
+        """Left to itself, a new vehicle's gearbox stays in neutral for 2 s. It takes a tick."""
+        held = carla.VehicleControl(brake=1.0, manual_gear_shift=True, gear=1)
+        vehicles = (self.ids[0], *self._traffic)
+        commands = [carla.command.ApplyVehicleControl(n, held) for n in vehicles]
+        self._client.apply_batch_sync(commands, False)
+
+    def start_traffic(self, port: int) -> None:
+        """Hands the vehicles to the traffic manager, whose controls replace all others."""
+        if commands := [carla.command.SetAutopilot(n, True, port) for n in self._traffic]:
+            self._client.apply_batch_sync(commands, False)
 
     def start_walkers(self) -> None:
         """Sends the walkers on their way. The server must have ticked since they were spawned."""

@@ -31,12 +31,14 @@ class Feed:
         self._name, self._decode = name, decode
         self._readings: deque[tuple[int, np.ndarray]] = deque(maxlen=_KEPT_FRAMES)
         self._arrived = threading.Condition()
+        self.pose = carla.Transform()  # in the world, at the newest reading
 
     def put(self, data: carla.SensorData) -> None:
         """The sensor's callback. It copies, because CARLA reuses the buffer afterwards."""
         reading = self._decode(data)
         with self._arrived:
             self._readings.append((data.frame, reading))
+            self.pose = data.transform
             self._arrived.notify_all()
 
     def get(self, frame: int, timeout: float) -> np.ndarray:
@@ -80,13 +82,22 @@ class EgoSensors:
             feed = self._feeds["lidar"] = Feed(
                 "lidar", lambda data: decode_lidar(data, body, mount)
             )
-            attributes = _lidar_attributes(sensors.lidar, self._settings.dt)
+            attributes = _lidar_attributes(sensors.lidar, self._settings)
             self._mount(ego, "sensor.lidar.ray_cast", attributes, mount, feed.put)
 
     def read(self, frame: int) -> dict[str, np.ndarray]:
         """Waits for the cameras' and the lidar's readings of `frame`."""
         timeout = self._settings.step_timeout
         return {name: feed.get(frame, timeout) for name, feed in self._feeds.items()}
+
+    def found_mounts(self, box: carla.BoundingBox, pose: carla.Transform) -> dict[str, rig.Mount]:
+        """Where the server says that the sensors are, on a standing ego with this box and pose."""
+        from_world = np.array(pose.get_inverse_matrix())
+        from_world[:3, 3] -= (box.location.x, box.location.y, box.location.z - box.extent.z)
+        return {
+            name: rig.Mount.from_matrix(from_world @ np.array(feed.pose.get_matrix()))
+            for name, feed in self._feeds.items()
+        }
 
     def collided_after(self, frame: int) -> bool:
         """Never waits, since no collision sends nothing. A late event counts a step later."""
@@ -153,14 +164,15 @@ def decode_lidar(
     return points[(np.abs(points[:, :2]) > np.array([body.x, body.y]) + _BODY_MARGIN_M).any(axis=1)]
 
 
-def _lidar_attributes(lidar: rig.Lidar, dt: float) -> dict[str, Any]:
+def _lidar_attributes(lidar: rig.Lidar, settings: CarlaSettings) -> dict[str, Any]:
+    """Each tick has a whole step's sweep. CARLA's own `sensor_tick` skips frames unevenly."""
     return {
         "channels": lidar.channels,
         "range": lidar.range_m,
         "upper_fov": lidar.upper_deg,
         "lower_fov": lidar.lower_deg,
-        "points_per_second": lidar.rays_per_second,
-        "rotation_frequency": 1 / dt,  # one whole turn a tick
+        "points_per_second": lidar.rays_per_second * settings.ticks_per_step,
+        "rotation_frequency": 1 / settings.tick_s,
         # By default CARLA drops nearly half of the points.
         "dropoff_general_rate": 0.0,
         "dropoff_intensity_limit": 1.0,

@@ -1,6 +1,7 @@
 """Finds a CARLA server, or starts, watches and stops one."""
 
 import contextlib
+import logging
 import os
 import socket
 import tempfile
@@ -20,6 +21,7 @@ _PROBE_S = 2.0
 _PROBE_SLACK_S = 10.0
 _RETRY_PAUSE_S = 0.1
 _GRACE_S = 5
+_log = logging.getLogger(__name__)
 
 
 class Server:
@@ -52,8 +54,6 @@ class Server:
         # Training and evaluation may both find the port free; only one may start the server.
         lock = Path(tempfile.gettempdir()) / f"carla-{os.getuid()}-{self._placement.port}.lock"
         with filelock.FileLock(lock):
-            if _is_free(self._placement.port):
-                self._process = Child(self._command, grace_s=_GRACE_S)
             self._wait_for_answer(client, self._settings.server_timeout)
 
     def stop(self) -> None:
@@ -66,6 +66,10 @@ class Server:
         deadline = time.monotonic() + patience
         probe = min(_PROBE_S, patience)
         while self._process is None or self._process.running:
+            # Asked each time round, as a server that was ended holds its port until it has gone.
+            if self._command and self._process is None and _is_free(self._placement.port):
+                self._process = Child(self._command, grace_s=_GRACE_S)
+                deadline = time.monotonic() + patience
             if client.call("connect", self._placement, probe, timeout=probe + _PROBE_SLACK_S):
                 return
             if time.monotonic() >= deadline:
@@ -95,6 +99,11 @@ def _launch_command(placement: Placement) -> list[str]:
         return []
     if settings.host not in _LOCAL_HOSTS:
         raise UserError(f"carla_path starts a server on this machine, not on {settings.host!r}.")
+    if "-quality-level=low" in map(str.lower, settings.server_args):
+        _log.warning(
+            "With -quality-level=Low, CARLA is known to crash as it loads a town. If it does, take "
+            "that out of server_args."
+        )
     path = Path(settings.carla_path).expanduser().absolute()
     for launcher in (path, *(path / name for name in _LAUNCHERS)):
         if launcher.is_file() and os.access(launcher, os.X_OK):

@@ -13,13 +13,16 @@ import carla
 import numpy as np
 
 from interp_e2e_driving.environments.carla import population
+from interp_e2e_driving.environments.carla.levelling import levelled
 from interp_e2e_driving.environments.carla.network import CarlaNetwork, read_network
+from interp_e2e_driving.environments.carla.parked import ParkedVehicles
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.sensors import EgoSensors
 from interp_e2e_driving.environments.carla.signs import Signs
 from interp_e2e_driving.environments.carla.stage import Orders, Stage
 from interp_e2e_driving.environments.carla.towns import Town
 from interp_e2e_driving.environments.carla.truth import TruthReader
+from interp_e2e_driving.environments.driving.rig import Mount
 from interp_e2e_driving.environments.driving.world import Control, Snapshot
 
 _SETTLE_S = 1.0  # vehicles are dropped onto the road, and bounce
@@ -56,18 +59,13 @@ class Session:
         self._client, self._placement, self._settings = client, placement, placement.settings
         self._town = town
         client.set_timeout(self._settings.server_timeout)
-        self._world = town.load(client)
+        self._load()
         self._found_settings: carla.WorldSettings | None = None
         self._manager: carla.TrafficManager | None = None
         self._population: population.Population | None = None
         self._sensors: EgoSensors | None = None
         self._episode: _Episode | None = None
         self._frame = 0
-
-    @property
-    def map(self) -> carla.Map:
-        """The server's map."""
-        return self._world.get_map()
 
     def network(self) -> CarlaNetwork:
         """The town's lanes, and for routes its stop lines."""
@@ -80,6 +78,13 @@ class Session:
             network, flat=dataclasses.replace(network.flat, stop_lines=lines)
         )
 
+    def parked_boxes(self) -> np.ndarray:
+        return self._parked.boxes(self.map)
+
+    def found_mounts(self) -> dict[str, Mount]:
+        episode = self._running()
+        return episode.sensors.found_mounts(episode.ego.bounding_box, episode.truth.ego_pose)
+
     def start(self, plan: EpisodePlan) -> tuple[Snapshot, Readings, tuple[int, int]]:
         """Takes over the server, clears it of this program's actors, and sets up an episode."""
         self._client.set_timeout(self._settings.server_timeout)
@@ -89,37 +94,40 @@ class Session:
         self._world.set_pedestrians_seed(plan.seed)
         self._world.set_weather(getattr(carla.WeatherParameters, plan.weather))
         self._world.reset_all_traffic_lights()
+        self._parked.show(False)
         rng = np.random.default_rng(plan.seed)
         actors = self._population = population.Population(self._client, self._world, rng)
         ego = actors.spawn_ego(self._settings.ego_vehicle_filter, plan.ego_pose)
         sensors = self._sensors = EgoSensors(self._settings, actors)
         sensors.attach(ego, plan.camera, plan.lidar)
         places = self._vehicle_places(plan.spare_places, rng)
-        ego_at, port = carla.Location(*plan.ego_pose[:3]), manager.get_port()
-        vehicles = actors.spawn_vehicles(self._settings.number_of_vehicles, places, ego_at, port)
+        ego_at = carla.Location(*plan.ego_pose[:3])
+        vehicles = actors.spawn_vehicles(self._settings.number_of_vehicles, places, ego_at)
         vehicles += actors.spawn_vehicles(
-            self._settings.number_of_cyclists, places, ego_at, port, only_bicycles=True
+            self._settings.number_of_cyclists, places, ego_at, only_bicycles=True
         )
         walkers = actors.spawn_walkers(self._settings.number_of_walkers)
+        actors.engage_gears()
         self._tick()
+        actors.start_traffic(manager.get_port())
         actors.start_walkers()
         for _ in range(math.ceil(_SETTLE_S / self._settings.dt)):
             self._drive(ego, Control(throttle=0.0, brake=1.0, steer=0.0))
-        stage = None if self._settings.routes is None else Stage(self._client, self._world, actors)
+        on_routes = self._settings.routes is not None
+        stage = Stage(self._client, self._world, self.map, actors) if on_routes else None
         self._episode = _Episode(ego, sensors, TruthReader(self._world, ego.id), self._frame, stage)
         self._client.set_timeout(self._settings.step_timeout)
         return (*self._observe(self._episode), (vehicles, walkers))
 
     def step(self, control: Control, orders: Orders) -> tuple[Snapshot, Readings]:
-        """Ticks once, unless another client has ticked since this one did."""
-        if self._episode is None:
-            raise RuntimeError("no episode is running")
+        """Advances by `dt`, unless another client has ticked since this one did."""
+        episode = self._running()
         # Checked before ticking too, so that the other client's episode stays whole.
         self._expect_frame(self._world.get_snapshot().frame)
-        if self._episode.stage is not None:
-            self._episode.stage.carry_out(orders, self._episode.truth.ego_z)
-        self._drive(self._episode.ego, control)
-        return self._observe(self._episode)
+        if episode.stage is not None:
+            episode.stage.carry_out(orders, episode.truth.ego_pose.location.z)
+        self._drive(episode.ego, control)
+        return self._observe(episode)
 
     def close(self) -> None:
         """Gives the server back as it was found, as far as it still answers."""
@@ -128,18 +136,28 @@ class Session:
         with contextlib.suppress(RuntimeError):
             self._end_episode()
             if self._found_settings is not None and not population.marked_ids(self._world) - own:
+                self._parked.show(True)
                 self._world.apply_settings(self._found_settings)
         self._found_settings = None
         self._stop_manager()
 
+    def _running(self) -> _Episode:
+        if self._episode is None:
+            raise RuntimeError("no episode is running")
+        return self._episode
+
+    def _load(self) -> None:
+        self._world = self._town.load(self._client)
+        self.map, self._parked = self._world.get_map(), ParkedVehicles(self._world)
+
     def _take_server(self) -> carla.TrafficManager:
         if self._client.get_world().id != self._world.id:  # another client has loaded a map
             self._stop_manager()
-            self._world = self._town.load(self._client)
+            self._load()
         found, wanted = self._world.get_settings(), self._world.get_settings()
         if self._found_settings is None:
             self._found_settings = found
-        wanted.synchronous_mode, wanted.fixed_delta_seconds = True, self._settings.dt
+        wanted.synchronous_mode, wanted.fixed_delta_seconds = True, self._settings.tick_s
         wanted.no_rendering_mode = False
         self._world.apply_settings(wanted)
         if self._manager is None:
@@ -168,7 +186,8 @@ class Session:
         # to arrive before the tick, which `apply_control` is not.
         pedals = carla.VehicleControl(control.throttle, -control.steer, control.brake)
         self._client.apply_batch_sync([carla.command.ApplyVehicleControl(ego.id, pedals)], False)
-        self._tick()
+        for _ in range(self._settings.ticks_per_step):
+            self._tick()
 
     def _tick(self) -> None:
         self._frame += 1
@@ -189,6 +208,8 @@ class Session:
         readings = episode.sensors.read(self._frame)
         collided = episode.sensors.collided_after(episode.first_frame)
         truth = episode.truth.read(snapshot, collided)
+        if "lidar" in readings:
+            readings["lidar"] = levelled(readings["lidar"], episode.truth.ego_pose, self.map)
         hits = episode.sensors.take_collisions(episode.first_frame)
         return episode.stage.complete(truth, hits) if episode.stage else truth, readings
 

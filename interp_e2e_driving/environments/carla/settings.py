@@ -1,5 +1,6 @@
 """The settings that only CARLA has. This module does not need the `carla` package."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,7 +10,8 @@ from interp_e2e_driving.utils.errors import UserError
 
 DEFAULT_TOWN = "Town03"
 PORTS_PER_SERVER = 3
-MAX_DT_S = 0.1  # CARLA's physics takes at most 10 sub-steps of 0.01 s
+MAX_DT_S = 0.1
+_LONGEST_TICK_S = 0.05  # the traffic manager's controller assumes it, whatever the server is told
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class CarlaSettings(DrivingSettings):
             raise UserError("streets=True is for town-v0; CARLA has its own. Leave it out.")
         if self.dt > MAX_DT_S:
             raise UserError(
-                f"CARLA's physics needs dt of at most {MAX_DT_S} s, not {self.dt:g}. "
+                f"In CARLA, dt is at most {MAX_DT_S} s, not {self.dt:g}. "
                 "Use action_repeat for slower decisions."
             )
         if self.traffic_radius is not None:
@@ -68,6 +70,15 @@ class CarlaSettings(DrivingSettings):
             self._check("carla_path", checks.text)
         self._check("server_args", _flags)
         self._check("graphics_adapters", _indices)
+
+    @property
+    def ticks_per_step(self) -> int:
+        """How often the server ticks in `dt`."""
+        return math.ceil(self.dt / _LONGEST_TICK_S - 1e-6)
+
+    @property
+    def tick_s(self) -> float:
+        return self.dt / self.ticks_per_step
 
 
 def _flags(name: str, value: object) -> tuple[str, ...]:

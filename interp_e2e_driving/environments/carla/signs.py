@@ -49,7 +49,7 @@ class Signs:
         return np.array([_OURS.get(light.get_state(), GREEN) for light in self._lights], np.uint8)
 
     def hold(self, states: Mapping[int, int]) -> None:
-        """Call it before every tick. CARLA's own `freeze` would stop every light in the town."""
+        """Call it before every step. CARLA's own `freeze` would stop every light in the town."""
         for signal in self._held.keys() - states.keys():
             self._lights[signal].reset_group()
         for signal, state in states.items():

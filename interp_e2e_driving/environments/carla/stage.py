@@ -34,11 +34,13 @@ class Orders:
 
 
 class Stage:
-    """Scripted actors have no physics, and are put in their places before each tick."""
+    """Scripted actors have no physics, and are put in their places before each step."""
 
-    def __init__(self, client: carla.Client, world: carla.World, population: Population) -> None:
+    def __init__(
+        self, client: carla.Client, world: carla.World, carla_map: carla.Map, population: Population
+    ) -> None:
         self._client, self._world, self._population = client, world, population
-        self._map, self._signs = world.get_map(), Signs(world)
+        self._map, self._signs = carla_map, Signs(world)
         self._bodies: dict[int, carla.Actor] = {}  # by the scenario's id
         self._scripted: dict[int, ScriptedActor] = {}  # by the server's
 

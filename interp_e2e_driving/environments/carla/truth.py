@@ -69,7 +69,7 @@ class TruthReader:
         self._world, self._ego_id = world, ego_id
         self._bodies: dict[int, _Body] = {}
         self._known: set[int] = set()
-        self.ego_z = 0.0  # m, as last read
+        self.ego_pose = carla.Transform()  # as last read
 
     def read(self, snapshot: carla.WorldSnapshot, collided: bool) -> Snapshot:
         """Raises `RuntimeError` if the ego is gone."""
@@ -77,8 +77,8 @@ class TruthReader:
         self._meet(states.keys() - self._known)
         if self._ego_id not in states.keys() & self._bodies.keys():
             raise RuntimeError("the ego was destroyed")
+        self.ego_pose = states[self._ego_id].get_transform()
         ego = np.array(self._bodies[self._ego_id].row(states.pop(self._ego_id)))
-        self.ego_z = float(ego[5])
         ids = np.array(sorted(states.keys() & self._bodies.keys()), np.int64)
         rows = np.array([self._bodies[i].row(states[i]) for i in ids.tolist()]).reshape(-1, 8)
         is_vehicle = np.array([self._bodies[i].is_vehicle for i in ids.tolist()], bool)

@@ -16,6 +16,7 @@ from interp_e2e_driving.environments.carla.session import EpisodePlan, Readings
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.environments.carla.stage import Orders
 from interp_e2e_driving.environments.carla.towns import Town
+from interp_e2e_driving.environments.driving.rig import Mount
 from interp_e2e_driving.environments.driving.world import (
     Control,
     RoadNetwork,
@@ -59,6 +60,14 @@ class CarlaWorld:
     def network(self) -> RoadNetwork:
         """The map."""
         return self._network.flat
+
+    def parked_boxes(self) -> np.ndarray:
+        """(N, 5): where the map has parked vehicles beside its roads. Episodes hide them."""
+        return self._slow_call("parked_boxes")
+
+    def found_mounts(self) -> dict[str, Mount]:
+        """Where the server says that each sensor is on the ego, which must be standing."""
+        return self._slow_call("found_mounts")
 
     def reset(self, seed: int, start: tuple[float, float, float], route: Sequence[int]) -> Snapshot:
         """Starts an episode, after reconnecting or restarting the server if need be."""
@@ -134,7 +143,8 @@ class CarlaWorld:
         except ConnectionLostError as error:
             raise RunError(
                 f"The CARLA server at {self._placement.address} did not load the town. If it is "
-                f"only slow, raise server_timeout. The failure: {error}"
+                f"only slow, raise server_timeout. If it has crashed, start it without "
+                f"-quality-level=Low. The failure: {error}"
             ) from error
 
     def _start(self, plan: EpisodePlan) -> Snapshot:

@@ -16,6 +16,7 @@ import ray
 
 from interp_e2e_driving.collection import PoolSettings
 from interp_e2e_driving.collection.ray_cluster import open_cluster
+from interp_e2e_driving.environments.recipe import FIRST_SERVER_VARIABLE
 from interp_e2e_driving.tools.sweeps.shares import Nodes, Settled, Shares
 from interp_e2e_driving.tools.sweeps.task import Order, run_trial
 from interp_e2e_driving.tools.sweeps.trials import FAILED, FINISHED, UNFINISHED, Trial
@@ -49,6 +50,8 @@ def _schedule(
     task = ray.remote(num_cpus=share.cpus, num_gpus=share.gpus, max_retries=0)(run_trial)
     waiting, stop_file = deque(trials), trials[0].sweep_folder / ".stop"
     running: dict[Any, Trial] = {}
+    first_servers: dict[Any, int] = {}  # of the running trials, each of which may start its own
+    servers_each = max(trial.checked.settings.workers.size for trial in trials)
     ended = itertools.count(1)
 
     def stop() -> None:
@@ -66,9 +69,15 @@ def _schedule(
             while waiting and len(running) < room and not stop_file.exists():
                 trial = waiting.popleft()
                 trial.begin()
-                running[task.remote(_order(trial, share, stop_file, environment))] = trial
+                taken = set(first_servers.values())
+                first = next(n for n in itertools.count(0, servers_each) if n not in taken)
+                order = _order(trial, share, stop_file, environment)
+                order.variables[FIRST_SERVER_VARIABLE] = str(first)
+                answer = task.remote(order)
+                running[answer], first_servers[answer] = trial, first
             for answer in ray.wait(list(running), timeout=_POLL_S)[0]:
                 trial = running.pop(answer)
+                del first_servers[answer]
                 outcome = _finish(trial, answer, stop_file.exists())
                 _LOG.info("[%d/%d] %s: %s", next(ended), len(trials), trial.label, outcome)
                 on_end(trial)

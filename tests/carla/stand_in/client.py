@@ -16,8 +16,8 @@ def _pack(transform):
     return at.x, at.y, at.z, turn.yaw, turn.pitch, turn.roll
 
 
-def _unpack(x, y, z, yaw):
-    return carla.Transform(carla.Location(x, y, z), carla.Rotation(yaw=yaw))
+def _unpack(x, y, z, yaw, pitch=0.0, roll=0.0):
+    return carla.Transform(carla.Location(x, y, z), carla.Rotation(pitch, yaw, roll))
 
 
 class Client:
@@ -85,7 +85,11 @@ class Client:
             return "spawn", *command._described
         if isinstance(command, carla.command.ApplyVehicleControl):
             control = command.control
-            return "control", command.actor_id, control.throttle, control.steer, control.brake
+            gear = control.gear if control.manual_gear_shift else None
+            return "control", command.actor_id, gear, control.throttle, control.steer, control.brake
+        if isinstance(command, carla.command.SetAutopilot):
+            assert command.enabled
+            return "autopilot", command.actor_id, command.tm_port
         if isinstance(command, carla.command.SetSimulatePhysics):
             return "physics", command.actor_id, command.enabled
         if isinstance(command, carla.command.ApplyTransform):
@@ -96,12 +100,7 @@ class Client:
 
 class SpawnActor:
     def __init__(self, blueprint, transform, parent=None):
-        self._described = [blueprint.id, dict(blueprint._values), _pack(transform), parent, None]
-
-    def then(self, command):
-        assert command.actor_id == carla.command.FutureActor and command.enabled
-        self._described[-1] = command.tm_port
-        return self
+        self._described = [blueprint.id, dict(blueprint._values), _pack(transform), parent]
 
 
 class Response:
@@ -165,6 +164,12 @@ class World:
     def reset_all_traffic_lights(self):
         self._ask("note", "lights_reset", True)
 
+    def get_environment_objects(self, object_type=carla.CityObjectLabel.Any):
+        return [EnvironmentObject(*entry) for entry in self._ask("scenery", object_type.name)]
+
+    def enable_environment_objects(self, env_objects_ids, enable):
+        self._ask("enable", set(env_objects_ids), enable)
+
     def get_random_location_from_navigation(self):
         if self._random.random() < 0.2:
             return None
@@ -220,8 +225,16 @@ class World:
 def _deliver(callback, fields):
     """The buffer is only lent: it is overwritten once the callback returns."""
     buffer = bytearray(fields.get("raw_data", b""))
-    callback(SimpleNamespace(**{**fields, "raw_data": memoryview(buffer)}))
+    pose = _unpack(*fields.get("transform", (0, 0, 0, 0)))
+    callback(SimpleNamespace(**{**fields, "raw_data": memoryview(buffer), "transform": pose}))
     buffer[:] = bytes(len(buffer))
+
+
+class EnvironmentObject:
+    def __init__(self, object_id, name, pose, extent):
+        self.id, self.name, place = object_id, name, _unpack(*pose)
+        self.bounding_box = carla.BoundingBox(place.location, carla.Vector3D(*extent))
+        self.bounding_box.rotation = place.rotation
 
 
 class WorldSnapshot:

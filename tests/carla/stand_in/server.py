@@ -4,9 +4,11 @@ import contextlib
 import functools
 import itertools
 import os
+import signal
 import socket
 import sys
 import threading
+import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import SimpleNamespace
@@ -39,13 +41,15 @@ class Game:
         self.sensor_delay = 0.0  # s by which sensor data trails the tick
         self.silent = False  # the sensors send nothing
         self.staged = None  # (stage, scene, step) to show in place of the simulation's own
+        self.parked = {}  # by id: the name and the body of a vehicle that is scenery
+        self.hung = False  # the game's thread answers nothing
         self.signs = {}  # by id: type, pose, and the trigger volume's offset and extent
         self.programs, self.lights = {}, {}  # by id: a light's own state, and one that was set
         self._enter("Town10HD_Opt", SMALL_MAP)
 
     def _enter(self, name, opendrive):
         self.world_id, self.name, self.opendrive = next(_world_ids), name, opendrive
-        self.bodies, self.listed = {}, {}
+        self.bodies, self.listed, self.hidden = {}, {}, set()
         self.settings = (False, False, 0.0)  # synchronous, no rendering, step
 
     def version(self):
@@ -82,8 +86,8 @@ class Game:
     def batch(self, commands):
         return [getattr(self, f"_{name}")(*arguments) for name, *arguments in commands]
 
-    def _spawn(self, type_id, attributes, pose, parent=None, manager_port=None):
-        body = Body.spawned(type_id, attributes, pose, parent, manager_port)
+    def _spawn(self, type_id, attributes, pose, parent):
+        body = Body.spawned(type_id, attributes, pose, parent)
         refused = type_id in simulation.VEHICLES and self.refused_spawns > 0
         self.refused_spawns -= refused
         if refused or (parent is None and self._touches(body)):
@@ -99,10 +103,14 @@ class Game:
             self.misuse.append("an actor was destroyed before what is attached to it")
         return actor_id, "" if self.bodies.pop(actor_id, None) else "actor not found"
 
-    def _control(self, actor_id, *control):
+    def _control(self, actor_id, gear, *control):
         if actor_id not in self.bodies:
             return actor_id, "actor not found"
-        self.bodies[actor_id].control = control
+        self.bodies[actor_id].control, self.bodies[actor_id].gear = control, gear
+        return actor_id, ""
+
+    def _autopilot(self, actor_id, port):
+        self.bodies[actor_id].manager_port = port
         return actor_id, ""
 
     def _physics(self, actor_id, enabled):
@@ -126,6 +134,13 @@ class Game:
             if boxes.rotated_iou(body.box, other.box).any()
         ]
 
+    def scenery(self, label):
+        parked = self.parked.items() if label == "Car" else ()
+        return [(i, name, b.pose, b.reported_extent) for i, (name, b) in parked]
+
+    def enable(self, ids, enabled):
+        self.hidden = self.hidden - ids if enabled else self.hidden | ids
+
     def list_signs(self):
         return list(self.signs.items())
 
@@ -145,7 +160,8 @@ class Game:
         ]
 
     def snapshot(self):
-        return self.frame, [(i, b.pose, b.velocity.tolist()) for i, b in self.listed.items()]
+        states = [(i, b.pose + b.tilt, b.velocity.tolist()) for i, b in self.listed.items()]
+        return self.frame, states
 
     def start_walker(self, controller):
         if controller not in self.listed:
@@ -162,6 +178,8 @@ class Game:
         self.frame += 1
         for body in self.bodies.values() if self.staged is None else ():
             if body.manager_port in manager_ports:
+                if dt > 0.05 + 1e-9:
+                    self.misuse.append("the traffic manager's controller assumes a tick of 0.05 s")
                 stage_of(self.opendrive).autopilot(body, dt)
             elif body.type_id in simulation.VEHICLES:
                 body.drive(dt)
@@ -179,16 +197,18 @@ class Game:
                 SimpleNamespace(id=i, type_id=self.bodies[i].type_id) for i in self._touches(ego)
             )
             return [(sensor_id, 0.0, {"frame": self.frame, "other_actor": other}) for other in hit]
+        shown = {i: body for i, (_, body) in self.parked.items() if i not in self.hidden}
         stage, scene, step = self.staged or (
             stage_of(self.opendrive),
-            simulation.scene_around(sensor.parent, self.bodies, np.zeros(0, np.uint8)),
+            simulation.scene_around(sensor.parent, self.bodies | shown, np.zeros(0, np.uint8)),
             self.frame,
         )
         if sensor.type_id == "sensor.camera.rgb":
             fields = simulation.camera_bytes(stage, scene, step, sensor, ego, dt)
         else:
             fields = simulation.lidar_bytes(stage, scene, step, sensor, ego, dt)
-        return [(sensor_id, self.sensor_delay, {"frame": self.frame, **fields})]
+        fields |= {"frame": self.frame, "transform": simulation.pose_of(sensor, ego)}
+        return [(sensor_id, self.sensor_delay, fields)]
 
 
 class StandInServer:
@@ -226,11 +246,29 @@ class StandInServer:
         with link, contextlib.suppress(EOFError, OSError):
             while True:
                 method, arguments = link.recv()
+                if game.hung and method != "version":  # which has a thread of its own
+                    continue
                 with self._lock:
                     answer = getattr(game, method)(*arguments)
                 link.send(answer)
 
 
-if __name__ == "__main__":
+def _main():
+    """SIGUSR1 hangs it. Once ended, it holds its port for CARLA_STAND_IN_LINGER_S."""
     flags = dict(flag.partition("=")[::2] for flag in sys.argv[1:])
-    StandInServer(port=int(flags["-carla-rpc-port"])).thread.join()
+    server = StandInServer(port=int(flags["-carla-rpc-port"]))
+    signal.signal(signal.SIGUSR1, lambda *_: setattr(server.game, "hung", True))
+    if linger_s := float(os.getenv("CARLA_STAND_IN_LINGER_S", 0)):
+        ended, alive = os.pipe()
+        if not os.fork():
+            os.setsid()
+            os.close(alive)
+            os.read(ended, 1)
+            time.sleep(linger_s)
+            os._exit(0)
+    while server.thread.is_alive():
+        server.thread.join(0.05)  # a signal is handled only between waits
+
+
+if __name__ == "__main__":
+    _main()

@@ -62,9 +62,12 @@ class Body:
     path: object = None
     travelled: float = 0.0
     physics: bool = True
+    neutral_s: float = 2.0  # until the gearbox shifts into first by itself
+    gear: int | None = None  # asked for by hand
+    tilt: tuple = (0.0, 0.0)  # the body's pitch and roll on its springs
 
     @classmethod
-    def spawned(cls, type_id, attributes, pose, parent=None, manager_port=None):
+    def spawned(cls, type_id, attributes, pose, parent=None):
         x, y, z, yaw = pose[:4]
         halves = (0.25, 0.25)
         if type_id in VEHICLES:
@@ -73,7 +76,6 @@ class Body:
             type_id, attributes, np.array([x, y, math.radians(yaw), *halves]), z, parent, pose
         )
         body.box[:2] += body.offset * body.heading
-        body.manager_port = manager_port
         return body
 
     @property
@@ -93,10 +95,17 @@ class Body:
     def reported_extent(self):
         return float(self.box[3]), 0.0 if self.type_id == TWO_WHEELER else float(self.box[4]), 0.7
 
+    def in_gear(self, dt):
+        self.neutral_s = 0.0 if self.gear == 1 else self.neutral_s - dt
+        return self.neutral_s <= 0
+
     def drive(self, dt):
         throttle, steer, brake = self.control
-        speed = max(np.linalg.norm(self.velocity) + (3 * throttle - 8 * brake) * dt, 0.0)
-        self.box[2] += speed * dt * math.tan(math.radians(70) * steer) / 2.85
+        before, throttle = np.linalg.norm(self.velocity), throttle * self.in_gear(dt)
+        speed = max(before + (3 * throttle - 8 * brake) * dt, 0.0)
+        turning = speed * math.tan(math.radians(70) * steer) / 2.85
+        self.tilt = (0.3 * float(speed - before) / dt, -0.5 * float(speed * turning))
+        self.box[2] += turning * dt
         self.velocity = speed * self.heading
         self.box[:2] += self.velocity * dt
 
@@ -119,6 +128,9 @@ class Stage:
 
     def autopilot(self, body, dt):
         """Vehicles that start on a spawn point follow the lanes slowly; others stay parked."""
+        body.gear = None  # the manager's control replaces any other
+        if not body.in_gear(dt):
+            return
         if body.path is None:
             gaps = np.linalg.norm(self._places[:, :2] - body.box[:2], axis=1)
             lane = self._lanes[gaps.argmin()]
@@ -149,6 +161,20 @@ def mount_of(sensor, ego):
     return Mount(*(round(value, 4) for value in astuple(Mount.from_matrix(place.get_matrix()))))
 
 
+def pose_of(sensor, ego):
+    """In the world: x, y, z, yaw, pitch, roll."""
+    outer, inner = (
+        np.array(
+            carla.Transform(carla.Location(*at), carla.Rotation(pitch, yaw, roll)).get_matrix()
+        )
+        for *at, yaw, pitch, roll in (ego.pose + ego.tilt, sensor.mount)
+    )
+    matrix = outer @ inner
+    at, matrix[:3, 3] = matrix[:3, 3].tolist(), 0.0
+    turn = Mount.from_matrix(matrix)
+    return *at, turn.yaw_deg, turn.pitch_deg, turn.roll_deg
+
+
 def camera_bytes(stage, scene, step, camera, ego, dt):
     """BGRA."""
     size = (int(camera.attributes[f"image_size_{axis}"]) for axis in "xy")
@@ -165,7 +191,11 @@ def lidar_bytes(stage, scene, step, lidar, ego, dt):
     mount = mount_of(lidar, ego)
     rig = Rig([], Lidar(mount, *beams, int(number["points_per_second"]), number["range"]))
     roof = [[1.1, 0.0, 1.45], [-1.1, 0.2, 1.45]]
-    points = np.vstack([stage.sensors(rig, dt).lidar(scene, step), roof])
+    swayed = carla.Transform(rotation=carla.Rotation(pitch=ego.tilt[0], roll=ego.tilt[1]))
+    seen = transform(
+        np.array(swayed.get_inverse_matrix()), stage.sensors(rig, dt).lidar(scene, step)
+    )
+    points = np.vstack([seen, roof])
     points = transform(np.linalg.inv(mount.matrix), points)
     turn = np.arctan2(points[:, 1], points[:, 0]) % (2 * np.pi) / (2 * np.pi)
     kept = turn <= number["rotation_frequency"] * dt + 1e-6

@@ -78,9 +78,12 @@ def test_failures_stop_nothing_a_gpu_is_shared_and_a_signal_lets_trials_save(tmp
     assert [trial["status"] for trial in trials] == ["failed"] * 2 + ["unfinished"] * 3
     assert "signal 9" in trials[0]["error"]
     assert trials[1]["error"] == "It went wrong."
+    first_servers = set()
     for seed in (2, 3):
         flags, seen = json.loads((records / f"run-seed{seed}.started").read_text())
         assert "--gin_param=train_eval.num_threads=1" in flags
+        first_servers.add(seen.pop("first server"))
         assert seen == {"HOME": os.getenv("HOME"), "CUDA_VISIBLE_DEVICES": "0", "RAY_JOB_ID": None}
         assert (records / f"run-seed{seed}.log").read_text() == "Saved.\n"
+    assert len(first_servers) == 2 and "0" in first_servers
     assert not (records / "run-seed4.log").exists()

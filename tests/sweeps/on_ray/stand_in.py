@@ -27,6 +27,7 @@ def main():
         sys.exit("Error: It went wrong.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Saved."))
     seen = {name: os.getenv(name) for name in ("HOME", "CUDA_VISIBLE_DEVICES", "RAY_JOB_ID")}
+    seen["first server"] = os.getenv("TRAIN_EVAL_FIRST_SERVER")
     config.with_suffix(".new").write_text(json.dumps([sys.argv, seen]))
     config.with_suffix(".new").rename(config.with_suffix(".started"))
     time.sleep(1800)
