@@ -72,6 +72,25 @@ def test_a_route_is_scored_and_staged_on_a_server(server, make_env, tmp_path):
     assert info["episode_metrics"]["driving_score"] == pytest.approx(70 * 0.5 * 0.8 * 0.6)
 
 
+def nosy():
+    return lambda observation, action_space: observation["lidar"]
+
+
+nosy.observations = ("speed",)
+
+
+def test_an_agent_that_reads_an_unmounted_sensor_loses_only_its_drives(server, tmp_path):
+    points = stage_of(SMALL_MAP).graph.lines[0].at([20, 45])
+    routes = write_routes(tmp_path / "routes.xml", spec(*points, town="Town03"))
+    own = ("host='127.0.0.1'", f"port={server.port}", "number_of_vehicles=0")
+    bindings = ("train_eval.env_name='carla-v0'", *(f"load_carla_env.{x}" for x in own))
+    flags = [f"--agent={__name__}:nosy", f"--routes={routes}", f"--out={tmp_path}/out", "--seeds=2"]
+    assert main([*flags, *(f"--gin_param={x}" for x in bindings)]) == 0
+    records = json.loads((tmp_path / "out" / "results.json").read_text())["_checkpoint"]["records"]
+    assert [record["status"] for record in records] == ["Failed - Agent crashed"] * 2
+    assert "add it to factory.observations" in records[1]["meta"]["error"]
+
+
 def test_the_command_drives_on_a_server_and_records_its_weather(
     server, silent_port, tmp_path, capsys
 ):

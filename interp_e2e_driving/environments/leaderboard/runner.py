@@ -13,6 +13,7 @@ from interp_e2e_driving.environments.factory import make_env
 from interp_e2e_driving.environments.leaderboard.agent_process import AgentError, AgentProcess
 from interp_e2e_driving.environments.leaderboard.recording import Recording
 from interp_e2e_driving.environments.recipe import OUTCOME, EnvRecipe, worker_index
+from interp_e2e_driving.utils.errors import UserError
 
 _SLICE_S = 0.25  # of driving for each of the pool's steps, so that it can tell a hung simulator
 
@@ -54,6 +55,7 @@ class RouteRunner(gymnasium.Env):
         self._recording, self._read = Recording(self._task.drive), set(self._observation)
         self._started, self._actions, self._in_traffic = time.monotonic(), 0, 0
         self._failure: tuple[str, str] | None = None  # the leaderboard's words, and the details
+        self._advice = ""  # for an agent that has asked for what this world cannot give
         try:
             self._agent.begin(task_seed, self._env.action_space)
         except AgentError as error:
@@ -67,7 +69,7 @@ class RouteRunner(gymnasium.Env):
             try:
                 chosen = self._agent.act(self._observation, self._look_up)
             except AgentError as error:
-                self._failure, over = ("Agent crashed", f"The agent {error}"), True
+                self._failure, over = ("Agent crashed", f"The agent {error}{self._advice}"), True
                 break
             self._observation, _, terminated, truncated, info = self._env.step(chosen)
             if info.get("cut_off"):
@@ -86,9 +88,14 @@ class RouteRunner(gymnasium.Env):
     def _look_up(self, key: str) -> np.ndarray | None:
         if key not in self._task.settings.possible_channels:
             return None
-        self._read.add(key)
         frame = self._task.frame
-        return frame.picture(key) if keys.is_camera(key) else getattr(frame, key)
+        try:
+            value = frame.picture(key) if keys.is_camera(key) else getattr(frame, key)
+        except UserError:  # a server has only the sensors that were mounted at the start
+            self._advice = f" No sensor is mounted for {key!r}: add it to factory.observations."
+            return None
+        self._read.add(key)
+        return value
 
     def _outcome(self) -> dict[str, Any]:
         cause, details = self._failure or (None, None)
