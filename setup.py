@@ -53,6 +53,7 @@ setup(
             "train-eval-benchmark = interp_e2e_driving.tools.benchmarks.__main__:main",
             "train-eval-sweep = interp_e2e_driving.tools.sweeps.__main__:main",
             "train-eval-doctor = interp_e2e_driving.tools.doctor.__main__:main",
+            "train-eval-conformance = interp_e2e_driving.tools.conformance.__main__:main",
         ],
     },
 )

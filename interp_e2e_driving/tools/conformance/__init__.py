@@ -1,0 +1,1 @@
+"""Checks a live CARLA server against what `carla-v0` assumes of one."""
