@@ -1,6 +1,7 @@
 """The checks of how the ego, the signals and the traffic move."""
 
 import math
+from statistics import fmean
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def clock(bench: Bench) -> str:
         bench.drive(_COAST)
         speeds.append(bench.speed)
     dt = bench.settings.dt
-    lasted = math.dist(start, bench.snapshot.ego_box[:2]) / 10 / max(np.mean(speeds), 1e-6)
+    lasted = math.dist(start, bench.snapshot.ego_box[:2]) / 10 / max(fmean(speeds), 1e-6)
     return verdict(abs(lasted / dt - 1) < 0.1, f"A step of {dt:g} s covers {lasted:.3f} s of road.")
 
 

@@ -48,7 +48,7 @@ def mounts(bench: Bench) -> str:
     found, faults, misses = bench.world.found_mounts(), [], []
     for name, mount in asked.items():
         error = np.linalg.inv(mount.matrix) @ found[name].matrix
-        metres = np.linalg.norm(error[:3, 3])
+        metres = math.hypot(*error[:3, 3])
         degrees = math.degrees(Rotation.from_matrix(error[:3, :3]).magnitude())
         misses.append((metres, degrees))
         if metres > _MOUNT_M or degrees > _MOUNT_DEG:
