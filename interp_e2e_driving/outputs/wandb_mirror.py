@@ -1,6 +1,5 @@
 """Copies a run's results to Weights & Biases, from a thread that the run never waits for."""
 
-import contextlib
 import importlib
 import importlib.util
 import io
@@ -9,6 +8,7 @@ import logging
 import os
 import queue
 import secrets
+import shlex
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -23,8 +23,12 @@ from interp_e2e_driving.utils.records import replace_file
 
 _LOG = logging.getLogger(__name__)
 _MODES = ("online", "offline")
-_BACKLOG = 1000  # entries; beyond it, new ones are dropped
+_BACKLOG_BYTES = 256_000_000  # that wait for the library; beyond it, new entries are dropped
+_SCALAR_BYTES = 200
+_CONNECTING_S = 30.0
 _CLOSING_S, _HURRIED_CLOSING_S = 300.0, 3.0
+
+_Task = Callable[[Any, Any], None]  # is given the library and its run
 
 
 @gin.configurable("wandb", module="interp_e2e_driving.training.wandb_mirror")
@@ -36,7 +40,8 @@ class WandbMirror:
     upload_model: bool = False  # whether export/ becomes an artifact
 
     def __post_init__(self) -> None:
-        self._tasks: queue.Queue[Callable[[Any, Any], None] | None] = queue.Queue(_BACKLOG)
+        self._tasks: queue.Queue[tuple[_Task, int] | None] = queue.Queue()
+        self._sent_bytes = self._served_bytes = 0  # one thread writes each
         self._thread: threading.Thread | None = None
         if self.project is None:
             return
@@ -63,13 +68,13 @@ class WandbMirror:
 
     def add_scalars(self, step: int, scalars: Mapping[str, float]) -> None:
         entry = {"step": step, **scalars}
-        self._send(lambda _, run: run.log(entry))
+        self._send(lambda _, run: run.log(entry), _SCALAR_BYTES * len(entry))
 
     def add_gifs(self, step: int, name: str, gifs: list[bytes]) -> None:
         def log(wandb: Any, run: Any) -> None:
             run.log({"step": step, name: [wandb.Video(io.BytesIO(g), format="gif") for g in gifs]})
 
-        self._send(log)
+        self._send(log, sum(map(len, gifs)))
 
     def add_model(self, folder: Path) -> None:
         if self.upload_model:
@@ -77,36 +82,59 @@ class WandbMirror:
 
     def close(self, hurried: bool) -> None:
         if self._thread is not None:
-            self._send(None)
+            self._tasks.put(None)
             self._thread.join(_HURRIED_CLOSING_S if hurried else _CLOSING_S)
             if self._thread.is_alive():
                 _LOG.warning("W&B has not got everything yet. `wandb sync` sends the rest.")
 
-    def _send(self, task: Callable[[Any, Any], None] | None) -> None:
-        if self._thread is not None and self._thread.is_alive():
-            with contextlib.suppress(queue.Full):
-                self._tasks.put_nowait(task)
+    def _send(self, task: _Task, size: int = 0) -> None:
+        fits = self._sent_bytes + size - self._served_bytes <= _BACKLOG_BYTES
+        if fits and self._thread is not None and self._thread.is_alive():
+            self._sent_bytes += size
+            self._tasks.put((task, size))
 
     def _serve(self, folder: Path, run_id: str, config: dict[str, Any]) -> None:
         try:
             wandb = importlib.import_module("wandb")
-            if self.mode == "online" and not wandb.login(timeout=1):
-                raise PermissionError("run `wandb login` first")
-            run = wandb.init(
+            run = self._open(wandb, folder, run_id)
+            run.config.update(config, allow_val_change=True)
+            # W&B's own step only grows, and a resumed run repeats some of ours.
+            run.define_metric("*", step_metric="step")
+            for task, size in iter(self._tasks.get, None):
+                task(wandb, run)
+                self._served_bytes += size
+            run.finish()
+        except Exception as error:
+            _LOG.warning("Going on without W&B: %s", error)
+
+    def _open(self, wandb: Any, folder: Path, run_id: str) -> Any:
+        """An online run if that is asked for and can be had, and otherwise an offline one."""
+
+        def init(mode: str) -> Any:
+            settings = wandb.Settings(console="off", silent=True, init_timeout=_CONNECTING_S)
+            return wandb.init(
                 project=self.project,
                 entity=self.entity,
-                mode=self.mode,
+                mode=mode,
                 id=run_id,
                 resume="allow",
                 name=folder.name,
                 dir=str(folder),
-                settings=wandb.Settings(console="off", silent=True),
+                settings=settings,
             )
-            run.config.update(config, allow_val_change=True)
-            # W&B's own step only grows, and a resumed run repeats some of ours.
-            run.define_metric("*", step_metric="step")
-            while (task := self._tasks.get()) is not None:
-                task(wandb, run)
-            run.finish()
-        except Exception as error:
-            _LOG.warning("Going on without W&B: %s", error)
+
+        if self.mode == "online":
+            try:
+                # Only `init` has a time limit, so it is left to check the key. A prompt that timed
+                # out would disable the library.
+                if not wandb.login(verify=False, prompt=False):
+                    raise PermissionError("run `wandb login` first")
+                return init("online")
+            except Exception as error:
+                _LOG.warning(
+                    "W&B goes offline (%s). All is kept; send it later with: wandb sync %s",
+                    str(error).strip().partition("\n")[0].rstrip("."),
+                    f"{shlex.quote(str(folder))}/wandb/offline-run-*",
+                )
+                wandb.teardown()  # or its service would hold on to the run's id
+        return init("offline")

@@ -38,10 +38,11 @@ def test_a_library_that_hangs_holds_nothing_up(tmp_path, monkeypatch):
     library.init = lambda **_: released.wait()
     monkeypatch.setitem(sys.modules, "wandb", library)
     monkeypatch.setattr("interp_e2e_driving.outputs.wandb_mirror._HURRIED_CLOSING_S", 0)
+    monkeypatch.setattr("interp_e2e_driving.outputs.wandb_mirror._BACKLOG_BYTES", 10_000)
     mirror = WandbMirror("project", mode="offline")
     mirror.start(tmp_path, {})
     for step in range(5000):
-        mirror.add_scalars(step, {"loss": 1.0})
+        mirror.add_gifs(step, "video", [bytes(100)])
     mirror.close(hurried=True)
-    assert mirror._thread.is_alive() and mirror._tasks.qsize() == 1000
+    assert mirror._thread.is_alive() and mirror._tasks.qsize() == 100 + 1  # and the end
     released.set()
