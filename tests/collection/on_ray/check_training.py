@@ -1,7 +1,12 @@
 """The whole command on a private cluster."""
 
 import os
+from unittest import mock
 
+import tensorflow as tf
+
+from interp_e2e_driving.config.settings import Device
+from interp_e2e_driving.training import devices
 from tests.collection.isolated import ISOLATED, unroutable_attempts
 from tests.training.conftest import read_lines, run
 from tests.training.test_runs import TINY
@@ -18,7 +23,8 @@ def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(
         tmp_path,
         *TINY,
         "train_eval.num_workers = 2",
-        "train_eval.num_gpus = 1",
+        "train_eval.num_gpus = 2",
+        "train_eval.learner_gpus = 1",
         "train_eval.envs_per_gpu = 2",
         "train_eval.deterministic = True",
         "train_eval.initial_collect_steps = 128",
@@ -40,3 +46,13 @@ def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(
         assert list((folder / "replay_buffer").rglob(f"*{stream}*"))
     if attempts is not None:
         assert unroutable_attempts() == attempts
+
+
+def test_tensorflow_sees_only_the_gpus_that_ray_has_reserved():
+    with (
+        mock.patch.object(tf.config, "list_physical_devices", return_value=list("abcd")),
+        mock.patch.object(tf.config.experimental, "set_memory_growth"),
+        mock.patch.object(tf.config, "set_visible_devices") as show,
+    ):
+        devices.configure(Device(), 2, reserved=[1, 3])
+    show.assert_called_once_with(["b", "d"], "GPU")
