@@ -14,3 +14,6 @@ for list in *.in; do
   [[ ! -f $name.excludes ]] || left_out=(--excludes "$name.excludes")
   compile "$list" --constraint base.txt "${left_out[@]}" --output-file "$name.txt" "$@"
 done
+# torch asks for exact versions of NVIDIA's libraries. It gets TensorFlow's, which are later ones.
+compile maniskill.cuda-torch --constraint maniskill.txt --override <(grep '^nvidia-' cuda.txt) \
+  --output-file maniskill-cuda.txt "$@"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes .venv from the pinned versions in requirements/. Safe to repeat, and quick then.
-#   scripts/setup.sh [carla] [cuda] [dev] [logs] [maniskill] [onnx] [wandb]
+#   scripts/setup.sh [carla] [control] [cuda] [dev] [logs] [maniskill] [onnx] [wandb]
+# `cuda` is added where there is an NVIDIA card, unless CUDA_VISIBLE_DEVICES is empty or -1.
 # PYTHON chooses the interpreter, which must be 3.11 or 3.12.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -15,6 +16,18 @@ for extra in "$@"; do
   fi
   [[ $extra == maniskill ]] || wanted+=("requirements/$extra.txt")
 done
+
+has_gpu() {
+  [[ $(uname) == Linux && ! ${CUDA_VISIBLE_DEVICES-0} =~ ^(-1)?$ &&
+    $(nvidia-smi --list-gpus 2>/dev/null) == *"GPU "[0-9]* ]]
+}
+
+# Once installed it stays, so that a cluster's login node does not undo it.
+if [[ " $* " != *" cuda "* ]] && { [[ -f .venv/installed-cuda.txt ]] || has_gpu; }; then
+  [[ -f .venv/installed-cuda.txt ]] ||
+    echo "Found an NVIDIA card, so adding CUDA, a few GB. To go without: CUDA_VISIBLE_DEVICES= $0"
+  wanted+=(requirements/cuda.txt)
+fi
 
 find_python() {
   for candidate in ${PYTHON:+"$PYTHON"} python3 python3.11 python3.12; do
@@ -48,10 +61,16 @@ if [[ ! -x .venv/bin/uv ]] || ! .venv/bin/python -c '' 2>/dev/null; then
   .venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/installer.txt
 fi
 
-# SUMO's library is linked against these, though it never opens a window.
+# Each is a library and its Debian package. SUMO is linked against these, though it opens no window.
+libraries=(libGL.so.1:libgl1 libX11.so.6:libx11-6 libXext.so.6:libxext6 libXrender.so.1:libxrender1 libatomic.so.1:libatomic1)
 if [[ $(uname) == Linux ]]; then
   missing=()
-  for pair in libGL.so.1:libgl1 libX11.so.6:libx11-6 libXext.so.6:libxext6 libXrender.so.1:libxrender1 libatomic.so.1:libatomic1; do
+  if [[ " $* " == *" control "* ]]; then  # MuJoCo draws through EGL, with Mesa where there is no card
+    libraries+=(libEGL.so.1:libegl1 libEGL_mesa.so.0:libegl-mesa0)
+    compgen -G '/usr/lib*/dri/swrast_dri.so' >/dev/null || compgen -G '/usr/lib/*/dri/swrast_dri.so' >/dev/null ||
+      missing+=(libgl1-mesa-dri)
+  fi
+  for pair in "${libraries[@]}"; do
     .venv/bin/python -S -c "import ctypes; ctypes.CDLL('${pair%:*}')" 2>/dev/null || missing+=("${pair#*:}")
   done
   ((${#missing[@]} == 0)) || install_system "${missing[@]}"

@@ -1,13 +1,29 @@
 # The part of setup.sh that installs ManiSkill, a torch that suits the machine, and Vulkan.
 # shellcheck shell=bash
 
-has_gpu() { nvidia-smi --list-gpus 2>/dev/null | grep -q GPU; }
+with_cuda() { [[ $(uname) == Linux && " ${wanted[*]} " == *" requirements/cuda.txt "* ]]; }
 add() { .venv/bin/uv pip install --quiet --python .venv/bin/python "$@"; }
+
+# A torch for CUDA 13 has put its own cuDNN, NCCL and NVSHMEM over the files of TensorFlow's.
+cuda_13() { compgen -G '.venv/lib/python*/site-packages/nvidia_*_cu13-*.dist-info'; }
+remove_cuda_13() {
+  local folder name
+  for folder in $(cuda_13); do
+    name=$(basename "$folder")
+    name=${name%_cu13-*}
+    .venv/bin/uv pip uninstall --quiet --python .venv/bin/python "${name}_cu13" "${name}_cu12"
+  done
+}
 
 install_torch() {
   local pin wheels
+  if with_cuda; then
+    remove_cuda_13
+    add --no-deps --requirement requirements/maniskill-cuda.txt
+    return
+  fi
   pin=$(<requirements/maniskill.torch)
-  if has_gpu || [[ $(uname) != Linux ]]; then
+  if [[ $(uname) != Linux ]]; then
     add --constraint requirements/maniskill.txt --reinstall-package torch "$pin"
     return
   fi
@@ -54,19 +70,14 @@ from interp_e2e_driving.utils.errors import UserError
 try:
     gymnasium.make("interp_e2e_driving.environments:maniskill-v0", rgb=False).reset()
 except UserError as error:
-    if "Vulkan" in str(error):
-        sys.exit(
-            "Error: the one missing piece is a working Vulkan driver: your GPU's, or Mesa's "
-            "lavapipe 25 or later. Install micromamba and run this again, or name a driver's "
-            ".json file in VK_ICD_FILENAMES."
-        )
     sys.exit(f"Error: {error}")
 PYTHON
 }
 
 stamp=.venv/installed-maniskill
-state="$PWD $(cat requirements/maniskill.{txt,torch} | cksum) $(has_gpu && echo gpu || echo cpu)"
-if [[ $(cat "$stamp" 2>/dev/null) != "$state" ]]; then
+state="$PWD $(cat requirements/maniskill.{txt,torch} | cksum) cpu"
+if with_cuda; then state="${state% cpu} $(cksum <requirements/maniskill-cuda.txt)"; fi
+if [[ $(cat "$stamp" 2>/dev/null) != "$state" ]] || { with_cuda && cuda_13 >/dev/null; }; then
   echo "Installing requirements/maniskill.txt, torch and a Vulkan driver"
   install_vulkan &
   vulkan=$!
@@ -75,4 +86,8 @@ if [[ $(cat "$stamp" 2>/dev/null) != "$state" ]]; then
   wait "$vulkan"
   try_a_task
   echo "$state" >"$stamp"
+fi
+# The library lies in the home folder, so no stamp can vouch for it. CPU physics works without.
+if with_cuda && ! compgen -G "$HOME/.sapien/physx/*/libPhysXGpu_64.so" >/dev/null; then
+  .venv/bin/python -m interp_e2e_driving.environments.maniskill.physx || true
 fi

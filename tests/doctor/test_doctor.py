@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import socket
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from interp_e2e_driving.tools.doctor import machine
+from interp_e2e_driving.tools.doctor import machine, simulators
 from interp_e2e_driving.tools.doctor.__main__ import main
 from interp_e2e_driving.tools.doctor.probing import ProbeError, probe
 
@@ -24,6 +25,20 @@ class Client:
         return "0.9.16"
     def get_server_version(self):
         return {server!r}
+"""
+
+WITHOUT_CUDNN = """
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+import numpy
+
+class OpError(Exception):
+    message = "No DNN in stream executor."
+
+ones, reduce_sum, device, config = numpy.ones, numpy.sum, MagicMock(), MagicMock()
+config.list_logical_devices.return_value = [SimpleNamespace(name="GPU:0")]
+errors, nn = SimpleNamespace(OpError=OpError), MagicMock()
+nn.conv2d.side_effect = OpError
 """
 
 
@@ -103,11 +118,43 @@ def test_omnigibson_without_torch_gets_its_install_step(stand_in, capsys, tmp_pa
 
 
 def test_a_gpu_that_tensorflow_does_not_see_gets_the_cuda_extra(capsys, monkeypatch):
-    monkeypatch.setattr(machine, "probe", lambda name: {"version": "2", "gpus": []})
+    monkeypatch.setattr(machine, "probe", lambda *_: {"version": "2", "gpus": [], "found": []})
     monkeypatch.setattr(machine, "nvidia_gpus", lambda: ["RTX 4090"])
     text = examine(capsys, "devices")[1]
     assert "does not see the RTX 4090" in text
     assert "scripts/setup.sh cuda" in text
+
+
+def test_two_cudnns_in_one_environment_are_named(stand_in, capsys, tmp_path):
+    for name in ("nvidia_cudnn_cu12", "nvidia_cudnn_cu13"):
+        (tmp_path / f"{name}-9.dist-info").mkdir()
+        (tmp_path / f"{name}-9.dist-info" / "METADATA").write_text(f"Name: {name}\nVersion: 9\n")
+    status, text = examine(capsys, "devices")
+    assert (status, "overwritten each other" in text) == (1, True)
+
+
+def test_a_device_that_multiplies_but_cannot_convolve_is_broken(stand_in, capsys):
+    stand_in("tf_agents", "")
+    stand_in("tensorflow", WITHOUT_CUDNN)
+    status, text = examine(capsys, "devices")
+    assert (status, "GPU:0 cannot convolve: No DNN in stream executor" in text) == (1, True)
+
+
+def test_a_card_without_its_vulkan_driver_is_named(capsys, monkeypatch):
+    monkeypatch.setattr(simulators, "nvidia_gpus", lambda: ["NVIDIA A100"])
+    for device, status in (("llvmpipe (software)", 1), ("NVIDIA A100 (discrete GPU)", 0)):
+        monkeypatch.setattr(simulators, "probe", lambda _, device=device: {"devices": [device]})
+        found, text = examine(capsys, "vulkan")
+        assert (found, "libnvidia-gl" in text) == (status, bool(status))
+
+
+def test_control_is_stepped_and_a_missing_renderer_gets_its_fix(capsys, monkeypatch):
+    if not importlib.util.find_spec("dm_control"):
+        pytest.skip("needs scripts/setup.sh control")
+    monkeypatch.setenv("MUJOCO_GL", "off")
+    status, text = examine(capsys, "control")
+    assert (status, "steps, but does not render" in text) == (1, True)
+    assert "scripts/setup.sh control" in text
 
 
 def test_the_disk_must_be_writable_and_have_room(tmp_path, capsys, monkeypatch):
@@ -126,6 +173,7 @@ def test_it_runs_with_no_package_installed(tmp_path):
     assert (result.returncode, result.stderr) == (1, "")
     assert "the package tensorflow is not installed" in result.stdout
     assert "Fix: scripts/setup.sh maniskill" in result.stdout
+    assert "Fix: scripts/setup.sh control" in result.stdout
     assert result.stdout.endswith("Still to fix: devices, town.\n")
 
 

@@ -7,13 +7,15 @@ from pathlib import Path
 import gymnasium
 import pytest
 
+from interp_e2e_driving.environments.maniskill import physx
+
 STAND_INS = Path(__file__).with_name("stand_ins")
 STAND_IN_PATH = os.pathsep.join([str(STAND_INS), str(STAND_INS / "light")])
 MANISKILL = "interp_e2e_driving.environments:maniskill-v0"
 OMNIGIBSON = "interp_e2e_driving.environments:omnigibson-v0"
 
 _HAS_TORCH = importlib.util.find_spec("torch") is not None
-_SWAPPED = ("mani_skill", "omnigibson", "isaacsim", *(() if _HAS_TORCH else ("torch",)))
+_SWAPPED = ("mani_skill", "sapien", "omnigibson", "isaacsim", *(() if _HAS_TORCH else ("torch",)))
 _loaded = {}  # the stand-in's tasks can be registered only once
 
 
@@ -23,7 +25,7 @@ def _take_out_modules():
 
 
 @pytest.fixture
-def stand_ins(monkeypatch):
+def stand_ins(monkeypatch, tmp_path_factory):
     """Puts the stand-ins in the simulators' place. They use the real torch where there is one."""
     real = _take_out_modules()
     sys.modules.update(_loaded)
@@ -31,6 +33,11 @@ def stand_ins(monkeypatch):
         monkeypatch.syspath_prepend(folder)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setenv("TRAIN_EVAL_WORKER_INDEX", "0")
+    # A home in which setup has put GPU physics.
+    monkeypatch.setenv("XDG_CACHE_HOME", os.getenv("XDG_CACHE_HOME", str(Path.home() / ".cache")))
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    physx.library_path().parent.mkdir(parents=True)
+    physx.library_path().touch()
     yield
     _loaded.update({k: v for k, v in _take_out_modules().items() if k != "omnigibson"})
     sys.modules.update(real)

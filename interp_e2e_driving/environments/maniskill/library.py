@@ -17,12 +17,14 @@ from typing import Any
 
 import gymnasium
 
+from interp_e2e_driving.environments.maniskill import physx
 from interp_e2e_driving.environments.maniskill.settings import ManiSkillSettings
 from interp_e2e_driving.utils.errors import UserError
 
 logger = logging.getLogger(__name__)
 
 _DRIVER_VARIABLES = ("VK_ICD_FILENAMES", "VK_DRIVER_FILES")
+_GPU_PHYSICS = ("physx_cuda", "gpu", "cuda")  # ManiSkill's names for it
 _NO_VULKAN = re.compile(r"vk::|vulkan|rendering device|physical device", re.IGNORECASE)
 
 
@@ -54,6 +56,8 @@ def make_task(settings: ManiSkillSettings) -> tuple[Any, int | None]:
         **({"control_mode": settings.control_mode} if settings.control_mode else {}),
         **(settings.make_kwargs or {}),
     }
+    if settings.num_envs > 1 or str(arguments["sim_backend"]).partition(":")[0] in _GPU_PHYSICS:
+        physx.require()
     sizes = {
         "sensor_configs": settings.image_size,
         "human_render_camera_configs": settings.video_size,
@@ -147,8 +151,7 @@ def _build(name: str, arguments: dict[str, Any], sizes: dict[str, int]) -> Any:
         if _NO_VULKAN.search(str(error)):
             raise UserError(
                 f"ManiSkill needs a Vulkan driver, even for state, and found none that works "
-                f"({error}). Run `scripts/setup.sh maniskill`, or name the driver's .json file "
-                "in VK_ICD_FILENAMES."
+                f"({error}). {_vulkan_fix(arguments['render_backend'])}"
             ) from error
         if "not found in the dict of registered agents" not in str(error):
             raise
@@ -158,6 +161,20 @@ def _build(name: str, arguments: dict[str, Any], sizes: dict[str, int]) -> Any:
         raise UserError(
             f"{name} cannot be built: {cause}. Check control_mode and make_kwargs."
         ) from error
+
+
+def _vulkan_fix(render_backend: str) -> str:
+    if render_backend == "cpu":
+        return (
+            "Install micromamba and run `scripts/setup.sh maniskill`, which then fetches Mesa's "
+            "lavapipe. Or name a driver's .json file in VK_ICD_FILENAMES."
+        )
+    return (
+        "NVIDIA's is not part of a compute-only driver. Install libnvidia-gl-<driver version> "
+        "(Ubuntu) or nvidia-vulkan-icd (Debian), or start the container with "
+        "NVIDIA_DRIVER_CAPABILITIES=all. If it is there, name its nvidia_icd.json in "
+        "VK_ICD_FILENAMES."
+    )
 
 
 @contextlib.contextmanager

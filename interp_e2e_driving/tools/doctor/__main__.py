@@ -25,11 +25,12 @@ CHECKS = {  # in the order in which they run
     "carla": simulators.carla,
     "vulkan": simulators.vulkan,
     "maniskill": simulators.maniskill,
+    "control": simulators.control,
     "omnigibson": simulators.omnigibson,
     "wandb": machine.wandb,
 }
 NEEDED = ("python", "devices", "disk", "town")  # by the quickstart
-_EXTRAS = ("carla", "wandb")  # scripts/setup.sh installs them only when they are named
+_EXTRAS = ("carla", "control", "wandb")  # scripts/setup.sh installs them only when they are named
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:

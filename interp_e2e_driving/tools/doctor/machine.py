@@ -11,6 +11,7 @@ from pathlib import Path
 from interp_e2e_driving.tools.doctor.probing import BROKEN, OK, Finding, probe
 
 _PYTHONS = ((3, 11), (3, 12))
+_CUDNNS = ("nvidia-cudnn-cu12", "nvidia-cudnn-cu13")
 _LEAST_FREE_GB = 1.0  # the quickstart's folder takes about 0.4
 
 
@@ -22,6 +23,9 @@ def python(flags: argparse.Namespace) -> Finding:
 
 
 def devices(flags: argparse.Namespace) -> Finding:
+    if len(probe("distributions", *_CUDNNS)["found"]) > 1:
+        text = "cuDNN for CUDA 13 and TensorFlow's for CUDA 12 have overwritten each other's files"
+        return Finding(BROKEN, text, "scripts/setup.sh cuda maniskill, whose torch uses CUDA 12")
     found = probe("tensorflow")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9

@@ -14,11 +14,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+_NO_VERSION = "(no version)"
 _VULKAN_KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "software")
 
 
 def tensorflow() -> dict[str, Any]:
-    """Multiplies two matrices on every device."""
+    """Multiplies and convolves on every device. On a GPU, only the latter loads cuDNN."""
     importlib.import_module("interp_e2e_driving")  # selects Keras 2
     import tensorflow as tf
 
@@ -30,6 +31,13 @@ def tensorflow() -> dict[str, Any]:
         with tf.device(device.name):
             if float(tf.reduce_sum(tf.ones([8, 8]) @ tf.ones([8, 8]))) != 8**3:
                 raise ArithmeticError(f"{device.name} gave a wrong product")
+            image, kernel = tf.ones([1, 8, 8, 8]), tf.ones([3, 3, 8, 8])
+            try:
+                total = float(tf.reduce_sum(tf.nn.conv2d(image, kernel, 1, "VALID")))
+            except tf.errors.OpError as error:
+                raise RuntimeError(f"{device.name} cannot convolve: {error.message}") from None
+            if total != 6 * 6 * 8 * 72:
+                raise ArithmeticError(f"{device.name} gave a wrong convolution")
     details = map(tf.config.experimental.get_device_details, gpus)
     return {"version": tf.__version__, "gpus": [d.get("device_name", "a GPU") for d in details]}
 
@@ -43,6 +51,26 @@ def simulator(name: str, package: str) -> dict[str, Any]:
         env.reset(seed=0)
         env.step(env.action_space.sample())
     return {"version": importlib.metadata.version(package)}
+
+
+def control() -> dict[str, Any]:
+    """Steps a task of DeepMind Control, and tries to draw it."""
+    from dm_control import suite
+
+    env = suite.load("cartpole", "balance")
+    env.reset()
+    env.step([0.0])
+    try:
+        env.physics.render(16, 16)
+        fault = None
+    except Exception as error:
+        fault = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return {"version": _version("dm_control"), "cannot_draw": fault}
+
+
+def distributions(*names: str) -> dict[str, Any]:
+    """Which of these pip has installed."""
+    return {"found": [name for name in names if _version(name) != _NO_VERSION]}
 
 
 def imports(module: str) -> dict[str, Any]:
@@ -91,7 +119,7 @@ def _version(module: str) -> str:
     try:
         return importlib.metadata.version(module)
     except importlib.metadata.PackageNotFoundError:
-        return "(no version)"
+        return _NO_VERSION
 
 
 def main() -> None:

@@ -48,6 +48,12 @@ def vulkan(flags: argparse.Namespace) -> Finding:
     except ProbeError as error:
         state = ABSENT if "shared object" in str(error) else BROKEN
         return Finding(state, f"Vulkan, which ManiSkill needs, does not load: {error}", _MANISKILL)
+    if (cards := nvidia_gpus()) and not any("nvidia" in name.lower() for name in devices):
+        fix = (
+            "install libnvidia-gl-<driver version> (Ubuntu) or nvidia-vulkan-icd (Debian), or "
+            "start the container with NVIDIA_DRIVER_CAPABILITIES=all"
+        )
+        return Finding(ABSENT, f"Vulkan has no driver for the {cards[0]}", fix)
     if not devices:
         return Finding(ABSENT, "Vulkan, which ManiSkill needs, has no driver", _MANISKILL)
     return Finding(OK, "; ".join(devices))
@@ -62,6 +68,19 @@ def maniskill(flags: argparse.Namespace) -> Finding:
         fix = f"{_MANISKILL}, which also provides a Vulkan driver that is new enough"
         return Finding(BROKEN, f"ManiSkill fails: {error}", fix)
     return Finding(OK, f"ManiSkill {version} steps and renders")
+
+
+def control(flags: argparse.Namespace) -> Finding:
+    for package in ("dm_control", "shimmy"):
+        if not probe("installed", package)["versions"]:
+            raise ProbeError("", missing=package)
+    headless = sys.platform == "linux" and not {"DISPLAY", "MUJOCO_GL"} & os.environ.keys()
+    found = probe("control", variables={"MUJOCO_GL": "egl"} if headless else None)
+    text = f"DeepMind Control {found['version']} steps"
+    if found["cannot_draw"]:
+        fix = "scripts/setup.sh control, which installs EGL and Mesa or names them"
+        return Finding(BROKEN, f"{text}, but does not render: {found['cannot_draw']}", fix)
+    return Finding(OK, f"{text} and renders")
 
 
 def omnigibson(flags: argparse.Namespace) -> Finding:

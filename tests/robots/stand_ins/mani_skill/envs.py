@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import torch
+from sapien import physx
 
 from mani_skill.utils import download_asset
 from mani_skill.utils.registration import register_env
@@ -73,6 +74,8 @@ class Wait(gymnasium.Env):
         crash_file=None,
     ):
         assert num_envs == 1 or sim_backend == "physx_cuda"
+        if sim_backend == "physx_cuda":
+            physx.enable_gpu()
         assert obs_mode in self.SUPPORTED_OBS_MODES or "any_textures" in self.SUPPORTED_OBS_MODES
         if robot_uids == "widowx250s":
             download_asset.prompt_yes_no(f"Robot {robot_uids} has assets available for download.")

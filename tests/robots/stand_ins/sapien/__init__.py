@@ -1,0 +1,1 @@
+"""The part of SAPIEN that fetches and loads GPU physics."""
