@@ -3,7 +3,10 @@
 import importlib
 import importlib.util
 import logging
+import os
+import sys
 import warnings
+from ctypes.util import find_library
 
 from interp_e2e_driving.utils.errors import UserError
 
@@ -17,6 +20,8 @@ def register(env_id: str) -> None:
             f"{env_id} needs DeepMind Control, which is in the `control` extra. Run "
             "`scripts/setup.sh control`, or install this package with [control]."
         )
+    if sys.platform == "linux" and "DISPLAY" not in os.environ and find_library("EGL"):
+        os.environ.setdefault("MUJOCO_GL", "egl")  # or it picks GLFW, which needs a display
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # with no display, GLFW complains before EGL is tried
         importlib.import_module("shimmy")

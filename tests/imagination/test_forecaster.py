@@ -23,7 +23,7 @@ from interp_e2e_driving.utils.errors import UserError
 from perception_driving.inference import Perceiver
 from perception_driving.networks.forecast import planar
 from perception_driving.networks.forecast.forecaster import Forecaster
-from perception_driving.networks.forecast.objects import Objects, listed
+from perception_driving.networks.forecast.objects import COLUMNS, Objects, followed, listed
 from tests.training.conftest import read_lines, run
 from tests.training.portable import stepper
 
@@ -38,9 +38,26 @@ def test_candidates_become_one_object_each_that_faces_the_way_it_moves():
         "boxes": tf.constant([boxes], tf.float32),
         "velocities": tf.constant([[[6.0, 0.0]] * 16]),
     }
-    found = Objects.of(listed(seen, tf.ones([1, 2, 2, 3]), 4)[0])
+    found = Objects.of(listed(seen, 4)[0])
     np.testing.assert_allclose(found.score, [0.8, 0.6, 0, 0])
     np.testing.assert_allclose(found.pose[:2], [[5.2, 1, 0], [5, 4, 0]], atol=1e-5)
+
+
+def test_a_followed_object_gets_its_speed_over_the_ground_while_the_ego_turns():
+    ego, rows = Bicycle(0, 0, 0, 5.0), tf.zeros([1, 2, COLUMNS])
+    for t in range(8):
+        before, ego = ego, ego.driven(rules.to_control([0, 0.2], TASK), 0.1)
+        new = np.zeros((1, 2, COLUMNS), np.float32)
+        for slot, place in ((t % 2, [10 + 0.3 * t, 0]), (1 - t % 2, [10, 5])):
+            new[0, slot, :4] = 1, *points_to_ego_frame(place, ego.box), -ego.yaw
+        motion = tf.constant(ego_motion(before.box, ego.box)[None], tf.float32)
+        rows = followed(tf.constant(new), rows, motion, tf.constant([[0.1]]))
+    found = Objects.of(rows[0])
+    np.testing.assert_allclose(found.age, 0.7, atol=1e-5)
+    np.testing.assert_allclose(
+        planar.turned(found.rates[1, :, :2], ego.yaw), [[3, 0]] * 3, atol=1e-3
+    )
+    np.testing.assert_allclose(found.rates[0], 0, atol=1e-3)
 
 
 def test_an_image_is_read_where_the_ego_frame_says_and_its_edge_goes_on():
@@ -83,17 +100,17 @@ def fork(rng):
     return table, np.array(odometry), np.tile(action, (FRAMES, 1)), speeds
 
 
-def start_at(table, speed):
+def seen_in(table):
     """As a perfect filter would give it, which cannot tell whether the car will leave."""
-    objects = tf.concat([table[:, :1, :1], table[:, :1, 2:7], tf.zeros([len(table), 1, 4])], -1)
-    road = tf.ones([len(table), WINDOW.size, WINDOW.size])
-    return {"objects": objects, "road": road, "speed": speed[:, None]}
+    objects = tf.concat([table[..., :1, :1], table[..., :1, 2:7]], -1)
+    objects = tf.concat([objects, tf.zeros([*objects.shape[:-1], COLUMNS - 6])], -1)
+    return {"objects": objects, "road": tf.ones([*table.shape[:-2], WINDOW.size, WINDOW.size])}
 
 
 @pytest.fixture(scope="module")
 def taught():
     tf.random.set_seed(0)
-    model, rng, rate = Forecaster(1, 1, 2, WINDOW), np.random.default_rng(0), tf.Variable(0.0)
+    model, rng, rate = Forecaster(1, 2, WINDOW), np.random.default_rng(0), tf.Variable(0.0)
     drives = [np.array(x, np.float32) for x in zip(*(fork(rng) for _ in range(400)), strict=True)]
     adam = make_optimizer("adam", rate, [])
 
@@ -105,8 +122,10 @@ def taught():
         )
         window = Window(seen, action, firsts, speed, speed > 9, speed > 9)
         with tf.GradientTape() as tape:
-            start = start_at(table[:, -1], speed[:, -1])
-            terms, carry = model.loss(window, tf.fill([ROWS, 4, 1], 0.1), None, carry, start, first)
+            frames = seen_in(table) | {"motion": odometry}
+            terms, carry = model.loss(
+                window, tf.fill([ROWS, 4, 1], 0.1), None, carry, frames, tf.fill([ROWS], True)
+            )
             loss = tf.add_n(list(terms.values()))
         gradients = tape.gradient(loss, model.trainable_variables, unconnected_gradients="zero")
         adam.apply_gradients(zip(gradients, model.trainable_variables, strict=True))
@@ -125,12 +144,14 @@ def taught():
 
 def imagined(model, actions, speed, steps, noise=None):
     table = np.tile(np.float32([1, 7, 11, 4, 0, 2.3, 0.95]), (len(actions), 1, 1))
-    state, start = model.blank(len(actions)), start_at(table, tf.fill(len(actions), speed))
+    state, seconds = model.blank(len(actions)), tf.fill([len(actions), 1], 0.1)
+    motion = seconds * [speed, 0, 0]
+    for left in (3, 2, 1, 0):  # the car stands, as the ego comes up
+        seen = seen_in(table + np.float32([0, 0, 0.1 * left * speed, 0, 0, 0, 0]))
+        state = model.observe(state, seen["objects"], seen["road"], motion, seconds)
     step = tf.function(model.imagine, autograph=False)
     for _ in range(steps):
-        state = step(
-            state, start, tf.constant(actions), tf.fill([len(actions), 1], 0.1), noise, None
-        )
+        state = step(state, tf.constant(actions), seconds, noise, None)
     return {name: x.numpy() for name, x in state.items()}
 
 

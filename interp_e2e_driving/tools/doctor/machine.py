@@ -3,14 +3,15 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from interp_e2e_driving.tools.doctor.probing import BROKEN, OK, Finding, probe
+from interp_e2e_driving.utils.cards import nvidia_gpus
 
 _PYTHONS = ((3, 11), (3, 12))
+_CUDNNS = ("nvidia-cudnn-cu12", "nvidia-cudnn-cu13")
 _LEAST_FREE_GB = 1.0  # the quickstart's folder takes about 0.4
 
 
@@ -22,6 +23,9 @@ def python(flags: argparse.Namespace) -> Finding:
 
 
 def devices(flags: argparse.Namespace) -> Finding:
+    if len(probe("distributions", *_CUDNNS)["found"]) > 1:
+        text = "cuDNN for CUDA 13 and TensorFlow's for CUDA 12 have overwritten each other's files"
+        return Finding(BROKEN, text, "scripts/setup.sh cuda maniskill, whose torch uses CUDA 12")
     found = probe("tensorflow")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
@@ -56,13 +60,3 @@ def ray(flags: argparse.Namespace) -> Finding:
 def wandb(flags: argparse.Namespace) -> Finding:
     found = probe("imports", "wandb", variables={"WANDB_ERROR_REPORTING": "false"})
     return Finding(OK, f"wandb {found['version']} loads. Online runs also need `wandb login`")
-
-
-def nvidia_gpus() -> list[str]:
-    """As the driver names them."""
-    command = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
-    try:
-        result = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return result.stdout.strip().splitlines()

@@ -7,7 +7,7 @@ from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, where_rows
 from interp_e2e_driving.networks.noise import Noise
 from perception_driving.networks.forecast.ego import EgoDynamics
-from perception_driving.networks.forecast.objects import COLUMNS, Objects
+from perception_driving.networks.forecast.objects import COLUMNS, Objects, followed
 from perception_driving.networks.forecast.outcome import Outcome
 from perception_driving.networks.forecast.planar import moved
 from perception_driving.networks.forecast.road import RoadForecast
@@ -20,50 +20,61 @@ _ROAD_STARTS = 3  # of those, how many a step's road is predicted from
 _SAME_OBJECT_M = 1.5  # between a detection and the true box that it is taken for
 # No weight is shared with the filter, so this only keeps them from ruling the gradient's clipping.
 _WEIGHT = 0.05
+_START = ("start_objects", "start_road", "start_speed")
 _FORESEEN = ("scores", "boxes", "velocities")
 
 
 class Forecaster(tf.Module):
-    """What it adds to a state is all zeros after a frame, and `elapsed` says so.
+    """It adds to a state the last frame's `start_objects`, `start_road` and `start_speed`.
 
-    `start_objects`, `start_road` and `start_speed` are the last frame's. `path` is the ego's pose
-    as seen from there, and `luck` chooses among the futures.
+    `elapsed` is the time since then, `path` the ego's pose as seen from there,
+    and `luck` chooses among the futures.
 
     Args:
-        features: how many of the latent's come with each object.
         slots: how many objects are carried ahead.
     """
 
-    def __init__(self, features: int, slots: int, action_size: int, window: BirdsEye) -> None:
+    def __init__(self, slots: int, action_size: int, window: BirdsEye) -> None:
         super().__init__()
-        self.slots = slots
-        self._features, self._window = features, window
+        self.slots, self._window = slots, window
         self._ego, self._outcome = EgoDynamics(action_size), Outcome(action_size, window)
-        self._traffic, self._road = TrafficForecast(features, window), RoadForecast(window)
+        self._traffic, self._road = TrafficForecast(window), RoadForecast(window)
 
     def blank(self, *rows: int) -> Tensors:
         shapes = {"luck": [self.slots, 3], "foreseen": [self.slots, 8], "reward": [], "ending": []}
         return self._blank(*rows) | {n: tf.zeros([*rows, *shape]) for n, shape in shapes.items()}
 
+    def observe(
+        self,
+        state: Tensors,
+        objects: tf.Tensor,
+        road: tf.Tensor,
+        motion: tf.Tensor,
+        seconds: tf.Tensor,
+    ) -> Tensors:
+        """Its part of the state at a frame, after a step of `motion` and (B, 1) `seconds`."""
+        since = moved(state["path"], motion), state["elapsed"] + seconds
+        speed = speed_of(motion, seconds)
+        return {name: tf.zeros_like(state[name]) for name in self.blank(0)} | {
+            "start_objects": followed(objects, state["start_objects"], *since),
+            "start_road": road,
+            "start_speed": speed,
+            "speed": speed,
+        }
+
     def imagine(
         self,
         state: Tensors,
-        start: Tensors,
         action: tf.Tensor,
         seconds: tf.Tensor,
         noise: Noise | None,
         odometry: tf.Tensor | None,
     ) -> Tensors:
-        """Its part of the next state, with the `motion` and `road` of that step.
-
-        `start` holds the `objects`, `road` and `speed` that count if the state is a frame's.
-        """
+        """Its part of the next state, with the `motion` and `road` of that step."""
+        new, luck = {name: state[name] for name in _START}, state["luck"]
         fresh = state["elapsed"][:, 0] == 0
-        new = {f"start_{n}": where_rows(fresh, x, state[f"start_{n}"]) for n, x in start.items()}
-        luck = state["luck"]
         new["luck"] = luck if noise is None else where_rows(fresh, noise.normal(luck), luck)
-        speed = where_rows(fresh, start["speed"], state["speed"])
-        speed, motion = self._ego(speed, action, seconds)
+        speed, motion = self._ego(state["speed"], action, seconds)
         if odometry is not None:
             speed, motion = speed_of(odometry, seconds), odometry
         path, elapsed = moved(state["path"], motion), state["elapsed"] + seconds
@@ -102,14 +113,15 @@ class Forecaster(tf.Module):
         seconds: tf.Tensor,
         noise: Noise,
         carry: Tensors,
-        start: Tensors,
+        frames: Tensors,
         sensed: tf.Tensor,
     ) -> tuple[Tensors, Tensors]:
         """Predicts each frame from each carried start. Gives the terms, and the next carry.
 
         Args:
             seconds: (B, T, 1): each step's.
-            start: as for `imagine`, of the window's last frame. It counts where that was `sensed`.
+            frames: (B, T, ...) `objects`, `road` and `motion`, as `observe` takes them.
+            sensed: (B,): whether the last frame had its sensors, and so may be a start.
         """
         labels, (rows, length) = window.observation, window.first.shape
         table = labels[keys.OBJECTS if keys.OBJECTS in labels else keys.VEHICLES]
@@ -126,9 +138,9 @@ class Forecaster(tf.Module):
         path, elapsed, usable = (merge_time(steps[n]) for n in ("path", "elapsed", "usable"))
         road, found = starts["start_road"], Objects.of(starts["start_objects"])
         intents = of_starts(self._traffic.intents(found, road, starts["start_speed"]))
-        objects = Objects(*map(of_starts, found[:-1]), latent=None)
+        objects = Objects(*map(of_starts, found))
         ways = self._traffic.ways(objects, intents, elapsed, path)
-        truth = _followed(carry["ids"], table)
+        truth = _whereabouts(carry["ids"], table)
         errors = {
             "traffic": self._traffic.errors(objects, ways, path, truth, of_starts(starts["real"]))
         }
@@ -145,8 +157,14 @@ class Forecaster(tf.Module):
         if "road" in labels:
             terms["road"] = self._road_error(window, carry["start_road"], ends, noise)
 
-        newest = self._blank(rows) | {f"start_{name}": x for name, x in start.items()}
-        newest |= _identified(Objects.of(start["objects"]), table[:, -1])
+        newest = self.blank(rows) | {"start_objects": carry["start_objects"][:, 0]}
+        for t in range(length):
+            newest["start_objects"] = where_rows(window.first[:, t], 0.0, newest["start_objects"])
+            objects_now, road_now, motion = (
+                frames[name][:, t] for name in ("objects", "road", "motion")
+            )
+            newest = self.observe(newest, objects_now, road_now, motion, seconds[:, t])
+        newest |= _identified(Objects.of(newest["start_objects"]), table[:, -1])
         newest["speed"] = speed_of(labels["odometry"], seconds)[:, -1]
         newest["usable"] = tf.cast(sensed & _goes_on(window)[:, -1], tf.float32)
         carry = {
@@ -157,7 +175,7 @@ class Forecaster(tf.Module):
 
     def _blank(self, *rows: int) -> Tensors:
         shapes = {
-            "start_objects": [self.slots, COLUMNS + self._features],
+            "start_objects": [self.slots, COLUMNS],
             "start_road": [self._window.size] * 2,
             "start_speed": [1],
             "speed": [1],
@@ -240,7 +258,7 @@ def _identified(objects: Objects, table: tf.Tensor) -> Tensors:
     return {"ids": ids, "real": tf.cast(tf.reduce_min(gaps, -1) < _SAME_OBJECT_M**2, tf.float32)}
 
 
-def _followed(ids: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
+def _whereabouts(ids: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     """(B·starts·T, K, 4): whether each of (B, starts, K) ids is in each frame, and its pose."""
     (rows, length), slots = table.shape[:2], ids.shape[-1]
     same = tf.reshape(ids, [rows, 1, -1, 1]) == table[:, :, None, :, keys.VEHICLE_ID]

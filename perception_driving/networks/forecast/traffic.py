@@ -9,8 +9,8 @@ import tensorflow as tf
 from interp_e2e_driving.environments.driving import keys
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import Tensors
-from interp_e2e_driving.networks.layers import Dense, asinh, normalized
-from perception_driving.networks.forecast.objects import Objects
+from interp_e2e_driving.networks.layers import Dense, asinh
+from perception_driving.networks.forecast.objects import MEMORIES_S, Objects
 from perception_driving.networks.forecast.planar import (
     depth_in,
     inside,
@@ -51,11 +51,12 @@ class TrafficForecast(tf.Module):
     that was told would learn that a car ahead drives off whenever the ego does.
     """
 
-    def __init__(self, features: int, window: BirdsEye) -> None:
+    def __init__(self, window: BirdsEye) -> None:
         super().__init__()
         self._window = window
-        self._own = Dense(21 + len(keys.CLASSES) + len(_FEELERS), _WIDTH, gain=1.4)
-        self._latent = Dense(features, _WIDTH, gain=0.3)
+        self._own = Dense(
+            23 + 3 * len(MEMORIES_S) + len(keys.CLASSES) + len(_FEELERS), _WIDTH, gain=1.4
+        )
         self._intent = Dense(_WIDTH, _WIDTH, gain=1.4)
         self._odds = Dense(_WIDTH, len(_WAYS), gain=0.1, bias=_FIRST_ODDS)
         self._when = Dense(7, _WIDTH)
@@ -69,10 +70,16 @@ class TrafficForecast(tf.Module):
         feelers = tf.reshape(outside(_FEELERS, pose[:, :, None]), [-1, slots * len(_FEELERS), 2])
         around = tf.reshape(read_image(road, feelers, self._window), [-1, slots, len(_FEELERS)])
         ego = inside(tf.zeros([2]), pose)
+        own_speed, known = _speed(objects), _known(objects)
+        steady = tf.pad(own_speed, [[0, 0], [0, 0], [0, 2]])[:, :, None]
+        rates = tf.concat([turned(objects.rates[..., :2], -yaw), 5 * objects.rates[..., 2:]], -1)
         own = [
             objects.score[..., None],
-            velocity * [1 / _TYPICAL_SPEED_MPS, 1.0],
-            tf.tanh(velocity[..., :1] - [0.5, 2.0, 6.0]),
+            known,
+            known * asinh(tf.reshape(rates - steady, [-1, slots, 3 * len(MEMORIES_S)])),
+            own_speed / _TYPICAL_SPEED_MPS,
+            asinh(velocity - steady[:, :, 0, :2]),
+            tf.tanh(own_speed - [0.5, 2.0, 6.0]),
             objects.size - [2.3, 0.95],
             *(tf.cos(yaw), tf.sin(yaw), tf.tanh(5 * tf.sin(yaw))),
             *(pose[..., :2] / 10, tf.tanh(pose[..., 1:2]), ego / 10, tf.tanh(ego[..., 1:])),
@@ -81,15 +88,14 @@ class TrafficForecast(tf.Module):
             tf.one_hot(tf.cast(objects.kind, tf.int32), len(keys.CLASSES)),
             tf.tanh(around / 3) / 2,
         ]
-        hidden = self._own(tf.concat(own, -1)) + self._latent(normalized(objects.latent))
-        return self._intent(relu(hidden))
+        return self._intent(relu(self._own(tf.concat(own, -1))))
 
     def ways(
         self, objects: Objects, intents: tf.Tensor, seconds: tf.Tensor, ego: tf.Tensor
     ) -> Ways:
         """(N, 1) `seconds` later, by when the ego has reached the (N, 3) pose `ego`."""
         time, pose = seconds[:, None], objects.pose
-        speed = turned(objects.velocity, -pose[..., 2])[..., :1]
+        speed = _speed(objects)
         behind = tf.cast(pose[..., :1] < 0, tf.float32)
         lead = tf.concat([ego[:, None, :1] - speed * time, ego[:, None, 1:] + 0 * speed], -1)
         heeded = behind * asinh(lead * [0.5, 1.0, 5.0] / (time + 0.5))
@@ -167,6 +173,17 @@ class TrafficForecast(tf.Module):
         middle = [self._window.obs_range / 2 - self._window.d_behind, 0.0]
         nearest = relu(tf.abs(centre - middle) - extent) + middle
         return depth_in(nearest, self._window) - self._window.step / 2
+
+
+def _known(objects: Objects) -> tf.Tensor:
+    """(N, K, 1): near 1 once an object has been followed for long enough to trust its rates."""
+    return tf.tanh(objects.age / MEMORIES_S[1])
+
+
+def _speed(objects: Objects) -> tf.Tensor:
+    """(N, K, 1): a first guess of each one's speed along its heading."""
+    velocity = objects.velocity + _known(objects) * (objects.rates[:, :, 1, :2] - objects.velocity)
+    return turned(velocity, -objects.pose[..., 2])[..., :1]
 
 
 def _leader(objects: Objects, speed: tf.Tensor) -> tf.Tensor:

@@ -218,12 +218,11 @@ class BirdsEyeModel(PerceptionModel):
         return images
 
     def _head_losses(
-        self, grids: tf.Tensor, roads: tf.Tensor, summaries: tf.Tensor, window: Window
+        self, features: tf.Tensor, roads: tf.Tensor, summaries: tf.Tensor, window: Window
     ) -> Tensors:
-        """Means over the frames, from (B·T, ...) states."""
+        """Means over the frames, from (B·T, ...) states and their `_head_features`."""
         length = window.first.shape[1]
         frames = {name: merge_time(x) for name, x in window.observation.items()}
-        features = self._head_features(grids)
         sums = {}
         for prefix, head in self._box_heads.items():
             targets = frames[f"{prefix}box_points"], frames[f"{prefix}box_values"]

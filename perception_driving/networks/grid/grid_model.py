@@ -17,7 +17,7 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
-from perception_driving.networks.forecast.forecaster import Forecaster, speed_of
+from perception_driving.networks.forecast.forecaster import Forecaster
 from perception_driving.networks.forecast.objects import listed
 from perception_driving.networks.frames import only_where, recorded
 from perception_driving.networks.grid.base import BirdsEyeModel
@@ -91,9 +91,7 @@ class GridModel(BirdsEyeModel):
         slots = min(
             max(_LEAST_SLOTS, round(self.view.obs_range * _SLOTS_PER_M)), self._grid.size**2
         )
-        self._forecaster = (
-            Forecaster(width, slots, self.action_size, self._image) if forecasts else None
-        )
+        self._forecaster = Forecaster(slots, self.action_size, self._image) if forecasts else None
 
     def initial_state(self, batch_size: int) -> Tensors:
         state = self._blank(batch_size) | self._initial_belief(batch_size)
@@ -122,7 +120,10 @@ class GridModel(BirdsEyeModel):
             motion = self._predict_motion(state, action, pace)
         new, _ = self._step(state, action, motion, pace, noise, features, summary)
         if self._forecaster:
-            new |= {name: tf.zeros_like(state[name]) for name in self._forecaster.blank(0)}
+            candidates = self._candidates(self._head_features(new["grid"]))
+            objects = listed(candidates, self._forecaster.slots)
+            seconds = self._seconds(pace, action)
+            new |= self._forecaster.observe(state, objects, new["road"], motion, seconds)
         if self._places is None:
             return new
         return new | self._places.correct(self._places.move(state, motion), summary, motion)
@@ -139,10 +140,8 @@ class GridModel(BirdsEyeModel):
         pace = self._last_pace(state) if interval is None else self._pace_of(interval)
         motion, foreseen = odometry if self._measured else None, {}
         if self._forecaster:
-            seconds = self.view.step_seconds * pace * tf.ones_like(action[:, :1])
-            foreseen = self._forecaster.imagine(
-                state, self._start(state, self._forecaster.slots), action, seconds, noise, motion
-            )
+            seconds = self._seconds(pace, action)
+            foreseen = self._forecaster.imagine(state, action, seconds, noise, motion)
             motion = foreseen["motion"]
         elif motion is None:
             motion = self._predict_motion(state, action, pace)
@@ -190,22 +189,21 @@ class GridModel(BirdsEyeModel):
             divergences.append(divergence)
         states = {name: tf.stack([step[name] for step in steps], 1) for name in state}
         grids, roads = merge_time(states["grid"]), merge_time(states["road"])
-        terms = self._head_losses(grids, roads, summaries, window)
+        heads = self._head_features(grids)
+        terms = self._head_losses(heads, roads, summaries, window)
         terms["kl"] = (
             self._kl_weight * tf.add_n(divergences) / tf.cast(tf.size(window.first), tf.float32)
         )
         terms["motion"] = _MOTION_WEIGHT * tf.reduce_mean(tf.abs(tf.stack(motion_errors)))
         carry = state | {"grid": tf.cast(state["grid"], tf.float32), "blind_for": blind_for}
         if self._forecaster:
-            pace = self._pace_of(window.observation.get(keys.INTERVAL))
-            seconds = self.view.step_seconds * pace * tf.ones_like(window.action[..., :1])
+            objects = listed(self._candidates(tf.cast(heads, tf.float32)), self._forecaster.slots)
+            frames = states | {"objects": split_time(objects, length)}
+            seconds = self._seconds(
+                self._pace_of(window.observation.get(keys.INTERVAL)), window.action
+            )
             own, starts = self._forecaster.loss(
-                window,
-                seconds,
-                noise,
-                starts,
-                self._start(carry, self._forecaster.slots),
-                blind_for <= 0,
+                window, seconds, noise, starts, frames, blind_for <= 0
             )
             terms |= own
             carry |= {_FORECASTER + name: x for name, x in starts.items()}
@@ -219,14 +217,9 @@ class GridModel(BirdsEyeModel):
             "motion": tf.zeros([batch_size, 3]),
         } | ({"pace": tf.zeros([batch_size, 1])} if self._paced else {})
 
-    def _start(self, state: Tensors, slots: int) -> Tensors:
-        """What a forecast begins with."""
-        features = self._head_features(state["grid"])
-        return {
-            "objects": listed(self._candidates(features), features, slots),
-            "road": state["road"],
-            "speed": speed_of(state["motion"], self.view.step_seconds * self._last_pace(state)),
-        }
+    def _seconds(self, pace: tf.Tensor, action: tf.Tensor) -> tf.Tensor:
+        """(..., 1): how long each action lasts."""
+        return self.view.step_seconds * pace * tf.ones_like(action[..., :1])
 
     def _next_blackout(self, blind_for: tf.Tensor, noise: Noise) -> tf.Tensor:
         """How many frames, this one included, each row still goes without sensors."""

@@ -66,7 +66,7 @@ class SingleFrameModel(BirdsEyeModel):
     ) -> Loss:
         grids, summaries = self._encode(window, dtype)
         roads = self._to_image(self._road(grids))[..., 0]
-        terms = self._head_losses(grids, roads, summaries, window)
+        terms = self._head_losses(self._head_features(grids), roads, summaries, window)
         for prefix in self._box_heads:
             del terms[f"{prefix}velocity"]  # one frame does not show it
         states, length = {"grid": tf.cast(grids, tf.float32), "road": roads}, window.first.shape[1]
