@@ -122,7 +122,8 @@ def taught():
         )
         window = Window(seen, action, firsts, speed, speed > 9, speed > 9)
         with tf.GradientTape() as tape:
-            frames = seen_in(table) | {"motion": odometry}
+            undecided = tf.cast(first, tf.float32)[:, None, None, None]  # later it would be known
+            frames = seen_in(table * undecided) | {"motion": odometry}
             terms, carry = model.loss(
                 window, tf.fill([ROWS, 4, 1], 0.1), None, carry, frames, tf.fill([ROWS], True)
             )
@@ -172,7 +173,7 @@ def test_sampled_futures_take_both_ways_where_the_future_is_open(taught):
     state = imagined(taught, [[0.0, 0.0]] * 200, 4.0, 25, Noise((0, 0)))
     travel = state["foreseen"][:, 0, 1] + state["path"][:, 0] - 11
     stays, leaves = np.mean(abs(travel) < 1.5), np.mean(abs(travel - 2.5**2) < 1.5)
-    assert min(stays, leaves) > 0.25 and stays + leaves > 0.8
+    assert min(stays, leaves) > 0.25 and stays + leaves > 0.8, np.sort(travel)[::8]
     likeliest = imagined(taught, [[0.0, 0.0]] * 2, 4.0, 25)["foreseen"][:, 0, 1]
     assert likeliest[0] == likeliest[1]
 

@@ -19,9 +19,9 @@ from perception_driving.networks.forecast.planar import (
     turned,
 )
 
-# How each way starts out, as accelerations along and across in m/s²: on, slower, left and right.
-_WAYS = np.array([(0, 0), (-1.5, 0), (-0.5, -1.2), (-0.5, 1.2)], np.float32)
-_FIRST_ODDS = [1.5, 0.0, 0.0, 0.0]
+# How each way starts out, as accelerations in m/s²: on, slower, faster, left and right.
+_WAYS = np.array([(0, 0), (-1.5, 0), (1.5, 0), (-0.5, -1.2), (-0.5, 1.2)], np.float32)
+_FIRST_ODDS = [1.0, 0.0, 0.0, 0.0, 0.0]
 _OUTPUTS = 7  # for each way: along, across and turn, their spreads, and the logit of a hit
 _TYPICAL = np.array([1.0, 0.3, 0.1], np.float32)  # of those three, in m and rad after a second
 # Where an object looks at the road, in metres ahead of it and to its right.
@@ -61,6 +61,7 @@ class TrafficForecast(tf.Module):
         self._odds = Dense(_WIDTH, len(_WAYS), gain=0.1, bias=_FIRST_ODDS)
         self._when = Dense(7, _WIDTH)
         self._course = Dense(_WIDTH, _WIDTH, gain=1.4)
+        self._common = Dense(_WIDTH, len(_TYPICAL), gain=0.02)
         self._output = Dense(_WIDTH, len(_WAYS) * _OUTPUTS, gain=0.02)
 
     def intents(self, objects: Objects, road: tf.Tensor, speed: tf.Tensor) -> tf.Tensor:
@@ -101,13 +102,14 @@ class TrafficForecast(tf.Module):
         heeded = behind * asinh(lead * [0.5, 1.0, 5.0] / (time + 0.5))
         clock = [x + 0 * speed for x in (time - 1.5, tf.exp(-2 * time), tf.tanh(time - 1.5))]
         when = self._when(tf.concat([*clock, behind, heeded], -1))
-        outputs = self._output(relu(self._course(relu(intents + when))))
-        outputs = tf.reshape(outputs, [-1, pose.shape[1], len(_WAYS), _OUTPUTS])
+        course = relu(self._course(relu(intents + when)))
+        outputs = tf.reshape(self._output(course), [-1, pose.shape[1], len(_WAYS), _OUTPUTS])
         time, speed = time[..., None], speed[..., None]
         scale = _TYPICAL * time * (1 + time) / 2
         usual = speed * time * [1.0, 0.0, 0.0] + np.pad(_WAYS, [(0, 0), (0, 1)]) * time**2 / 2
-        spread = (scale + 0.2 * _TYPICAL) * tf.exp(2.5 * tf.tanh(outputs[..., 3:6] / 2.5) - 0.5)
-        travel = usual + 2 * scale * outputs[..., :3]
+        spread = (scale + 0.2 * _TYPICAL) * tf.exp(1.8 * tf.tanh(outputs[..., 3:6] / 3) - 1.3)
+        # One correction for all ways and a slower one for each, or they would soon merge into one.
+        travel = usual + scale * (2 * self._common(course)[:, :, None] + outputs[..., :3] / 2)
         return Ways(self._odds(relu(intents)), travel, spread, outputs[..., 6] + 1)
 
     def foreseen(
