@@ -177,7 +177,7 @@ class _PpoJob(ReinforcementJob):
         pairs = zip(networks, memories, strict=True)
         return [net(steps.observation, steps.step_type, memory)[1] for net, memory in pairs]
 
-    def _learn(self, steps: Trajectory, memories: Any) -> dict[str, tf.Tensor]:
+    def _learn(self, steps: Trajectory, memories: Any) -> Mapping[str, tf.Tensor]:
         # TF-Agents asks the policy for blank memories wherever it runs a network over a batch.
         policy = self.agent.collect_policy
         policy.get_initial_value_state = lambda batch_size: memories[1] or ()

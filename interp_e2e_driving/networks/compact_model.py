@@ -157,6 +157,7 @@ class CompactModel(LatentModel):
 
     def roll_out(self, window: Window) -> Rollout:
         """Reads the first `history` frames, and predicts the others from the actions alone."""
+        assert window.reward is not None and window.terminal is not None
         start = self.history - 1
         seen = tf.transpose(self._latents(window, self.history)[:, start:], [1, 0, 2])
         action = tf.transpose(self.unit_action(window.action[:, start + 1 :]), [1, 0, 2])

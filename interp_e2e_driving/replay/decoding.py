@@ -13,12 +13,12 @@ _BYTES_FOR_A_THREAD = 1_000_000  # less is decoded sooner than it is handed over
 
 
 class Reading(NamedTuple):
-    """Consecutive frames of one chunk, and the (count, ...) arrays that they go into."""
+    """Consecutive frames of one chunk, and the (length, ...) arrays that they go into."""
 
     chunk: Chunk
     source: ChunkReader | PackedFrames
     first: int
-    count: int
+    length: int
     out: Frames
 
 

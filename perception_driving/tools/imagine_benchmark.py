@@ -15,6 +15,7 @@ from interp_e2e_driving.environments.driving.scripted import ScriptedDriver
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import UserError
 from perception_driving.evaluation.what_if import PLANS, fitted, plan_frames
+from perception_driving.imagining import Future
 from perception_driving.inference import Perceiver
 
 _PLANS = PLANS | {"steer_right": (0.0, -0.1), "steer_hard": (0.0, 0.3)}
@@ -48,7 +49,8 @@ def _trials(perceiver: Perceiver, settings: dict, moments: int) -> dict[str, lis
     with gymnasium.make("interp_e2e_driving.environments:town-v0", **settings) as env:
         actions = [fitted(wish, perceiver.task, env.action_space) for wish in _PLANS.values()]
         for moment in range(moments):
-            futures, steps = [], np.random.default_rng(moment).integers(*_MOMENTS)
+            futures: list[Future] = []
+            steps = np.random.default_rng(moment).integers(*_MOMENTS)
             for n, name in enumerate(_PLANS):
                 seen, _ = env.reset(seed=evaluation_seed(0, moment))
                 perceiver.reset()
@@ -62,13 +64,14 @@ def _trials(perceiver: Perceiver, settings: dict, moments: int) -> dict[str, lis
                     break
                 futures = futures or perceiver.imagine([[action] * frames for action in actions])
                 trials[name].append(_held(env, seen, actions[n], frames) | {"future": futures[n]})
-    if not trials or any(future.rewards is None for future in futures):
+    if not trials or trials["coast"][0]["future"].rewards is None:
         raise UserError("This needs a model with GridModel.forecasts, and a town to drive in.")
     return trials
 
 
 def _held(env: gymnasium.Env, seen: Any, action: np.ndarray, frames: int) -> dict[str, Any]:
-    states, rewards, ended = [seen["pixor_state"]], [], False
+    states, ended = [seen["pixor_state"]], False
+    rewards: list[Any] = []
     while len(rewards) < frames and not ended:
         seen, reward, ended, *_ = env.step(action)
         states.append(seen["pixor_state"])
@@ -80,7 +83,8 @@ def _held(env: gymnasium.Env, seen: Any, action: np.ndarray, frames: int) -> dic
 
 def _motion(trials: list[dict[str, Any]]) -> dict[str, float]:
     """Means, and the mean absolute error as a share of the simulator's."""
-    real, imagined = [], []
+    real: list[tuple[float, float]] = []
+    imagined: list[tuple[float, float]] = []
     for trial in trials:
         for found, path in ((real, trial["path"]), (imagined, trial["future"].path)):
             steps = np.diff(path[: len(trial["path"])], axis=0, prepend=0)

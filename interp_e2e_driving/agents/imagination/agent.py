@@ -129,7 +129,8 @@ class ImaginationAgent(tf_agent.TFAgent):
         """(H, B): λ-returns along the real steps. A time limit is no ending, so it bootstraps."""
         following = merge_time(rollout.seen[1:])
         values = self._slow_critics.value(following, self.actor.sample(following, noise))
-        values, returns = tf.reshape(values, rollout.reward.shape), []
+        values = tf.reshape(values, rollout.reward.shape)
+        returns: list[tf.Tensor] = []
         for t in reversed(range(values.shape[0])):
             rest = values[t]
             if returns:
