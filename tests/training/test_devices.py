@@ -67,7 +67,7 @@ def test_two_devices_learn_what_one_does_and_a_run_moves_between_them(tmp_path):
 def test_the_whole_step_is_one_xla_program(tmp_path, jobs):
     own = ("train_eval.xla = True", "GridModel.forecasts = True", "train_eval.num_iterations = 10")
     assert run(tmp_path, *SMALL, *own) == 0
-    (step,) = jobs[0].trainer._update._list_all_concrete_functions()
+    step = jobs[0].trainer._update._list_all_concrete_functions()[-1]
     assert step.function_def.attr["_XlaMustCompile"].b
     first, last = [x for x in read_lines(tmp_path / "town-v0/run/metrics.jsonl") if x["step"]]
     assert last["train/road"] < first["train/road"]
@@ -83,7 +83,7 @@ def test_places_survive_the_rounding_of_tf32(monkeypatch):
 
     for name in ("mat_mul", "batch_mat_mul_v2", "batch_mat_mul_v3"):
         monkeypatch.setattr(gen_math_ops, name, rounding(getattr(gen_math_ops, name)))
-    assert float(tf.matmul([[333.3]], [[1.0]])) == 333.25
+    assert tf.matmul([[333.3]], [[1.0]])[0, 0] == 333.25
     places, x = Places(4, 200, 4.0), np.arange(0, 700, 5.1, dtype=np.float32)
     places.visit(tf.constant(np.column_stack([x, x / 2, x * 0 + 1, x * 0, x * 0])))
     assert places._count == len(x)

@@ -8,6 +8,7 @@ import multiprocessing
 import statistics
 import tempfile
 import timeit
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -23,6 +24,7 @@ from interp_e2e_driving.replay.frames import is_large, value_bytes
 from interp_e2e_driving.tools.benchmarks.collect import SCRIPTED
 
 _LEARNER_IMAGES = [OBSERVATION + name for name in ("camera", "lidar", "roadmap")]
+_PUBLISHED = [*_LEARNER_IMAGES, *(OBSERVATION + name for name in ("vh_clas", "vh_regr", "state"))]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,9 +45,11 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         # A new process, so that the simulator's memory cannot hide the store's.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             growth = process.submit(_grow, driven, grown, args.frames).result()
+        feeding = _feeding(driven)
     return {
         "raw_kb_per_frame": sum(value_bytes(*value) for value in store.spec.values()) / 1e3,
         "disk_kb_per_frame": on_disk / store.num_frames / 1e3,
+        "published_batch": feeding,
         **growth,
     }
 
@@ -61,6 +65,21 @@ def growing(source: Path, folder: Path, frames: int) -> Iterator[ReplayStore]:
             store.append(number % 2, episode)
         store.flush()
         yield store
+
+
+def _feeding(folder: Path) -> dict[str, float]:
+    """32 windows of 12 frames, with the keys that the published model learns from."""
+    options = {"one_thread": {}, "two_threads": {"threads": 2}, "cached": {"frame_cache_mb": 2000}}
+    stores = {n: ReplayStore(folder, None, read_only=True, **x) for n, x in options.items()}
+    keys = [key for key in stores["cached"].spec if key in _PUBLISHED or OBSERVATION not in key]
+    rng, times = np.random.default_rng(0), defaultdict(list)
+    for _ in range(stores["cached"].num_frames // 20):  # until it has met nearly every frame
+        stores["cached"].sample(32, 12, rng, keys)
+    for _ in range(8):  # in turns, so that all meet the same machine
+        for name, store in stores.items():
+            times[f"{name}_ms"].append(1e3 * _seconds(5, store.sample, 32, 12, rng, keys))
+    figures = {name: round(statistics.median(x), 1) for name, x in times.items()}
+    return figures | {"speed_up": round(figures["one_thread_ms"] / figures["two_threads_ms"], 2)}
 
 
 def _grow(source: Path, folder: Path, frames: int) -> dict[str, Any]:
