@@ -1,5 +1,6 @@
 """Rolls sequences of actions forward from one state of a perception model."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,8 +39,13 @@ class Imagination:
 
         self._sampled = tf.function(sampled, autograph=False, reduce_retracing=True)
 
-    def __call__(self, state: Tensors, actions: np.ndarray, seed: int | None) -> list[Future]:
-        """From a state with one row, for (N, T, A) actions. No `seed` gives the likeliest."""
+    def __call__(
+        self, state: Tensors, actions: np.ndarray, seed: int | None, tracks: Tracker | None = None
+    ) -> list[Future]:
+        """From a state with one row, for (N, T, A) actions. No `seed` gives the likeliest.
+
+        Each future continues a copy of `tracks`.
+        """
         model, (count, length) = self._filter.model, actions.shape[:2]
         state = {name: tf.repeat(x, count, 0) for name, x in state.items()}
         steps = []
@@ -51,7 +57,7 @@ class Imagination:
             steps.append(self._filter.read(state))
         futures = []
         for outputs in zip(*steps, strict=True):
-            tracker = Tracker(model.view.step_seconds, model.tracking)
+            tracker = copy.deepcopy(tracks) or Tracker(model.view.step_seconds, model.tracking)
             frames = [self._filter.perception(step, tracker) for step in outputs]
             motions, *outcomes = (_series(outputs, n) for n in ("motion", "reward", "ending"))
             futures.append(Future(frames, None if motions is None else path_of(motions), *outcomes))

@@ -166,7 +166,7 @@ class Perceiver:
                 f"sequences of {plans.shape[1]}. Pass fewer at a time."
             )
         vectors = np.array([[self._action(a, "Each action") for a in plan] for plan in plans])
-        return self._imagination(self._state, vectors, seed)
+        return self._imagination(self._state, vectors, seed, self._tracker)
 
     @functools.cached_property
     def _imagination(self) -> Imagination:

@@ -26,7 +26,7 @@ class Replicas:
         self._strategy = tf.distribute.MirroredStrategy(
             devices, tf.distribute.ReductionToOneDevice()
         )
-        self._original, self._count = original, len(devices)
+        self._original, self._count, self._first = original, len(devices), devices[0]
         with self._strategy.scope():
             self.model = build()
 
@@ -52,7 +52,8 @@ class Replicas:
         parts = strategy.experimental_distribute_values_from_function(part)
         results = strategy.run(tf.autograph.experimental.do_not_convert(step), parts)
         terms, carry, gradients = results
-        terms, gradients = tf.nest.map_structure(
-            lambda x: strategy.reduce("MEAN", x, None), (terms, gradients)
-        )
-        return terms, {name: strategy.gather(x, 0) for name, x in carry.items()}, gradients
+        with tf.device(self._first):  # or they would meet on the host
+            terms, gradients = tf.nest.map_structure(
+                lambda x: strategy.reduce("MEAN", x, None), (terms, gradients)
+            )
+            return terms, {name: strategy.gather(x, 0) for name, x in carry.items()}, gradients

@@ -69,10 +69,12 @@ class WorldModelTrainer:
             max(1, min(windows_per_stretch, room // self.length)) if self._carries else 1
         )
         self.window_frames = self.length * self._windows + 1
+        if settings.trains:
+            model.check_windows(self.length, self._windows)
         self.identity = stored.identity | {"optimizer": optimizer}
         if self._carries:
             self.identity["model_batch_size"] = self._rows
-        self._options = LearnerOptions(
+        self.options = LearnerOptions(
             seed=context.seed,
             gradient_clipping=learning.gradient_clipping,
             dtype=compute_dtype(settings.device.precision),
@@ -90,11 +92,11 @@ class WorldModelTrainer:
             self._trace_loss(model)
         rate = context.rates.follow("model_learning_rate", learning.model_learning_rate)
         updater = make_optimizer(optimizer, rate, model.trainable_variables)
-        self.learner = ModelLearner(model, updater, context.action_spec, self._options)
-        self._replicas: Replicas | None = None
+        self.learner = ModelLearner(model, updater, context.action_spec, self.options)
+        self.replicas: Replicas | None = None
         self._labels_ahead = type(model).prepare is LatentModel.prepare
         # Otherwise XLA compiles the gradients alone.
-        whole = self._labels_ahead and devices == 1 and not self._options.histograms_every
+        whole = self._labels_ahead and devices == 1 and not self.options.histograms_every
         self._update = tf.function(
             self._train_on, autograph=False, jit_compile=settings.device.xla and whole
         )
@@ -122,8 +124,8 @@ class WorldModelTrainer:
         if self._labels_ahead:  # as a plain function: autograph has nothing to convert in it
             dataset = dataset.map(tf.autograph.experimental.do_not_convert(self._with_targets))
         self._dataset = dataset.enumerate(updates)
-        if len(context.devices) > 1 and self._replicas is None:
-            self._replicas = Replicas(self.model, self.twin, context.devices)
+        if len(context.devices) > 1 and self.replicas is None:
+            self.replicas = Replicas(self.model, self.twin, context.devices)
 
     def train(self, step: tf.Variable) -> Tensors:
         """One update. Returns the loss's terms, their sum `loss`, and `gradient_norm`."""
@@ -139,7 +141,7 @@ class WorldModelTrainer:
 
     def step_bytes(self) -> dict[str, int]:
         numbers = self._rows * self.length * self.model.activations
-        return {"train_eval.model_batch_size": numbers * self._options.dtype.size}
+        return {"train_eval.model_batch_size": numbers * self.options.dtype.size}
 
     def videos(self, length: int, step: int) -> Videos:
         """What the model makes of windows of `length` frames."""
@@ -196,7 +198,7 @@ class WorldModelTrainer:
 
     def _trace_loss(self, model: LatentModel) -> None:
         """Keras layers make their weights at first use, and checkpoints must hold them by then."""
-        action_spec, options = self._context.action_spec, LearnerOptions(dtype=self._options.dtype)
+        action_spec, options = self._context.action_spec, LearnerOptions(dtype=self.options.dtype)
         batch = tf.nest.map_structure(
             lambda s: tf.TensorSpec([self._rows, self.length, *s.shape], s.dtype),
             trajectory_spec(self.time_step_spec, action_spec),
@@ -226,5 +228,5 @@ class WorldModelTrainer:
         return tf.nest.map_structure(lambda x: x[chosen], drawn)
 
     def _train_on(self, experience: Trajectory, step: tf.Variable, number: tf.Tensor) -> Tensors:
-        ahead, replicas = self._labels_ahead, self._replicas
+        ahead, replicas = self._labels_ahead, self.replicas
         return self.learner.train(experience, step.read_value(), number, ahead, replicas)

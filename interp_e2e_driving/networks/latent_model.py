@@ -160,6 +160,9 @@ class LatentModel(tf.Module, abc.ABC):
         """
         return {}
 
+    def check_windows(self, length: int, in_a_row: int) -> None:
+        """May warn that training's windows of `length` frames are too short for it."""
+
     def noted(self, window: Window, learning: bool = True) -> Window:
         """Adds the targets that need its variables. If `learning`, it may note what it meets."""
         return window

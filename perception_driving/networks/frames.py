@@ -8,7 +8,9 @@ from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.networks.latent_model import Observation, merge_time
 from perception_driving.utils.labels import as_objects, taught_cells
 
-_FLAGS = {"roadmap": "roadmap", "birdeye": "roadmap", "pixor_state": "pose", "odometry": "odometry"}
+_FLAGS = {"birdeye": "roadmap", "pixor_state": "pose"} | {
+    name: name for name in ("roadmap", "odometry", "action")
+}
 
 
 def recorded(observation: Observation, name: str) -> tf.Tensor | None:

@@ -9,14 +9,14 @@ import tensorflow as tf
 from PIL import Image
 
 from interp_e2e_driving.agents.optimizers import make_optimizer
-from interp_e2e_driving.environments.driving import keys, rules
+from interp_e2e_driving.environments.driving import keys, objects, rules
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
 from interp_e2e_driving.environments.driving.measurements import ego_motion
 from interp_e2e_driving.environments.driving.scripted import SCRIPTED_FACTORY, ScriptedDriver
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.driving.varied import VariedDriver
 from interp_e2e_driving.environments.town.bicycle import Bicycle
-from interp_e2e_driving.networks.latent_model import Window
+from interp_e2e_driving.networks.latent_model import Head, Window
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.utils.boxes import points_to_ego_frame
 from interp_e2e_driving.utils.errors import UserError
@@ -102,9 +102,29 @@ def fork(rng):
 
 def seen_in(table):
     """As a perfect filter would give it, which cannot tell whether the car will leave."""
-    objects = tf.concat([table[..., :1, :1], table[..., :1, 2:7]], -1)
-    objects = tf.concat([objects, tf.zeros([*objects.shape[:-1], COLUMNS - 6])], -1)
-    return {"objects": objects, "road": tf.ones([*table.shape[:-2], WINDOW.size, WINDOW.size])}
+    rows = tf.concat([table[..., :1, :1], table[..., :1, 2:7]], -1)
+    rows = tf.concat([rows, tf.zeros([*rows.shape[:-1], COLUMNS - 6])], -1)
+    return {"objects": rows, "road": tf.ones([*table.shape[:-2], WINDOW.size, WINDOW.size])}
+
+
+def test_a_real_log_teaches_no_action_and_no_object_leaves_where_labels_end():
+    model, rng = Forecaster(1, 2, WINDOW), np.random.default_rng(3)
+    table, odometry, action, speed = (tf.constant(x[None], tf.float32) for x in fork(rng))
+
+    def terms(**more):
+        carry, no = model.initial_carry(1), tf.zeros([1, 4], tf.bool)
+        for part, shown in ((slice(4), 1), (slice(4, 8), 0)):  # then the car has no label
+            seen = {"vehicles": shown * table[:, part], "odometry": odometry[:, part], **more}
+            window = Window(seen, action[:, part], no, speed[:, part], no, no)
+            frames = seen_in(table[:, part]) | {"motion": odometry[:, part]}
+            found, carry = model.loss(
+                window, tf.fill([1, 4, 1], 0.1), None, carry, frames, ~no[:, 0]
+            )
+        return {name: float(x) for name, x in found.items()}
+
+    assert all(terms().values())
+    flags = np.tile(objects.recorded(action=False), (1, 4, 1))
+    assert not any(terms(recorded=flags, labelled=tf.zeros([1, 4, 8, 8, 1], tf.uint8)).values())
 
 
 @pytest.fixture(scope="module")
@@ -178,12 +198,25 @@ def test_sampled_futures_take_both_ways_where_the_future_is_open(taught):
     assert likeliest[0] == likeliest[1]
 
 
+class Watching(Head):
+    """It perceives the loss's states, and gives a `reward` of its own."""
+
+    def predict(self, model, state):
+        return {"reward": tf.ones_like(state["global"][:, 0])}
+
+    def loss(self, model, states, window):
+        scores = model.perceive({name: x[:, -1] for name, x in states.items()})
+        return {"watching": tf.reduce_mean(scores["scores"])}
+
+
 @pytest.mark.slow
 def test_a_run_scores_shows_and_exports_its_imagination(tmp_path):
     bindings = (
         "train_eval.model_network_ctor_type = 'grid'",
         "train_eval.input_names = ['lidar', 'odometry']",
         "GridModel.forecasts = True",
+        "train_eval.heads = ['tests.imagination.test_forecaster:Watching']",
+        "train_eval.reconstruct_pixor_state = False",
         "PerceptionBuilder.varied_share = 0.9",
         *("train_eval.num_iterations = 3", "train_eval.initial_collect_steps = 100"),
         *("train_eval.num_eval_episodes = 1", "train_eval.export = True"),
@@ -224,7 +257,8 @@ def test_a_run_scores_shows_and_exports_its_imagination(tmp_path):
         state = {name: out[name] for name in state}
     for n, future in enumerate(futures):
         np.testing.assert_allclose(out["state_path"][n], future.path[-1], atol=1e-4)
-        np.testing.assert_allclose(out["reward"][n], future.rewards[-1], atol=1e-4)
+        np.testing.assert_allclose(out["state_reward"][n], future.rewards[-1], atol=1e-4)
+        assert out["reward"][n] == 1
     first = calls["imagine"](action=tf.ones([1, 2]), **calls["initial_state"]())
     for form in ("onnx", "tflite"):
         out = stepper(folder, form, "imagine", tmp_path / form)(action=np.ones(2, np.float32))

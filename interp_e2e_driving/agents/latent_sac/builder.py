@@ -119,7 +119,8 @@ class LatentSacJob(ReinforcementJob):
         if builder.model_train_period or self.offline_steps:
             self.window_frames = trainer.window_frames
         self._cache, self._owed = StepCache(builder.cache_size), 0.0
-        self._encode = tf.function(agent.encode, autograph=False)
+        compiled = context.settings.device.xla
+        self._encode = tf.function(agent.encode, autograph=False, jit_compile=compiled)
         self._train_sac = tf.function(agent.train_inner, autograph=False)
         self._reconstructions = Reconstructions(context, trainer.model, predicts=False)
 

@@ -3,22 +3,28 @@
 import argparse
 import statistics
 import time
+from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
+from tf_agents.trajectories.trajectory import Trajectory
 
-from interp_e2e_driving.agents.model_update import window_of
+from interp_e2e_driving.agents.model_update import LearnerOptions, ModelLearner, window_of
 from interp_e2e_driving.agents.replay_buffer import ChunkReplayBuffer
-from interp_e2e_driving.networks.latent_model import LatentModel, Window
+from interp_e2e_driving.agents.replicas import Replicas
+from interp_e2e_driving.networks.latent_model import LatentModel
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.tools.benchmarks.learning import ready_to_learn, timed
 from interp_e2e_driving.utils import checks
 from interp_e2e_driving.utils.errors import RunError, UserError
 
-_TOLERANCE = 0.02  # of each result's size; a GPU multiplies with three digits (TF32)
+# Of each result's size. In float32, a GPU multiplies with three digits (TF32).
+_TOLERANCES = {tf.float32: 0.02, tf.bfloat16: 0.15}
 _WARM_STEPS = 20
-_CHECKED_ROWS = 4
+_CHECKED_ROWS = 2  # for each device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,18 +51,21 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
             steps.append(timed(job.train))
         waited_s = trainer.waited_s - waited_s
         buffer = ChunkReplayBuffer(store, job.agent.collect_data_spec)
-        batch = buffer.sample(_CHECKED_ROWS, learning.sequence_length + 1, 0)
-        window = window_of(tf.nest.map_structure(tf.constant, batch), job.agent.action_spec)
-        found = _results(trainer.model, window)
+        rows = _CHECKED_ROWS * max(settings.workers.learner_gpus, settings.device.logical_cpus)
+        batch = tf.nest.map_structure(tf.constant, buffer.sample(rows, trainer.length, 0))
+        spec, options = job.agent.action_spec, trainer.options
         with tf.device("/CPU:0"):
             twin = trainer.twin()
             for copy, variable in zip(twin.variables, trainer.model.variables, strict=True):
                 copy.assign(variable)
-            errors = differences(found, _results(twin, window))
+            true = _results(twin, batch, spec, LearnerOptions(), None)
+        own = LearnerOptions(dtype=options.dtype, xla=options.xla)
+        errors = differences(_results(trainer.model, batch, spec, own, trainer.replicas), true)
+    tolerance = _TOLERANCES[options.dtype]
     worst = max(errors, key=errors.__getitem__)
-    if not errors[worst] <= _TOLERANCE:
+    if not errors[worst] <= tolerance:
         raise RunError(
-            f"{worst!r} differs from the CPU's by {errors[worst]:.1%}, where {_TOLERANCE:.0%} is "
+            f"{worst!r} differs from the CPU's by {errors[worst]:.1%}, where {tolerance:.0%} is "
             "rounding. Try NVIDIA_TF32_OVERRIDE=0, and run scripts/doctor.py."
         )
     return {
@@ -80,17 +89,29 @@ def differences(found: dict[str, np.ndarray], true: dict[str, np.ndarray]) -> di
     return errors
 
 
-def _results(model: LatentModel, window: Window) -> dict[str, np.ndarray]:
-    """In float32: the terms of the loss, its gradients, and the last filtered features."""
-    window, rows = model.prepare(window, learning=False), window.first.shape[0]
-    with tf.GradientTape() as tape:
-        terms = model.loss(window, Noise((0, 0)), model.initial_carry(rows))[0]
-        loss = tf.add_n(list(terms.values()))
-    gradients = tape.gradient(loss, model.trainable_variables, unconnected_gradients="zero")
-    results = {"gradients": tf.concat([tf.reshape(x, [-1]) for x in gradients], 0), **terms}
-    state = model.initial_state(rows)
-    for t in range(window.first.shape[1]):
-        frame = {name: window.observation[name][:, t] for name in model.input_names}
-        state = model.observe(state, frame, window.action[:, t], window.first[:, t])
-    results["features"] = model.features(state)
-    return {name: x.numpy() for name, x in results.items()}
+def _results(
+    model: LatentModel,
+    batch: Trajectory,
+    action_spec: tf.TensorSpec,
+    options: LearnerOptions,
+    replicas: Replicas | None,
+) -> dict[str, np.ndarray]:
+    """A training step's loss and gradients, and the features that the filter ends on."""
+    window, results = window_of(batch, action_spec), {}
+
+    def record(pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
+        results["gradients"] = tf.concat([tf.reshape(x, [-1]) for x, _ in pairs], 0)
+
+    @tf.function(autograph=False)
+    def step() -> dict[str, tf.Tensor]:
+        learner = ModelLearner(model, SimpleNamespace(apply_gradients=record), action_spec, options)
+        terms = learner.train(batch, tf.constant(0, tf.int64), replicas=replicas)
+        state = model.initial_state(window.first.shape[0])
+        for t in range(window.first.shape[1]):
+            frame = {name: window.observation[name][:, t] for name in model.input_names}
+            state = model.observe(state, frame, window.action[:, t], window.first[:, t])
+        return results | {"loss": terms["loss"], "features": model.features(state)}
+
+    # XLA has a random generator of its own, so nothing is drawn.
+    with mock.patch.object(Noise, "_draw", lambda _, kind, like: tf.zeros(tf.shape(like))):
+        return {name: x.numpy() for name, x in step().items()}

@@ -19,9 +19,10 @@ from interp_e2e_driving.training import train_eval
 from interp_e2e_driving.training.experience import decoding
 from interp_e2e_driving.utils.errors import UserError
 
+_FRAMES = 600
 _ONLY_COLLECTING = [
     f"train_eval.{binding}"
-    for binding in ("initial_collect_steps=600", "num_iterations=0", "num_eval_episodes=0")
+    for binding in (f"initial_collect_steps={_FRAMES}", "num_iterations=0", "num_eval_episodes=0")
 ]
 
 
@@ -34,7 +35,11 @@ class Ready(NamedTuple):
 
 @contextlib.contextmanager
 def ready_to_learn(gin_file: str, bindings: list[str]) -> Iterator[Ready]:
-    gin_files.load([gin_file], [*bindings, *_ONLY_COLLECTING])
+    """Its replay is small, so the cache is cut to hold the share of it that it would in a run."""
+    gin_files.load([gin_file], bindings)
+    planned = RunSettings.from_bindings(gin.get_bindings(train_eval)).data
+    cache_mb = planned.replay_cache_mb * _FRAMES // max(planned.initial_collect_steps, _FRAMES)
+    gin.parse_config([*_ONLY_COLLECTING, f"train_eval.replay_cache_mb = {cache_mb}"])
     settings = RunSettings.from_bindings(gin.get_bindings(train_eval))
     with tempfile.TemporaryDirectory() as folder:
         job, building_s = _collect(settings, folder)

@@ -14,6 +14,7 @@ from tf_agents.networks.network import Network
 from interp_e2e_driving.agents import Context, Evaluation, Job, WorldModelTrainer
 from interp_e2e_driving.agents.reconstructions import Reconstructions, observation_videos
 from interp_e2e_driving.collection import Episode, Policy
+from interp_e2e_driving.networks.latent_model import Tensors
 from interp_e2e_driving.outputs.export import Exported
 from interp_e2e_driving.outputs.metrics import Videos, episode_scalars
 from interp_e2e_driving.replay import Windows
@@ -104,7 +105,12 @@ class DrivingJob(ModelJob):
         return scalars.get("eval/ap_0.5", math.nan)
 
     def exported(self) -> Exported:
-        exported = self._trainer.exported(self._model.perceive)
+        def read(state: Tensors) -> Tensors:
+            """A user's own head of such a name comes before the forecaster."""
+            taken = self._model.head_outputs(state).keys() & {"reward", "ending"}
+            return {n: x for n, x in self._model.perceive(state).items() if n not in taken}
+
+        exported = self._trainer.exported(read)
         about = {**exported.about, "view": dataclasses.asdict(self._model.view)}
         return dataclasses.replace(exported, kind="perception", about=about)
 

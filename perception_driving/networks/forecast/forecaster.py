@@ -15,7 +15,7 @@ from perception_driving.networks.forecast.traffic import TrafficForecast
 from perception_driving.networks.frames import recorded
 
 HORIZON_S = 3.25  # the longest that is taught
-_STARTS = 8  # earlier frames that each row of a batch is predicted from: one for each window
+STARTS = 8  # earlier frames that each row of a batch is predicted from: one for each window
 _ROAD_STARTS = 3  # of those, how many a step's road is predicted from
 _SAME_OBJECT_M = 1.5  # between a detection and the true box that it is taken for
 # No weight is shared with the filter, so this only keeps them from ruling the gradient's clipping.
@@ -103,8 +103,8 @@ class Forecaster(tf.Module):
     def initial_carry(self, rows: int) -> Tensors:
         """The last frames of the windows before, and how far the ego has come since each."""
         labels = {"ids": [self.slots], "real": [self.slots], "usable": []}
-        return self._blank(rows, _STARTS) | {
-            name: tf.zeros([rows, _STARTS, *shape]) for name, shape in labels.items()
+        return self._blank(rows, STARTS) | {
+            name: tf.zeros([rows, STARTS, *shape]) for name, shape in labels.items()
         }
 
     def loss(
@@ -130,7 +130,7 @@ class Forecaster(tf.Module):
 
         # From here on, there is a row for each row of the batch, start and frame.
         def of_frames(x: tf.Tensor) -> tf.Tensor:
-            return merge_time(tf.repeat(x, _STARTS, 0))
+            return merge_time(tf.repeat(x, STARTS, 0))
 
         def of_starts(x: tf.Tensor) -> tf.Tensor:
             return tf.repeat(x, length, 0)
@@ -141,9 +141,11 @@ class Forecaster(tf.Module):
         objects = Objects(*map(of_starts, found))
         ways = self._traffic.ways(objects, intents, elapsed, path)
         truth = _whereabouts(carry["ids"], table)
-        errors = {
-            "traffic": self._traffic.errors(objects, ways, path, truth, of_starts(starts["real"]))
-        }
+        real = of_starts(starts["real"])
+        # Where labels end, an object without one may well be there.
+        counts = of_frames(_is_all_labelled(window))[:, None] | (real * truth[..., 0] > 0)
+        each = self._traffic.errors(objects, ways, path, truth, real)
+        errors = {"traffic": tf.reduce_sum(tf.where(counts, each, 0.0), -1)}
         if window.reward is not None:
             luck = tf.zeros_like(objects.pose)
             foreseen = self._traffic.foreseen(objects, ways, luck, elapsed, path)
@@ -197,7 +199,7 @@ class Forecaster(tf.Module):
         state = {name: starts[name] for name in ("path", "elapsed", "speed", "usable")}
         steps, errors = [], []
         for action, measured, took, going, known in zip(
-            *(tf.unstack(tf.repeat(x, _STARTS, 0), axis=1) for x in parts), strict=True
+            *(tf.unstack(tf.repeat(x, STARTS, 0), axis=1) for x in parts), strict=True
         ):
             speed, motion = self._ego(state["speed"], action, took)
             elapsed = state["elapsed"] + took
@@ -244,9 +246,19 @@ def _goes_on(window: Window) -> tf.Tensor:
 
 
 def _is_plain(window: Window) -> tf.Tensor:
-    """(B, T): the ego faces forward. Augmentation drops the pose of the frames that it turns."""
-    placed = recorded(window.observation, "pixor_state")
-    return tf.ones_like(window.first) if placed is None else placed
+    """(B, T): the action is known, which it is not in a real log, and the ego faces forward.
+
+    Augmentation drops the pose of the frames that it turns.
+    """
+    flags = [recorded(window.observation, name) for name in ("action", "pixor_state")]
+    return tf.ones_like(window.first) if flags[0] is None else flags[0] & flags[1]
+
+
+def _is_all_labelled(window: Window) -> tf.Tensor:
+    """(B, T)."""
+    if keys.LABELLED not in window.observation:
+        return tf.ones_like(window.first)
+    return tf.reduce_min(tf.cast(window.observation[keys.LABELLED], tf.float32), [2, 3, 4]) > 0
 
 
 def _identified(objects: Objects, table: tf.Tensor) -> Tensors:
@@ -265,5 +277,5 @@ def _whereabouts(ids: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     same = tf.cast(same, tf.float32) * table[:, :, None, :, keys.VEHICLE_PRESENT]
     poses = tf.gather(table[..., keys.VEHICLE_BOX][..., :3], tf.argmax(same, -1), batch_dims=2)
     found = tf.concat([tf.reduce_max(same, -1, keepdims=True), poses], -1)
-    found = tf.reshape(found, [rows, length, _STARTS, slots * 4])
+    found = tf.reshape(found, [rows, length, STARTS, slots * 4])
     return tf.reshape(tf.transpose(found, [0, 2, 1, 3]), [-1, slots, 4])

@@ -141,7 +141,7 @@ class TrafficForecast(tf.Module):
     def errors(
         self, objects: Objects, ways: Ways, ego: tf.Tensor, truth: tf.Tensor, real: tf.Tensor
     ) -> tf.Tensor:
-        """(N,): how badly the ways explain what came.
+        """(N, K): how badly the ways explain what came.
 
         Args:
             truth: (N, K, 4): whether each object is in the ego's window, and its pose there.
@@ -165,7 +165,7 @@ class TrafficForecast(tf.Module):
         doubt = (tf.nn.softplus(ways.hit) - hit * ways.hit) * tf.cast(reach > 0, tf.float32)
         each = tf.reduce_sum(doubt * tf.stop_gradient(tf.nn.softmax(ways.odds)), -1)
         each -= real * tf.reduce_logsumexp(-cost, -1)
-        return tf.reduce_sum(tf.where(objects.score > _FAINTEST, each, 0.0), -1)
+        return tf.where(objects.score > _FAINTEST, each, 0.0)
 
     def _reach(self, centre: tf.Tensor, yaw: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
         """About how many metres a box reaches into the window, past the outermost label cells."""

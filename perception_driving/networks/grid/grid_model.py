@@ -1,5 +1,6 @@
 """A sequential latent model whose state is a bird's-eye grid that moves with the ego."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from interp_e2e_driving.networks.latent_model import (
 )
 from interp_e2e_driving.networks.layers import Conv, Dense, Mlp, to_blocks
 from interp_e2e_driving.networks.noise import Noise
-from perception_driving.networks.forecast.forecaster import Forecaster
+from perception_driving.networks.forecast.forecaster import STARTS, Forecaster
 from perception_driving.networks.forecast.objects import listed
 from perception_driving.networks.frames import only_where, recorded
 from perception_driving.networks.grid.base import BirdsEyeModel
@@ -33,6 +34,8 @@ _LONGEST_BLACKOUT = 10  # frames
 _MOTION_WEIGHT = 3.0  # of the error in the predicted ego motion
 _PACE_LIMIT = 20.0  # on how many times longer or shorter than the usual one a step counts as
 _LEAST_SLOTS, _SLOTS_PER_M = 12, 0.375  # objects in a forecast, for each metre of `obs_range`
+_WANTED_HORIZON_S = 3.0
+_LOG = logging.getLogger(__name__)
 _FORECASTER = "forecaster_"  # starts the names of what it carries from window to window
 relu = tf.nn.relu
 
@@ -156,7 +159,9 @@ class GridModel(BirdsEyeModel):
         if self._places is not None:
             usual = state["motion"] / self._last_pace(state)
             seen["speed"] = tf.norm(usual[:, :2], axis=-1) / self.view.step_seconds
-        return self._forecaster.overlaid(seen, state) if self._forecaster else seen
+        if self._forecaster and "elapsed" in state:  # the states that heads learn from lack it
+            return self._forecaster.overlaid(seen, state)
+        return seen
 
     def loss(
         self, window: Window, noise: Noise, carry: Tensors, dtype: tf.DType = tf.float32
@@ -208,6 +213,16 @@ class GridModel(BirdsEyeModel):
             terms |= own
             carry |= {_FORECASTER + name: x for name, x in starts.items()}
         return Loss(terms, carry, states | {"grid": tf.cast(states["grid"], tf.float32)})
+
+    def check_windows(self, length: int, in_a_row: int) -> None:
+        taught_s = min(in_a_row - 1, STARTS) * length * self.view.step_seconds
+        if self.forecasts and taught_s < _WANTED_HORIZON_S:
+            _LOG.warning(
+                "The forecaster learns only %.1f s ahead. For %g s, raise windows_per_stretch, "
+                "train_eval.sequence_length or replay_buffer_capacity.",
+                taught_s,
+                _WANTED_HORIZON_S,
+            )
 
     def _blank(self, batch_size: int) -> Tensors:
         return {
