@@ -175,7 +175,9 @@ class CompactModel(LatentModel):
             "ending": tf.nn.softplus(endings) - endings * terminal,
         }
         for name, decoded in self._decode(seen[0]).items():
-            error = tf.square(decoded - self._scale(name)(window.observation[name][:, start]))
+            gap = decoded - self._scale(name)(window.observation[name][:, start])
+            # Cubed in an image, so that a small thing that is missed outweighs many blurred edges.
+            error = tf.square(gap) * (tf.abs(gap) / 2 if gap.shape.rank == 4 else 1.0)
             errors[f"{name}_error"] = tf.reduce_mean(tf.reshape(error, [error.shape[0], -1]), 1)
         valid = tf.math.cumprod(1 - first)
         imagined = tf.concat([seen[:1], latents], 0)

@@ -50,6 +50,8 @@ class ImaginationBuilder(OffPolicyBuilder):
     plans: Annotated[int, Within(2, 4096, multiple_of=2)] = 64  # tried in each round of a search
     rounds: Annotated[int, Within(0, 16)] = 2  # of a search; with 0, the actor acts alone
     critics: Annotated[int, Within(1, 16)] = 1  # their values are averaged
+    # In each iteration. More suit a simulator whose steps are dear.
+    updates: Annotated[int, Within(1, 64)] = 1
     trace: Share = 0.5  # λ: how far a return follows the real steps, and not the critics
     dynamics_weight: Weight = 10.0  # of the error in the predicted latent
     decoding_weight: Weight = 1.0  # of the error in each decoded vector
@@ -119,6 +121,19 @@ class ImaginationJob(ReinforcementJob):
         shape = {name: getattr(builder, name) for name in ("latent_size", "depth", "critics")}
         self.identity |= shape | {"history": agent.model.history, "mask_names": list(masks)}
         self._reconstructions = Reconstructions(context, agent.model, predicts=True)
+        self._updates = builder.updates
+        self._iterations = tf.Variable(0, dtype=tf.int64, trainable=False)
+
+    @property
+    def step(self) -> tf.Variable:
+        """Iterations. The agent's own counter holds the gradient steps."""
+        return self._iterations
+
+    def train(self) -> Mapping[str, tf.Tensor]:
+        for _ in range(self._updates):
+            terms = self._batches.feed(self._update, self.gradient_steps)
+        self._iterations.assign_add(1)
+        return terms
 
     def exported(self) -> Exported:
         """Beside `act`, there are `imagine` and `decode`, on the state that `act` returns."""
