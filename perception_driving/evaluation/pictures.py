@@ -67,13 +67,13 @@ class Painter:
             real = self._panel(_backdrop(drive, t), f"{plan}: simulator")
             self._truth(real, drive.truth(t))
             over = ", ended" * (t == len(drive) - 1)
-            _caption(real, f"{driven[t - start - 1]:.1f} m, reward {rewards[t]:.0f}{over}")
+            _caption(real, f"{driven[t - start - 1]:.1f} m, reward {rewards[t]:z.0f}{over}")
             road = np.zeros_like(real) if foreseen.roadmap is None else foreseen.roadmap
             imagined = self._panel(road, f"imagined, {(n + 1) * drive.step_seconds:.1f} s")
             self._boxes(imagined, foreseen.boxes[foreseen.scores > _SHOWN_SCORE], _TRACK_COLOURS[0])
             told = [] if future.path is None else [f"{_driven(future.path[:, :2])[n]:.1f} m"]
             if future.rewards is not None and future.survival is not None:
-                told += [f"reward {future.rewards[n]:.0f}", f"end {1 - future.survival[n]:.0%}"]
+                told += [f"reward {future.rewards[n]:z.0f}", f"end {1 - future.survival[n]:.0%}"]
             _caption(imagined, ", ".join(told))
             frames.append(np.pad(np.vstack([real, imagined]), [(0, 0), (0, 2), (0, 0)]))
         return np.stack(frames)

@@ -10,7 +10,7 @@ from interp_e2e_driving.utils import registry
 VARIED_FACTORY = f"{__name__}:VariedDriver"  # as a `WorkerPolicy` names it
 REPLAY_FACTORY = f"{__name__}:ReplayedDriver"
 _PEDAL_SECONDS = (0.5, 3.0)  # how long a pedal is held
-_WHEEL_SECONDS = (0.2, 0.8)  # and a steering angle, which soon leaves the lane
+_WHEEL_SECONDS = (0.3, 2.5)  # and a steering angle; it often leaves the lane, which teaches that
 _WHEEL_SHARE = 0.35  # of the spells
 
 
