@@ -7,6 +7,7 @@ import random
 import numpy as np
 import tensorflow as tf
 
+from interp_e2e_driving.collection import PoolSettings
 from interp_e2e_driving.config.settings import Device
 from interp_e2e_driving.utils.cards import nvidia_gpus
 
@@ -44,29 +45,33 @@ def configure(device: Device, learner_gpus: int = 0, reserved: list[int] | None 
 
 
 def learner_devices(device: Device, learner_gpus: int) -> list[str]:
-    """Those that training uses. It says which they are, and warns of a card that is left idle."""
-    if gpus := tf.config.list_logical_devices("GPU"):
-        used, card = gpus[: max(1, learner_gpus)], tf.config.get_visible_devices("GPU")[0]
-        name = tf.config.experimental.get_device_details(card).get("device_name", "unnamed")
-        _LOG.info("Device: %d of %d GPUs (%s).", len(used), len(gpus), name)
-        if len(gpus) < learner_gpus:
-            _LOG.warning("learner_gpus is %d, but TensorFlow sees %d.", learner_gpus, len(gpus))
-        return [gpu.name for gpu in used]
-    used = tf.config.list_logical_devices("CPU")[: device.logical_cpus]
-    parts = f", as {len(used)} devices" if len(used) > 1 else ""
-    _LOG.info("Device: the CPU, with %d cores%s.", device.num_threads or usable_cores(), parts)
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    if not hidden and (cards := nvidia_gpus()):
-        _LOG.warning(
-            "This machine has a GPU (%s) that TensorFlow cannot use. Run `scripts/setup.sh cuda`, "
-            "and then scripts/doctor.py.",
-            cards[0],
-        )
-    return [cpu.name for cpu in used]
+    gpus = tf.config.list_logical_devices("GPU")[: max(1, learner_gpus)]
+    used = gpus or tf.config.list_logical_devices("CPU")[: device.logical_cpus]
+    return [one.name for one in used]
 
 
-def has_spare_gpus() -> bool:
-    return len(tf.config.list_logical_devices("GPU")) > 1
+def announce(device: Device, workers: PoolSettings, has_model: bool) -> None:
+    """Says what a run trains on, and warns of a card that is left idle."""
+    count, wanted = len(learner_devices(device, workers.learner_gpus)), workers.learner_gpus
+    if gpus := tf.config.get_visible_devices("GPU"):
+        name = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "unnamed")
+        _LOG.info("Device: %d of %d GPUs (%s).", count, len(gpus), name)
+        if len(gpus) < wanted:
+            _LOG.warning("learner_gpus is %d, but TensorFlow sees %d.", wanted, len(gpus))
+        elif len(gpus) > count and not workers.envs_per_gpu:
+            _LOG.warning("Only the first GPU is used. To train on more, set learner_gpus.")
+    else:
+        parts = f", as {count} devices" if count > 1 else ""
+        _LOG.info("Device: the CPU (cores: %d)%s.", device.num_threads or usable_cores(), parts)
+        hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        if not hidden and (cards := nvidia_gpus()):
+            _LOG.warning(
+                "This machine has a GPU (%s) that TensorFlow cannot use. Run "
+                "`scripts/setup.sh cuda`, and then scripts/doctor.py.",
+                cards[0],
+            )
+    if count > 1 and not has_model:
+        _LOG.warning("This agent's update is small, and runs on the first device alone.")
 
 
 def seed_everything(seed: int, deterministic: bool) -> None:

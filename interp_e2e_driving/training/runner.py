@@ -115,6 +115,7 @@ class Runner:
             for change in gin_files.changes(folder / _CONFIG, config):
                 _LOG.info("Changed since the last command: %s", change)
         replace_file(folder / _CONFIG, config)
+        self._announce(job)
         self._warn_if_not_repeatable()
         writer = self._writer(config)
         parts = (job, self._rates, experience, checkpoints, writer, self._budget)
@@ -155,6 +156,7 @@ class Runner:
             replace_file(folder / _CONFIG, config)
         writer = self._writer(config)
         if episodes:
+            self._announce(job)
             _, files = evaluate(job, folder, writer)
             replace_file(files / _CONFIG, config)
             writer.append(int(job.step))
@@ -197,12 +199,12 @@ class Runner:
             devices=devices.learner_devices(device, workers.learner_gpus),
         )
         with resources.bounding_weights():
-            job = build_job(self._builder, self._context)
-        if len(self._context.devices) > 1 and not hasattr(job.agent, "learner"):
-            _LOG.warning("This agent's update is small, and runs on the first device alone.")
-        elif not (workers.learner_gpus or workers.envs_per_gpu) and devices.has_spare_gpus():
-            _LOG.warning("Only the first GPU is used. To train on more, set learner_gpus.")
-        return job
+            return build_job(self._builder, self._context)
+
+    def _announce(self, job: Job) -> None:
+        """Not before the settings have passed, so that a refusal stays one message."""
+        settings = self._settings
+        devices.announce(settings.device, settings.workers, hasattr(job.agent, "learner"))
 
     def _writer(self, config: str) -> MetricsWriter:
         self._wandb.start(self._folder, read_bindings(config))

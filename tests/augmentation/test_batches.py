@@ -92,13 +92,13 @@ def test_large_frames_are_decoded_window_by_window_with_the_same_result(replay, 
     job = job_for(WARPING)
     held = batches(job, replay, 0, 20)
     monkeypatch.setattr(world_model, "_LARGE_VALUE", 2000)
-    decoded, read = [], ReplayStore._read_into
+    decoded, read = [], ReplayStore._decode
 
-    def counting(store, out, *rest):
-        decoded.append(len(out.get("observation/heights", ())))
-        return read(store, out, *rest)
+    def counting(store, readings, *rest, **options):
+        decoded.extend(len(one.out.get("observation/heights", ())) for one in readings)
+        return read(store, readings, *rest, **options)
 
-    monkeypatch.setattr(ReplayStore, "_read_into", counting)
+    monkeypatch.setattr(ReplayStore, "_decode", counting)
     assert_same(held, batches(job, replay, 0, 20))
     assert sum(decoded) == 20 * 2 * 2
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow.python.ops import gen_math_ops
 
 from interp_e2e_driving.agents.prefetch import Prefetcher
+from interp_e2e_driving.collection import PoolSettings
 from interp_e2e_driving.config.settings import Device
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.tools.benchmarks import __main__ as benchmarks
@@ -66,11 +67,11 @@ def test_two_devices_learn_what_one_does_and_a_run_moves_between_them(tmp_path):
 @pytest.mark.slow
 def test_the_whole_step_is_one_xla_program(tmp_path, jobs):
     own = ("train_eval.xla = True", "GridModel.forecasts = True", "train_eval.num_iterations = 10")
-    assert run(tmp_path, *SMALL, *own) == 0
+    assert run(tmp_path, *SMALL, *own, "train_eval.model_learning_rate = 1e-2") == 0
     step = jobs[0].trainer._update._list_all_concrete_functions()[-1]
     assert step.function_def.attr["_XlaMustCompile"].b
     first, last = [x for x in read_lines(tmp_path / "town-v0/run/metrics.jsonl") if x["step"]]
-    assert last["train/road"] < first["train/road"]
+    assert last["train/roadmap_error"] < first["train/roadmap_error"]
     assert jobs[0].trainer.model._places._count > 0
 
 
@@ -121,7 +122,7 @@ def test_a_card_that_goes_unused_is_named(visible, warns, tmp_path, monkeypatch,
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     with caplog.at_level(logging.INFO, "interp_e2e_driving"):
-        assert devices.learner_devices(Device(), 0) == ["/device:CPU:0"]
+        devices.announce(Device(), PoolSettings(), has_model=True)
     assert "Device: the CPU" in caplog.text
     assert ("NVIDIA L4" in caplog.text and "setup.sh cuda" in caplog.text) == warns
 

@@ -127,7 +127,7 @@ def test_the_terminal_shows_bars_results_and_unused_bindings_and_no_noise(smoke)
     assert "eval/ap_0.5" in done.stdout
     lines = [line for line in done.stderr.splitlines() if line.strip()]
     assert lines[0].startswith("Warning: load_carla_env.port")
-    assert {line.split()[0] for line in lines[1:]} == {"Collecting", "Training"}
+    assert {line.split()[0] for line in lines[1:]} == {"Device:", "Collecting", "Training"}
 
 
 def test_evaluating_again_from_the_operative_config_repeats_it_and_overwrites_nothing(
