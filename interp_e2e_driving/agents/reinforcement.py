@@ -1,5 +1,6 @@
 """What all reinforcement-learning agents share: acting, evaluation and batches."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ from interp_e2e_driving.utils.fields import Count, Rate, Share, Weight, Within
 
 GIN_MODULE = "interp_e2e_driving.training.reinforcement.model_free"  # of the builders' selectors
 Width = Annotated[int, Within(8, multiple_of=8)]
+_LOG = logging.getLogger(__name__)
 _FITTING_WINDOWS = 1000
 FOR_PERCEPTION = ("reconstruct_names", "pixor_names", "reconstruct_pixor_state")
 FOR_MODELS = (
@@ -166,6 +168,8 @@ class ReinforcementJob(Job):
         if self._length < 2:
             raise UserError("train_eval.sequence_length must be at least 1, to hold one step.")
         self.window_frames = self._length + 1
+        self.rows = context.settings.learning.batch_size  # windows in a batch
+        self.hints: list[str] = []  # for the user, once training starts
         inputs = {
             name: s.shape.as_list() for name, s in agent.policy.time_step_spec.observation.items()
         }
@@ -185,9 +189,9 @@ class ReinforcementJob(Job):
         context, spec = self._context, self.agent.training_data_spec._replace(policy_info=())
         self._buffer = ChunkReplayBuffer(windows, spec, context.seed, context.discount)
         if self._mask is not None:  # XLA cannot change its size
-            self._mask.update(
-                tf.zeros([context.settings.learning.batch_size, self._length], "int32")
-            )
+            self._mask.update(tf.zeros([self.rows, self._length], "int32"))
+        while self.hints:
+            _LOG.info(self.hints.pop(0))
         self._batches = Prefetcher(self._draw, context.gpu)
         layers = [part for part in self.agent.submodules if isinstance(part, Standardizer)]
         if layers and int(self.step) == 0 and context.settings.experiment.init_from is None:
@@ -203,14 +207,14 @@ class ReinforcementJob(Job):
         return self._assess(self._context.play(range(output.num_eval_episodes), self._greedy))
 
     def step_bytes(self) -> dict[str, int]:
-        frames = self._context.settings.learning.batch_size * self._length
+        frames = self.rows * self._length
         return {"train_eval.batch_size": frames * self._frame_bytes}
 
     def exported(self) -> Exported:
         return exported_policy(self._greedy_policy)
 
     def _draw(self, step: int) -> Trajectory:
-        return self._buffer.sample(self._context.settings.learning.batch_size, self._length, step)
+        return self._buffer.sample(self.rows, self._length, step)
 
     def _assess(self, episodes: Sequence[Episode]) -> Evaluation:
         scalars = episode_scalars([episode.summary for episode in episodes], evaluation=True)

@@ -1,6 +1,6 @@
 """Soft actor-critic: TF-Agents' own, on our networks."""
 
-import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -22,10 +22,7 @@ from interp_e2e_driving.agents.reinforcement import (
 )
 from interp_e2e_driving.agents.time_limits import BoundaryMask
 from interp_e2e_driving.networks.actor_critic import Specs, StochasticActor, middle_and_half_range
-from interp_e2e_driving.utils.fields import Rate, Weight
-
-_LOG = logging.getLogger(__name__)
-_WORTH_COMPILING = 2000  # updates; XLA takes some seconds
+from interp_e2e_driving.utils.fields import Count, Rate, Weight
 
 
 class SeededSacAgent(SacAgent):
@@ -52,24 +49,28 @@ class SacBuilder(OffPolicyBuilder):
     alpha_learning_rate: Rate = 3e-4  # of the temperature
     initial_alpha: Weight = 1.0  # the temperature
     target_entropy: float | None = None  # nats; None is -1 a dimension, for actions in -1..1
+    # With an LSTM, an update learns from every step of its windows. It then draws no more of the
+    # `batch_size` windows than hold this many steps. 0 draws them all.
+    most_steps: Count = 0
 
     ignores: ClassVar[Sequence[str]] = tuple(name for name in FOR_MODELS if name != "xla")
 
     def build(self, context: Context) -> Job:
         mask, specs, settings = BoundaryMask(), input_specs(context), context.settings
         agent = self.make_sac(context, specs, mask)
-        plain = all(spec.shape.rank < 3 for spec in specs.values())
-        if plain and self.lstm_size:
-            _LOG.info(
+        first, compiled = self.first_policy(context), settings.device.xla
+        job = ReinforcementJob(context, agent, self.size, first, mask, compiled=compiled)
+        if self.lstm_size and self.most_steps:
+            steps = settings.learning.sequence_length
+            job.rows = min(job.rows, math.ceil(self.most_steps / steps))
+        if job.rows < settings.learning.batch_size:
+            job.hints.append(f"Each update draws {job.rows} windows, by SacBuilder.most_steps.")
+        if self.lstm_size and all(spec.shape.rank < 3 for spec in specs.values()):
+            job.hints.append(
                 "Every input is a vector. If they show the whole state, SacBuilder.lstm_size = 0 "
-                "trains several times as fast."
+                "trains faster."
             )
-        # A subclass may bring networks that XLA cannot compile.
-        suits = plain and type(self).make_sac is SacBuilder.make_sac
-        lasts = settings.experiment.num_iterations >= _WORTH_COMPILING
-        compiled = settings.device.xla or (suits and lasts)
-        first = self.first_policy(context)
-        return ReinforcementJob(context, agent, self.size, first, mask, compiled=compiled)
+        return job
 
     def make_sac(self, context: Context, specs: Specs, mask: BoundaryMask) -> SacAgent:
         """SAC over observations with these specs."""

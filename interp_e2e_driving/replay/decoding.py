@@ -1,9 +1,9 @@
 """Decodes parts of chunks into a batch, on several threads and under no lock."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from interp_e2e_driving.replay.chunk_file import ChunkReader, DamagedChunk
 from interp_e2e_driving.replay.frames import Frames, PackedFrames, not_finite
@@ -22,15 +22,22 @@ class Reading(NamedTuple):
     out: Frames
 
 
+Result = TypeVar("Result")
 Damage = list[tuple[Chunk, DamagedChunk]]
 
 
 def decode(readings: Sequence[Reading], threads: int, check: bool) -> Damage:
     """Fills the arrays, as far as their chunks are sound. With `check`, NaN counts as damage."""
     size = sum(array.nbytes for reading in readings for array in reading.out.values())
+    found = in_shares(lambda i, n: _read(readings[i::n], check), size, threads)
+    return [one for share in found for one in share]
+
+
+def in_shares(work: Callable[[int, int], Result], size: int, threads: int) -> list[Result]:
+    """Each `work(i, n)`, side by side, for as many shares n as `size` bytes are worth."""
     shares = max(1, min(threads, size // _BYTES_FOR_A_THREAD))
-    others = [_pool(threads).submit(_read, readings[i::shares], check) for i in range(1, shares)]
-    return _read(readings[::shares], check) + [one for other in others for one in other.result()]
+    others = [_pool(threads).submit(work, i, shares) for i in range(1, shares)]
+    return [work(0, shares), *(other.result() for other in others)]
 
 
 @functools.cache

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from interp_e2e_driving.replay.decoding import in_shares
 from interp_e2e_driving.replay.frames import Frames, Spec, allocate, value_bytes
 
 _STREAM_BITS = 24
@@ -18,12 +19,12 @@ class FrameCache:
     Memory is taken as slots are filled. Frames are named by arrays of streams and positions.
     """
 
-    def __init__(self, spec: Spec, budget_bytes: int) -> None:
+    def __init__(self, spec: Spec, budget_bytes: int, threads: int = 1) -> None:
         frame_bytes = sum(value_bytes(*value) + _TAG_BYTES for value in spec.values())
         self._spec, self._size = spec, min(budget_bytes // frame_bytes, _MOST_FRAMES)
         self._values: Frames = {}
         self._tags: Frames = {}  # which frame each slot holds; 0 is none
-        self._streams = 1
+        self._streams, self._threads = 1, threads
 
     def take(
         self, streams: np.ndarray, positions: np.ndarray, keys: Sequence[str]
@@ -34,11 +35,19 @@ class FrameCache:
             slots, tags = self._locate(streams, positions)
             for key in keys:
                 held &= (self._tags[key][slots] == tags).all(1)
-        if held.size and held.all():
-            return {key: self._values[key].take(slots, 0) for key in keys}, np.flatnonzero(~held)
         batch = allocate(self._spec, keys, *positions.shape)
-        for key in keys if held.any() else ():
-            batch[key][held] = self._values[key].take(slots[held], 0)
+        whole = held.all()
+
+        def copy(share: int, shares: int) -> None:
+            rows = slice(len(held) * share // shares, len(held) * (share + 1) // shares)
+            for key in keys:
+                if whole:  # in any other mode, NumPy copies twice
+                    self._values[key].take(slots[rows], 0, batch[key][rows], mode="clip")
+                else:
+                    batch[key][rows][held[rows]] = self._values[key][slots[rows][held[rows]]]
+
+        if held.any():
+            in_shares(copy, sum(array.nbytes for array in batch.values()), self._threads)
         return batch, np.flatnonzero(~held)
 
     def keep(self, streams: np.ndarray, positions: np.ndarray, batch: Frames) -> None:

@@ -60,12 +60,15 @@ def decompress_into(blocks: Sequence[bytes | memoryview], out: np.ndarray) -> No
     """Decodes equal blocks into the contiguous `out`. Damage raises ZstdError or ValueError."""
     target = out.data.cast("B")
     size = len(target) // len(blocks)
-    decompress = _codec.decompressor.decompress
-    for i, block in enumerate(blocks):
-        # The decoder allocates what the block claims to hold, before it can check the checksum.
-        if zstandard.frame_content_size(block) != size:
-            raise ValueError("a block has the wrong size")
-        target[i * size : (i + 1) * size] = decompress(block)
+    if any(zstandard.frame_content_size(block) != size for block in blocks):
+        raise ValueError("a block has the wrong size")
+    # A reader decodes in place, and holds the interpreter's lock less than single calls would.
+    reader = _codec.decompressor.stream_reader(b"".join(blocks), read_across_frames=True)
+    done = 0
+    while done < len(target) and (count := reader.readinto(target[done:])):
+        done += count
+    if done < len(target) or reader.read(1):  # which also reaches the last checksum
+        raise ValueError("a block is cut short, or too long")
 
 
 def spec_to_json(spec: Spec) -> dict[str, Any]:

@@ -122,7 +122,9 @@ class ReplayStore:
             with self._lock:
                 streams, starts = draw(self._run_table(), batch_size, length, rng)
                 frames = streams[:, None], starts[:, None] + np.array(taken, np.int64)
-                cache = self._cache = self._cache or FrameCache(self.spec, self._cache_bytes)
+                cache = self._cache = self._cache or FrameCache(
+                    self.spec, self._cache_bytes, self._threads
+                )
                 batch, missing = cache.take(*frames, self._known(keys))
                 if not len(missing):
                     return batch

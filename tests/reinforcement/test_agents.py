@@ -84,6 +84,18 @@ def test_each_agent_learns_a_task_that_needs_memory(agent, tmp_path):
 
 
 @pytest.mark.slow
+def test_sac_draws_fewer_windows_with_an_lstm_and_compiles_under_xla(tmp_path, jobs, capfd):
+    quiet = "train_eval.num_eval_episodes = 0"
+    train(tmp_path / "a", "sac", "Recall", 2, "*.most_steps = 12", quiet)
+    assert jobs[0]._draw(0).reward.shape == (4, 4)
+    assert "lstm_size = 0" in capfd.readouterr().err
+    bindings = ("*.most_steps = 12", "*.lstm_size = 0", "train_eval.xla = True", quiet)
+    assert np.isfinite(train(tmp_path / "b", "sac", "Recall", 2, *bindings)[-1]["train/loss"])
+    assert jobs[1]._draw(0).reward.shape == (32, 2)
+    assert "lstm_size = 0" not in capfd.readouterr().err
+
+
+@pytest.mark.slow
 def test_ppo_recalls_across_more_steps_than_a_window_and_with_discrete_actions(tmp_path):
     bindings = ("train_eval.collect_steps_per_iteration = 128", "*.lstm_size = 16")
     lines = train(tmp_path, "ppo", "Recall", 50, *bindings, discrete=True, delay=12)

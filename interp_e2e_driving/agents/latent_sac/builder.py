@@ -39,7 +39,7 @@ _FIRST_BATCHES = 16  # in the cache before SAC draws from it, also after resumin
 @AGENTS.register("latent_sac")
 @gin.configurable(
     module="interp_e2e_driving.training.reinforcement.latent_sac",
-    denylist=["lstm_size", "standardize"],
+    denylist=["lstm_size", "standardize", "most_steps"],
 )
 @dataclass(frozen=True)
 class LatentSacBuilder(SacBuilder):

@@ -69,7 +69,11 @@ def growing(source: Path, folder: Path, frames: int) -> Iterator[ReplayStore]:
 
 def _feeding(folder: Path) -> dict[str, float]:
     """32 windows of 12 frames, with the keys that the published model learns from."""
-    options = {"one_thread": {}, "two_threads": {"threads": 2}, "cached": {"frame_cache_mb": 2000}}
+    options = {
+        "one_thread": {},
+        "two_threads": {"threads": 2},
+        "cached": {"frame_cache_mb": 2000, "threads": 2},
+    }
     stores = {n: ReplayStore(folder, None, read_only=True, **x) for n, x in options.items()}
     keys = [key for key in stores["cached"].spec if key in _PUBLISHED or OBSERVATION not in key]
     rng, times = np.random.default_rng(0), defaultdict(list)
