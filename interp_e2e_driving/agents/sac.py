@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import gin
@@ -31,14 +32,21 @@ class SeededSacAgent(SacAgent):
     def __init__(self, seed: int, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._seed, self._draws = seed, 0
+        self._latest = SimpleNamespace(draw=(None, None))  # which a checkpoint passes over
 
     def _actions_and_log_probs(self, time_steps: ts.TimeStep, training: bool = False) -> Any:
+        (asked, drawn), self._latest.draw = self._latest.draw, (None, None)
+        if asked is time_steps and not training:  # the temperature shares the actor's draw
+            return drawn
         state = self.policy.get_initial_state(tf.shape(time_steps.step_type)[0])
         distribution = self.policy.distribution(time_steps, state).action
-        self._draws += 1  # as the update is traced: once for each of its three losses
-        step = 3 * tf.cast(self.train_step_counter, tf.int32) + self._draws % 3
+        self._draws += 1  # as the update is traced: once for the critics, and once for the actor
+        step = 2 * tf.cast(self.train_step_counter, tf.int32) + self._draws % 2
         actions = distribution.sample(seed=tf.stack([self._seed, step]))
-        return actions, common.log_probability(distribution, actions, self.action_spec)
+        drawn = actions, common.log_probability(distribution, actions, self.action_spec)
+        if training:
+            self._latest.draw = time_steps, drawn
+        return drawn
 
 
 @AGENTS.register("sac")

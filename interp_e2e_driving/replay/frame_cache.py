@@ -6,6 +6,7 @@ import numpy as np
 
 from interp_e2e_driving.replay.decoding import in_shares
 from interp_e2e_driving.replay.frames import Frames, Spec, allocate, value_bytes
+from interp_e2e_driving.replay.recycling import Recycler
 
 _STREAM_BITS = 24
 _TAG_BYTES = 8
@@ -25,6 +26,7 @@ class FrameCache:
         self._values: Frames = {}
         self._tags: Frames = {}  # which frame each slot holds; 0 is none
         self._streams, self._threads = 1, threads
+        self._memory = Recycler()
 
     def take(
         self, streams: np.ndarray, positions: np.ndarray, keys: Sequence[str]
@@ -35,7 +37,10 @@ class FrameCache:
             slots, tags = self._locate(streams, positions)
             for key in keys:
                 held &= (self._tags[key][slots] == tags).all(1)
-        batch = allocate(self._spec, keys, *positions.shape)
+        batch = {
+            key: self._memory.empty(positions.shape + self._spec[key][0], self._spec[key][1])
+            for key in keys
+        }
         whole = held.all()
 
         def copy(share: int, shares: int) -> None:

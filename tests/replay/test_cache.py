@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from interp_e2e_driving.replay import ReplayStore, chunk_file
+from interp_e2e_driving.replay.recycling import Recycler
 from tests.replay.conftest import draw, make_frames
 
 APPENDS = st.lists(st.tuples(st.integers(0, 2), st.integers(5, 400)), min_size=1, max_size=6)
@@ -36,3 +37,16 @@ def test_cached_frames_are_not_decoded_again_and_do_not_outlast_a_clearing(tmp_p
     store.clear()
     store.append(0, make_frames(range(1000, 1300)))
     assert draw(store)["id"].min() >= 1000
+
+
+def test_memory_is_recycled_only_once_its_last_view_has_gone():
+    memory, spec = Recycler(), ((4, 100_000), np.dtype("float32"))
+    first = memory.empty(*spec)
+    address, view = first.ctypes.data, first[1:].T[::2]
+    first[:] = 7
+    del first
+    second = memory.empty(*spec)
+    assert not np.shares_memory(second, view)
+    del view
+    third = memory.empty(*spec)
+    assert (third.ctypes.data, third.min()) == (address, 7)
