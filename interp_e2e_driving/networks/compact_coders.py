@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.networks.coders import to_float
-from interp_e2e_driving.networks.layers import Dense, from_blocks, normalized, to_blocks
+from interp_e2e_driving.networks.layers import Dense, from_blocks, to_blocks
 
 _MERGES = (4, 2, 2)  # each stage joins blocks of this many pixels a side
 _TILE = math.prod(_MERGES)
 _LEAST_DEVIATIONS = {True: 0.1, False: 0.01}  # for an image in 0..1, and for a vector
 _SLOWEST_UPDATE = 1e-3
 _LIMIT = 10.0  # standard deviations
+_BLUR = 0.625  # of a thumbnail's cell
 
 
 class RunningScale(tf.Module):
@@ -23,6 +25,7 @@ class RunningScale(tf.Module):
 
     def __init__(self, shape: Sequence[int]) -> None:
         super().__init__()
+        self.shape = tuple(shape)  # of what it gives
         self._least = _LEAST_DEVIATIONS[len(shape) == 3]
         self._mean = tf.Variable(tf.zeros(shape), trainable=False, name="mean")
         self._variance = tf.Variable(tf.ones(shape), trainable=False, name="variance")
@@ -43,6 +46,45 @@ class RunningScale(tf.Module):
 
     def _deviation(self) -> tf.Tensor:
         return tf.sqrt(self._variance + self._least**2)
+
+
+class Thumbnail(RunningScale):
+    """Gives an image as a vector: a few blurred cells a side, less their means, on one scale.
+
+    These change smoothly as a thing moves, even by a fraction of a pixel, and sharp pixels do not.
+    """
+
+    def __init__(self, shape: Sequence[int], cells: int) -> None:
+        self._size, self._cells = (shape[0], shape[1]), (cells, cells, shape[2])
+        super().__init__([math.prod(self._cells)])
+        self._least = _LEAST_DEVIATIONS[False] / cells
+        self._down = _blur(shape[0], cells)
+        self._across = np.kron(_blur(shape[1], cells), np.eye(shape[2], dtype=np.float32))
+
+    def note(self, batch: tf.Tensor) -> None:
+        super().note(self._shrink(batch))
+
+    def __call__(self, x: tf.Tensor) -> tf.Tensor:
+        return super().__call__(self._shrink(x))
+
+    def undo(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.image.resize(tf.reshape(super().undo(x), [-1, *self._cells]), self._size)
+
+    def _shrink(self, images: tf.Tensor) -> tf.Tensor:
+        rows = tf.reshape(to_float(images), [-1, self._size[0], len(self._across)])
+        rows = tf.reshape(tf.matmul(self._down.T, rows), [-1, len(self._across)])
+        return tf.reshape(tf.matmul(rows, self._across), [-1, *self.shape])
+
+    def _deviation(self) -> tf.Tensor:
+        return tf.sqrt(tf.reduce_mean(self._variance) + self._least**2)
+
+
+def _blur(pixels: int, cells: int) -> np.ndarray:
+    """(pixels, cells): each cell's Gaussian weights."""
+    gaps = (np.arange(pixels)[:, None] + 0.5) * cells / pixels - np.arange(cells) - 0.5
+    weights = np.exp(-0.5 * (gaps / _BLUR) ** 2)
+    weights[weights < 1e-6] = 0  # subnormal numbers are slow
+    return (weights / weights.sum(0)).astype(np.float32)
 
 
 def _tiles(shape: Sequence[int]) -> tuple[int, int]:
@@ -67,7 +109,7 @@ class PatchEncoder(tf.Module):
         x = tf.pad(x, [(0, 0), (0, self._margins[0]), (0, self._margins[1]), (0, 0)])
         for merge, stage in zip(_MERGES, self._stages, strict=True):
             x = tf.nn.relu(stage(to_blocks(x, merge)))
-        return normalized(self._output(tf.reshape(x, [-1, self._output.kernel.shape[0]])))
+        return self._output(tf.reshape(x, [-1, self._output.kernel.shape[0]]))
 
 
 class PatchDecoder(tf.Module):

@@ -8,7 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.networks import two_hot
-from interp_e2e_driving.networks.compact_coders import PatchDecoder, PatchEncoder, RunningScale
+from interp_e2e_driving.networks.compact_coders import (
+    PatchDecoder,
+    PatchEncoder,
+    RunningScale,
+    Thumbnail,
+)
 from interp_e2e_driving.networks.latent_model import (
     LatentModel,
     Loss,
@@ -24,6 +29,7 @@ from interp_e2e_driving.networks.noise import Noise
 
 _RARE_ENDING = -5.0  # the logit that the ending starts from
 _ACTION_GAIN = 2.0  # a few actions stand beside many latent numbers
+_MOTION_GAIN = 5.0  # a thumbnail changes little in a step
 
 
 class Prediction(NamedTuple):
@@ -49,12 +55,13 @@ class Rollout(NamedTuple):
 class CompactModel(LatentModel):
     """It reads the last `history` frames, and predicts one future for each choice of actions.
 
-    A state holds `latent`, the features of the `recent` frames, and the `reward` and the chance of
-    an `ending` that the last imagined step gave.
+    A state holds `latent`, the features of the `recent` frames with the actions that led to them,
+    and the `reward` and the chance of an `ending` that the last imagined step gave.
 
     Args:
         action_range: the middle and half the range of the actions.
         depth: channels of the images' coders.
+        thumbnail: the cells a side that each image is blurred to; None keeps it sharp.
     """
 
     def __init__(
@@ -67,6 +74,7 @@ class CompactModel(LatentModel):
         latent_size: int = 64,
         history: int = 1,
         depth: int = 32,
+        thumbnail: int | None = None,
     ) -> None:
         super().__init__(
             input_names=input_names,
@@ -77,26 +85,40 @@ class CompactModel(LatentModel):
         self._middle, self._half_range = action_range
         # Lists, since a checkpoint cannot hold a dict with any names that an environment may give.
         self._names = tuple(dict.fromkeys([*input_names, *reconstruct_names]))
-        self._scales = [RunningScale(shapes[name]) for name in self._names]
-        self._shapes = tuple(tuple(shapes[name]) for name in self._names)
-        images = [shapes[name] for name in input_names if len(shapes[name]) == 3]
-        self._encoders = [PatchEncoder(shape, depth, latent_size) for shape in images]
-        sizes = [latent_size if len(shapes[n]) == 3 else math.prod(shapes[n]) for n in input_names]
-        self._features = sum(sizes)
-        self._summary = NormedMlp(history * self._features, [width], latent_size)
+        images = {name for name in self._names if len(shapes[name]) == 3}
+        self._scales = [
+            Thumbnail(shapes[name], thumbnail)
+            if thumbnail and name in images
+            else RunningScale(shapes[name])
+            for name in self._names
+        ]
+        sizes = {name: math.prod(self._scale(name).shape) for name in self._names}
+        self._encoders = [
+            NormedMlp(sizes[name], [width], latent_size)
+            if thumbnail
+            else PatchEncoder(shapes[name], depth, latent_size)
+            for name in input_names
+            if name in images
+        ]
+        self._images, self._motion_gain = frozenset(images), _MOTION_GAIN if thumbnail else 1.0
+        self._features = sum(latent_size if n in images else sizes[n] for n in input_names)
+        past = (history - 1) * (self._features + self.action_size)
+        self._summary = NormedMlp(self._features + past, [width], latent_size)
         outputs = latent_size + two_hot.BINS + 1
         self._dynamics = NormedMlp(latent_size + self.action_size, [width] * 2, outputs, 0.1)
         self._decoders = [
-            PatchDecoder(latent_size, shapes[name], depth)
-            if len(shapes[name]) == 3
-            else Dense(latent_size, math.prod(shapes[name]), 0.1)
+            Dense(latent_size, sizes[name], 0.1)
+            if name not in images
+            else NormedMlp(latent_size, [width], sizes[name], 0.1)
+            if thumbnail
+            else PatchDecoder(latent_size, shapes[name], depth)
             for name in reconstruct_names
         ]
 
     def initial_state(self, batch_size: int) -> Tensors:
         return {
             "latent": tf.zeros([batch_size, self.latent_size]),
-            "recent": tf.zeros([batch_size, self.history, self._features]),
+            "recent": tf.zeros([batch_size, self.history, self._features + self.action_size]),
             "reward": tf.zeros([batch_size]),
             "ending": tf.zeros([batch_size]),
         }
@@ -109,7 +131,8 @@ class CompactModel(LatentModel):
         first: tf.Tensor,
         noise: Noise | None = None,
     ) -> Tensors:
-        recent = self._remember(state["recent"], self._encode(observation), first)
+        frame = self._frame(self._encode(observation), action, first)
+        recent = self._remember(state["recent"], frame, first)
         latent = self._summarize(recent)
         nothing = tf.zeros_like(latent[:, 0])
         return {"latent": latent, "recent": recent, "reward": nothing, "ending": nothing}
@@ -159,7 +182,7 @@ class CompactModel(LatentModel):
         """Reads the first `history` frames, and predicts the others from the actions alone."""
         assert window.reward is not None and window.terminal is not None
         start = self.history - 1
-        seen = tf.transpose(self._latents(window, self.history)[:, start:], [1, 0, 2])
+        seen = tf.transpose(self._latents(window, self.history, start), [1, 0, 2])
         action = tf.transpose(self.unit_action(window.action[:, start + 1 :]), [1, 0, 2])
         reward, terminal, first = (
             tf.cast(tf.transpose(x[:, start + 1 :]), tf.float32)
@@ -183,8 +206,8 @@ class CompactModel(LatentModel):
         imagined = tf.concat([seen[:1], latents], 0)
         return Rollout(seen, imagined, action, reward, terminal, valid, errors)
 
-    def _latents(self, window: Window, taught: int) -> tf.Tensor:
-        """(B, T, Z). Only the first `taught` frames pass a gradient on, which saves time."""
+    def _latents(self, window: Window, taught: int, start: int = 0) -> tf.Tensor:
+        """(B, T - start, Z). Only the first `taught` frames pass a gradient on, to save time."""
 
         def encoded(frames: slice) -> list[tf.Tensor]:
             part = {name: window.observation[name][:, frames] for name in self.input_names}
@@ -195,10 +218,12 @@ class CompactModel(LatentModel):
         features = encoded(slice(taught))
         if taught < len(times):
             features += [tf.stop_gradient(x) for x in encoded(slice(taught, None))]
-        recents = [tf.stack([features[0]] * self.history, 1)]
+        frames = [self._frame(features[t], window.action[:, t], window.first[:, t]) for t in times]
+        recents = [tf.stack([frames[0]] * self.history, 1)]
         for t in times[1:]:
-            recents.append(self._remember(recents[-1], features[t], window.first[:, t]))
-        return split_time(self._summarize(merge_time(tf.stack(recents, 1))), len(times))
+            recents.append(self._remember(recents[-1], frames[t], window.first[:, t]))
+        latents = self._summarize(merge_time(tf.stack(recents[start:], 1)))
+        return split_time(latents, len(times) - start)
 
     def _scale(self, name: str) -> RunningScale:
         return self._scales[self._names.index(name)]
@@ -208,8 +233,14 @@ class CompactModel(LatentModel):
         for name in self.input_names:
             x = self._scale(name)(observation[name])
             flat = [-1, x.shape[1:].num_elements()]
-            parts.append(next(encoders)(x) if x.shape.rank == 4 else tf.reshape(x, flat))
+            parts.append(
+                normalized(next(encoders)(x)) if name in self._images else tf.reshape(x, flat)
+            )
         return tf.concat(parts, -1)
+
+    def _frame(self, features: tf.Tensor, action: tf.Tensor, first: tf.Tensor) -> tf.Tensor:
+        """An action shows in the next picture only faintly, so the model is told of it."""
+        return tf.concat([features, tf.where(first[:, None], 0.0, self.unit_action(action))], -1)
 
     def _remember(self, recent: tf.Tensor, features: tf.Tensor, first: tf.Tensor) -> tf.Tensor:
         """An episode's first frame stands for those before it too."""
@@ -220,12 +251,15 @@ class CompactModel(LatentModel):
 
     def _summarize(self, recent: tf.Tensor) -> tf.Tensor:
         """Earlier frames go in as differences from the newest, which show motion plainly."""
-        newest = recent[:, -1]
-        changes = [newest - recent[:, i] for i in range(self.history - 1)]
-        return normalized(self._summary(newest, *changes))
+        features, actions = recent[..., : self._features], recent[..., self._features :]
+        parts = [features[:, -1]]
+        for age in range(1, self.history):
+            change = features[:, -1] - features[:, -1 - age]
+            parts += [self._motion_gain / age * change, _ACTION_GAIN * actions[:, -age]]
+        return normalized(self._summary(*parts))
 
     def _decode(self, latent: tf.Tensor) -> Tensors:
         return {
-            name: tf.reshape(decoder(latent), [-1, *self._shapes[self._names.index(name)]])
+            name: tf.reshape(decoder(latent), [-1, *self._scale(name).shape])
             for name, decoder in zip(self.reconstruct_names, self._decoders, strict=True)
         }

@@ -26,8 +26,9 @@ class Search:
 
 
 class PlanningPolicy(tf_policy.TFPolicy):
-    """Model-predictive path integral control (Williams et al., 2015). Its state is the model's.
+    """Model-predictive path integral control (Williams et al., 2015).
 
+    Its state is the model's, with the action `taken`.
     The first round's plans are the actor's, and each later round draws near the best so far.
 
     Args:
@@ -47,25 +48,30 @@ class PlanningPolicy(tf_policy.TFPolicy):
         self._search, self._seed = search, seed
         if seed is not None:
             self._step_counter = tf.Variable(0, dtype=tf.int64, trainable=False)
-        start = self._model.initial_state(1)
+        start = self._model.initial_state(1) | {"taken": tf.zeros([1, self._actor.size])}
         state_spec = {name: tf.TensorSpec(x.shape[1:], x.dtype) for name, x in start.items()}
         super().__init__(time_step_spec, action_spec, state_spec, automatic_state_reset=False)
 
     def _action(
         self, time_step: ts.TimeStep, policy_state: Tensors, seed: Any = None
     ) -> policy_step.PolicyStep:
-        state = self._model.observe(policy_state, time_step.observation, None, time_step.is_first())
-        latent, actor = state["latent"], self._actor
-        rounds, last = self._noise(latent)
+        seen = time_step.observation, policy_state["taken"], time_step.is_first()
+        state = self._model.observe(policy_state, *seen)
+        action = self._choose(state["latent"])
+        middle, half_range = self._actor.action_range
+        state["taken"] = middle + half_range * action
+        return policy_step.PolicyStep(self._actor.for_environment(action), state)
+
+    def _choose(self, latent: tf.Tensor) -> tf.Tensor:
+        actor, (rounds, last) = self._actor, self._noise(latent)
         if not self._search.rounds:
-            return policy_step.PolicyStep(actor.for_environment(actor.sample(latent, last)), state)
+            return actor.sample(latent, last)
         plans, weights = self._try(latent, rounds[0], None)
         for noise in tf.unstack(rounds)[1:]:
             plans, weights = self._try(
                 latent, noise, actor.resample(plans, weights, noise[:, None])
             )
-        action = actor.resample(plans[0], weights, last[:, None])[:, 0]
-        return policy_step.PolicyStep(actor.for_environment(action), state)
+        return actor.resample(plans[0], weights, last[:, None])[:, 0]
 
     def _noise(self, latent: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """For the search, (rounds, H, N, A), and for the action that is taken, (B, A).

@@ -65,6 +65,14 @@ def to_world_frame(boxes: ArrayLike, pose: Pose) -> np.ndarray:
     return moved
 
 
+def distances(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(N, M): how far each of the (M, 2) points lies outside each box."""
+    x, y, yaw, half_length, half_width = boxes.T[..., None]
+    dx, dy, cos, sin = points[:, 0] - x, points[:, 1] - y, np.cos(yaw), np.sin(yaw)
+    beyond_end = np.maximum(np.abs(dx * cos + dy * sin) - half_length, 0)
+    return np.hypot(beyond_end, np.maximum(np.abs(dy * cos - dx * sin) - half_width, 0))
+
+
 def rotated_iou(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """(N, M) intersection over union. A box with no area, or that is not finite, scores 0."""
     return _iou_matrix(as_boxes(a), as_boxes(b))

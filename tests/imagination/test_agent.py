@@ -8,8 +8,11 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 from tf_agents.agents import TFAgent
+from tf_agents.trajectories.time_step import restart
 
 from interp_e2e_driving.networks import two_hot
+from interp_e2e_driving.networks.compact_coders import Thumbnail
+from interp_e2e_driving.networks.latent_model import Window
 from tests.training.conftest import read_lines, run
 from tests.training.portable import stepper
 from tests.training.test_export import first_episode
@@ -72,9 +75,38 @@ def test_a_value_bootstraps_at_a_time_limit_and_not_at_a_termination(terminates,
     assert agent_value == pytest.approx(value, abs=0.25)
 
 
+def test_a_thumbnail_moves_evenly_with_a_dot_and_is_drawn_back_in_its_place():
+    dots = np.zeros((12, 48, 64, 3), np.uint8)
+    dots[range(12), 10, range(26, 38), 1] = 255
+    thumbnail = Thumbnail(dots.shape[1:], 8)
+    thumbnail.note(dots)
+    vectors = thumbnail(dots).numpy()
+    moves = np.linalg.norm(np.diff(vectors, axis=0), axis=1)
+    assert moves.min() > 0.5 * moves.max()  # also between the edges of two cells
+    drawn = thumbnail.undo(vectors).numpy()
+    assert np.unravel_index(drawn[0].argmax(), drawn[0].shape) == pytest.approx((10, 26, 1), abs=2)
+
+
+def test_acting_gives_the_latents_that_training_gives(tmp_path, jobs):
+    train(tmp_path, "Dimmer", 1, "*.thumbnail = 4", "train_eval.num_eval_episodes = 0")
+    policy, model = jobs[0].agent.collect_policy, jobs[0].agent.model
+    images = np.random.default_rng(0).integers(0, 256, (1, 6, 12, 20, 3), np.uint8)
+    first = np.array([[1, 0, 0, 0, 1, 0]], bool)
+    state, actions, latents = policy.get_initial_state(1), [np.ones((1, 1), "float32")], []
+    for t in range(6):
+        seen = restart({"camera": images[:, t]}, 1)
+        step = policy.action(seen._replace(step_type=tf.constant([int(not first[0, t])])), state)
+        state, actions = step.state, [*actions, step.action]
+        latents.append(state["latent"])
+    window = Window({"camera": images}, tf.stack(actions[:-1], 1), tf.constant(first))
+    np.testing.assert_allclose(model._latents(window, 6), np.stack(latents, 1), atol=1e-3)
+
+
+@pytest.mark.parametrize("coder", ["thumbnail = 8", "decodes_inputs = False"])
 @pytest.mark.slow
-def test_it_drives_from_images_resumes_and_converts(tmp_path, jobs):
+def test_it_drives_from_images_resumes_and_converts(coder, tmp_path, jobs):
     bindings = (
+        f"ImaginationBuilder.{coder}",
         "train_eval.input_names = ['lidar', 'odometry']",
         "train_eval.initial_collect_steps = 40",
         "train_eval.num_eval_episodes = 1",

@@ -44,6 +44,8 @@ class ImaginationBuilder(OffPolicyBuilder):
     learning_rate: Rate = 1e-3  # of every network; a number or a schedule
     latent_size: Width = 64  # numbers in the model's state
     depth: Width = 32  # channels of the images' coders
+    # Blurs each image to this many cells a side. That shows motion well, and detail not at all.
+    thumbnail: Annotated[int | None, Within(2, 32)] = None
     # Frames that the model reads. None is 3 if an input is an image, and otherwise 1.
     history: Annotated[int | None, Within(1, 32)] = None
     horizon: Annotated[int, Within(1, 32)] = 3  # steps that are imagined, in learning and planning
@@ -56,6 +58,7 @@ class ImaginationBuilder(OffPolicyBuilder):
     dynamics_weight: Weight = 10.0  # of the error in the predicted latent
     decoding_weight: Weight = 1.0  # of the error in each decoded vector
     image_weight: Weight = 10.0  # of the error in each decoded image
+    decodes_inputs: bool = True  # False decodes only the masks, which suits a speckled input
 
     ignores: ClassVar[Sequence[str]] = (
         *(name for name in FOR_MODELS if name != "mask_names"),
@@ -77,8 +80,9 @@ class ImaginationBuilder(OffPolicyBuilder):
         sees = any(len(shapes[name]) == 3 for name in inputs)
         history = self.history or (_IMAGE_HISTORY if sees else 1)
         actor = make_actor(self.latent_size, self.width, context.action_spec)
-        sizes = self.width, self.latent_size, history, self.depth
-        model = CompactModel(list(inputs), list(specs), shapes, actor.action_range, *sizes)
+        sizes = self.width, self.latent_size, history, self.depth, self.thumbnail
+        decoded = list(specs if self.decodes_inputs else masks)
+        model = CompactModel(list(inputs), decoded, shapes, actor.action_range, *sizes)
         critic = self.latent_size + actor.size, self.width, self.critics
         weights = {
             f"{name}_error": self.image_weight if len(shape) == 3 else self.decoding_weight
@@ -118,7 +122,10 @@ class ImaginationJob(ReinforcementJob):
         self._masks, self._reward_scale = masks, builder.reward_scale
         self.collect_policy = PolicyActor.of(agent.collect_policy, compiled=True)
         self._greedy = PolicyActor.of(agent.policy, compiled=True)
-        shape = {name: getattr(builder, name) for name in ("latent_size", "depth", "critics")}
+        shape = {
+            name: getattr(builder, name)
+            for name in ("latent_size", "depth", "critics", "thumbnail", "decodes_inputs")
+        }
         self.identity |= shape | {"history": agent.model.history, "mask_names": list(masks)}
         self._reconstructions = Reconstructions(context, agent.model, predicts=True)
         self._updates = builder.updates
@@ -138,7 +145,9 @@ class ImaginationJob(ReinforcementJob):
     def exported(self) -> Exported:
         """Beside `act`, there are `imagine` and `decode`, on the state that `act` returns."""
         policy, model = super().exported(), self.agent.model
-        names = sorted(model.initial_state(1))  # the policy's state is numbered in this order
+        names = sorted(
+            self.agent.policy.policy_state_spec
+        )  # the policy's state is numbered in this order
 
         def named(state: Tensors) -> Tensors:
             return {name: state[str(i)] for i, name in enumerate(names)}

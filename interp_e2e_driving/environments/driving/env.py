@@ -193,6 +193,7 @@ class DrivingEnv(gymnasium.Env):
             dt=self.settings.dt,
             control=control,
             snapshot=snapshot,
+            tracker=tracker,
         )
         return self._reward(step)
 

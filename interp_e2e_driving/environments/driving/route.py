@@ -120,19 +120,16 @@ class RouteTracker:
         near = vehicles[gaps < 2 * HAZARD_GAP_M + vehicles[:, 3]]
         if not len(near):
             return False
-        x, y, yaw, half_length, half_width = near.T[..., None]
-        ahead = self._points_at(self.progress + ego_half_length + _HAZARD_PROBES_M)
-        dx, dy, cos, sin = ahead[:, 0] - x, ahead[:, 1] - y, np.cos(yaw), np.sin(yaw)
-        beyond_end = np.maximum(np.abs(dx * cos + dy * sin) - half_length, 0)
-        beyond_side = np.maximum(np.abs(dy * cos - dx * sin) - half_width, 0)
-        return bool((np.hypot(beyond_end, beyond_side) < HAZARD_HALF_WIDTH_M).any())
+        ahead = self.points_at(self.progress + ego_half_length + _HAZARD_PROBES_M)
+        return bool((boxes.distances(near, ahead) < HAZARD_HALF_WIDTH_M).any())
 
     def band(self, waypoint_count: int) -> Polygons:
         """The route as drawn: from the ego to the last of `waypoint_count` waypoints ahead."""
         last = (self._preview - 1 + waypoint_count) * _POINTS_PER_WAYPOINT
         return Polygons.of_quads(self._strip[int(self.progress / _POINT_SPACING_M) : last])
 
-    def _points_at(self, distances: np.ndarray) -> np.ndarray:
+    def points_at(self, distances: np.ndarray) -> np.ndarray:
+        """(N, 2): the route's line at these metres along it."""
         index, share = np.divmod(distances / _POINT_SPACING_M, 1)
         poses, index = self.route.poses, index.astype(int)
         before, after = (poses.take(i, axis=0, mode="clip")[:, :2] for i in (index, index + 1))

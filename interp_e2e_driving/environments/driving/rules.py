@@ -3,13 +3,14 @@
 import math
 import numbers
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from interp_e2e_driving.environments import plug_ins
+from interp_e2e_driving.environments.driving.route import RouteTracker
 from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.environments.driving.world import Control, Snapshot
 from interp_e2e_driving.utils.errors import UserError
@@ -67,6 +68,7 @@ class WorldStep:
     dt: float  # s that the step took
     control: Control  # throttle, brake and steer
     snapshot: Snapshot  # the true poses and velocities of the ego, vehicles and walkers
+    tracker: RouteTracker | None = field(default=None, kw_only=True)  # the ego on its route
 
     @property
     def default_reward(self) -> float:

@@ -253,6 +253,7 @@ class RouteEnv(gymnasium.Env):
             dt=self.settings.dt,
             control=control,
             snapshot=snapshot,
+            tracker=tracker,
             progress=drive.progress - progress,
             infractions=names,
         )
