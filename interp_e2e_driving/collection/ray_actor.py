@@ -11,7 +11,7 @@ from interp_e2e_driving.collection.links import SubprocessLink
 from interp_e2e_driving.collection.messages import decode, encode
 from interp_e2e_driving.collection.shipping import Parcel, Unpacker
 from interp_e2e_driving.collection.worker import RemoteWorker
-from interp_e2e_driving.environments.recipe import GPU_VARIABLE
+from interp_e2e_driving.environments.recipe import GPU_VARIABLE, VISIBLE_GPUS_VARIABLE
 from interp_e2e_driving.utils.errors import UserError
 from interp_e2e_driving.utils.processes import guard_own_children
 
@@ -62,6 +62,7 @@ class RayWorker:
     def _settle_in(self) -> None:
         surroundings = self._surroundings
         gpus = ",".join(map(str, ray.get_gpu_ids()))
+        os.environ.setdefault(VISIBLE_GPUS_VARIABLE, os.environ.get("CUDA_VISIBLE_DEVICES", ""))
         os.environ["CUDA_VISIBLE_DEVICES"] = gpus  # Ray leaves it unset for none, which shows all
         os.environ.pop(GPU_VARIABLE, None)
         if gpus:

@@ -7,6 +7,7 @@ from typing import Any
 # A worker sets these before it builds its simulator.
 WORKER_INDEX_VARIABLE = "TRAIN_EVAL_WORKER_INDEX"
 GPU_VARIABLE = "TRAIN_EVAL_GPU"
+VISIBLE_GPUS_VARIABLE = "TRAIN_EVAL_VISIBLE_GPUS"  # CUDA_VISIBLE_DEVICES, before a worker hid them
 # A sweep sets it, so that trials which run side by side start their servers on different ports.
 FIRST_SERVER_VARIABLE = "TRAIN_EVAL_FIRST_SERVER"
 # A key of an episode's last info. What it holds, JSON values and bytes, goes back from the worker.

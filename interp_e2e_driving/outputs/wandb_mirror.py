@@ -123,6 +123,8 @@ class WandbMirror:
                 settings=settings,
             )
 
+        if (asked := os.environ.get("WANDB_MODE")) in ("offline", "disabled"):
+            return init(asked)
         if self.mode == "online":
             try:
                 # Only `init` has a time limit, so it is left to check the key. A prompt that timed

@@ -60,6 +60,9 @@ def plan_frames(step_seconds: float) -> int:
 
 def fitted(wish: Sequence[float], task: DrivingSettings, space: spaces.Space) -> np.ndarray:
     finite = np.clip(wish, -rules.FULL_BRAKE_MPS2, rules.FULL_BRAKE_MPS2)
+    turns = [steer for steer in task.discrete_steer if steer * finite[1] > 0]
+    if task.discrete and turns:  # or a slight turn would become none
+        finite[1] = min(turns, key=lambda steer: abs(steer - finite[1]))
     return fit_action(finite, space, task.discrete_acc, task.discrete_steer)
 
 

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     task = dataclasses.replace(
         perceiver.task, obs_channels=(*perceiver.input_names, "state", "pixor_state")
     )
-    settings = {"town": args.town, **dataclasses.asdict(task)}
+    settings = dataclasses.asdict(task) | {"town": args.town}
     # Motion needs all 3 s, so there nothing ends an episode.
     open_road = {"number_of_vehicles": 0, "out_lane_thres": 100.0}
     free, usual = (_trials(perceiver, settings | own, moments) for own in (open_road, {}))

@@ -97,7 +97,7 @@ def test_points_boxes_velocities_and_odometry_still_agree(seed):
     *_, slices = where = np.nonzero(frames["heights"])
     edges, shares = np.array(keys.HEIGHT_EDGES_M), (frames["heights"][where] - 127.5) / 128
     np.testing.assert_allclose(edges[slices] + shares * np.diff(edges)[slices], 1.55 * scale, 0.01)
-    assert not flag(frames, "pose").any()
+    assert not flag(frames, "pose").any() and not flag(frames, "action").any()
 
 
 def test_what_comes_from_outside_the_window_is_not_taught():

@@ -1,5 +1,6 @@
 """Servers started from `carla_path`."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from interp_e2e_driving.collection import ray_actor
 from interp_e2e_driving.environments.carla.placement import Placement
 from interp_e2e_driving.environments.carla.settings import CarlaSettings
 from interp_e2e_driving.utils.errors import RunError, UserError
@@ -128,6 +130,17 @@ def test_a_server_keeps_to_the_visible_gpus(
     flags = dict(flag.partition("=")[::2] for flag in placement.server_flags())
     assert (flags["-carla-rpc-port"], flags.get("-graphicsadapter")) == (str(port), adapter)
     assert ("set train_eval.envs_per_gpu" in caplog.text) == ("" in variables.values())
+
+
+def test_a_ray_worker_without_a_share_of_a_gpu_keeps_its_server_to_the_visible_ones(monkeypatch):
+    variables = {"CUDA_VISIBLE_DEVICES": "2,3", "TRAIN_EVAL_WORKER_INDEX": "1"}
+    monkeypatch.setattr(os, "environ", variables)
+    monkeypatch.setattr(ray_actor.ray, "get_gpu_ids", list)
+    monkeypatch.setattr(ray_actor, "guard_own_children", list)
+    ray_actor.RayWorker(ray_actor.Surroundings(None, []))._settle_in()
+    assert variables["CUDA_VISIBLE_DEVICES"] == ""
+    placement = Placement.of_this_process(CarlaSettings(carla_path="carla"))
+    assert "-graphicsadapter=3" in placement.server_flags()
 
 
 def test_the_graphics_adapter_follows_the_workers_gpu():

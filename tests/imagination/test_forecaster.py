@@ -20,9 +20,11 @@ from interp_e2e_driving.networks.latent_model import Head, Window
 from interp_e2e_driving.networks.noise import Noise
 from interp_e2e_driving.utils.boxes import points_to_ego_frame
 from interp_e2e_driving.utils.errors import UserError
+from perception_driving.evaluation.what_if import PLANS, fitted
 from perception_driving.inference import Perceiver
 from perception_driving.networks.forecast import planar
 from perception_driving.networks.forecast.forecaster import Forecaster
+from perception_driving.networks.forecast.lane import LaneForecast
 from perception_driving.networks.forecast.objects import COLUMNS, Objects, followed, listed
 from tests.training.conftest import read_lines, run
 from tests.training.portable import stepper
@@ -79,6 +81,43 @@ def test_the_varied_driver_strays_for_its_share_of_the_steps(discrete):
     assert strays == pytest.approx(0.2 if discrete else 0.3, abs=0.04)  # a third are its own
     assert space.contains(actions.max(0).reshape(space.shape))
     assert discrete or (actions[:, 0].min(), actions[:, 0].max()) == (-3, 3)
+
+
+def test_leaving_a_bend_is_foreseen_by_one_who_has_always_kept_to_it():
+    def pose(bend, metres):
+        return np.column_stack([np.sin(bend * metres), 1 - np.cos(bend * metres)]) / bend[:, None]
+
+    def road(bend):
+        x, y = WINDOW.pixel_centres().transpose(2, 0, 1)
+        return np.float32(3 - np.abs(y - bend[:, None, None] * x**2 / 2))
+
+    tf.random.set_seed(0)
+    lane, rng = LaneForecast(WINDOW), np.random.default_rng(0)
+    adam = make_optimizer("adam", tf.Variable(3e-3), [])
+
+    @tf.function(autograph=False)
+    def step(roads, poses, left):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(lane.errors(lane.lines(roads), poses, left))
+        weights = lane.trainable_variables
+        adam.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+
+    for _ in range(400):
+        bends, left = rng.uniform(-0.03, 0.03, 64), np.float32(rng.normal(0, 0.3, 64))
+        step(
+            road(bends),
+            np.float32(pose(bends, rng.uniform(0, 25, 64)) - np.outer(left, [0, 1])),
+            left,
+        )
+    lines, driven = lane.lines(road(np.full(3, 0.02))), pose(np.array([0.02, 1e-6, 0.04]), 20)
+    chances = lane.chance_outside(lines, np.float32(driven), 2.7)
+    np.testing.assert_allclose(chances, [0, 1, 1], atol=0.1)
+
+
+def test_with_discrete_actions_the_steering_plan_still_steers():
+    task = DrivingSettings(discrete=True)
+    chosen = {name: fitted(x, task, rules.action_space(task)) for name, x in PLANS.items()}
+    assert chosen == {"throttle": 7, "coast": 4, "brake": 1, "steer": 5}
 
 
 def fork(rng):
@@ -244,6 +283,8 @@ def test_a_run_scores_shows_and_exports_its_imagination(tmp_path):
             perceiver.imagine(wrong)
     futures = perceiver.imagine(plans)
     np.testing.assert_allclose(perceiver.imagine(plans[1:])[0].path, futures[1].path, atol=1e-5)
+    beyond = perceiver.imagine(plans * [1e30, 1])  # the simulator would clip these
+    np.testing.assert_allclose(beyond[1].path, futures[1].path, atol=1e-5)
     assert len(perceiver.imagine(plans, seed=1)[1].frames) == 5
 
     calls = tf.saved_model.load(str(folder / "export")).signatures

@@ -101,10 +101,19 @@ def builder_of(name, *bindings):
     return make_builder(f"{__name__}:{name}")
 
 
-@pytest.mark.parametrize(("agent", "xla"), [("perception", True), ("latent_sac", False)])
+@pytest.mark.parametrize(
+    ("agent", "xla"),
+    [
+        ("perception", True),
+        ("latent_sac", False),
+        pytest.param("latent_sac", True, marks=pytest.mark.slow),
+    ],
+)
 def test_keras_layers_have_their_weights_before_the_first_checkpoint_and_learn(
-    agent, xla, tmp_path
+    agent, xla, tmp_path, monkeypatch
 ):
+    if xla:  # as with a card, to which batches are sent ahead
+        monkeypatch.setattr("interp_e2e_driving.agents.job.Context.gpu", "/CPU:0")
     made = job_with("Layered", "Pay", agent=agent, bindings=[f"train_eval.xla = {xla}"])
     weights = made.agent.learner.model.trainable_variables
     before = [weight.numpy() for weight in weights]

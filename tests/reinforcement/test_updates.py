@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from tf_agents.trajectories.time_step import restart
 
 from interp_e2e_driving.agents.models import MODELS, StoredModel
 from interp_e2e_driving.networks import Head, Loss
@@ -127,3 +128,17 @@ def test_a_stored_model_with_a_short_name_is_found_without_it(tmp_path, monkeypa
         patch.setitem(MODELS, "copy", Copy)
         job_of("perception", "train_eval.model_network_ctor_type = 'copy'").save_model(tmp_path)
     assert isinstance(StoredModel.load(tmp_path).model, Copy)
+
+
+def test_sacs_temperature_shares_the_actors_draw_and_all_other_draws_differ():
+    agent = job_of("sac", "*.lstm_size = 0").agent
+    now, later = (restart({"state": tf.ones([8, 2])}, 8) for _ in range(2))
+
+    def update():
+        asked = (later, False), (now, True), (now, False)  # for the critics, actor and temperature
+        drawn = [agent._actions_and_log_probs(*x)[0].numpy().tobytes() for x in asked]
+        agent.train_step_counter.assign_add(1)
+        return drawn
+
+    first, second = update(), update()
+    assert first[1] == first[2] and len({*first, *second}) == 4

@@ -72,3 +72,12 @@ def test_an_online_run_that_cannot_start_keeps_everything_offline(key, tmp_path)
     (log,) = tmp_path.glob("wandb/offline-run-*/run-*.wandb")
     for words in (b"a binding", b"loss 0", b"loss 1199"):
         assert words in log.read_bytes()
+
+
+def test_the_librarys_own_switch_keeps_an_online_run_offline_without_a_warning(tmp_path):
+    variables = {name: x for name, x in os.environ.items() if not name.startswith("WANDB_")}
+    variables |= {"HOME": str(tmp_path), "WANDB_MODE": "offline"}
+    command = [sys.executable, "-c", ONLINE, str(tmp_path)]
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=200)
+    assert "W&B" not in result.stderr, result.stderr
+    assert list(tmp_path.glob("wandb/offline-run-*/run-*.wandb"))

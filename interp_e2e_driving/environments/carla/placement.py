@@ -7,7 +7,12 @@ from dataclasses import dataclass
 
 from interp_e2e_driving.environments.carla.settings import PORTS_PER_SERVER, CarlaSettings
 from interp_e2e_driving.environments.gpus import gpu_index
-from interp_e2e_driving.environments.recipe import FIRST_SERVER_VARIABLE, GPU_VARIABLE, worker_index
+from interp_e2e_driving.environments.recipe import (
+    FIRST_SERVER_VARIABLE,
+    GPU_VARIABLE,
+    VISIBLE_GPUS_VARIABLE,
+    worker_index,
+)
 from interp_e2e_driving.utils.errors import UserError
 
 _LAST_PORT = 65535
@@ -88,7 +93,7 @@ def _names_adapter(settings: CarlaSettings) -> bool:
 
 def _visible_gpu(settings: CarlaSettings, worker: int) -> str:
     """Workers without a share of a GPU take those in CUDA_VISIBLE_DEVICES in turn."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    visible = os.environ.get(VISIBLE_GPUS_VARIABLE, os.environ.get("CUDA_VISIBLE_DEVICES"))
     if visible is None or _names_adapter(settings):
         return ""
     if gpus := [name for name in visible.replace(" ", "").split(",") if name not in ("", "-1")]:

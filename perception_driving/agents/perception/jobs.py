@@ -22,6 +22,7 @@ from perception_driving.agents.perception.perception_agent import PerceptionAgen
 from perception_driving.evaluation.evaluator import Ablation, Evaluator
 from perception_driving.evaluation.what_if import Branch, play_branches
 from perception_driving.networks import PerceptionModel
+from perception_driving.networks.grid.grid_model import GridModel
 
 _LOG = logging.getLogger(__name__)
 _VIDEO_FRAMES = 11  # of a training video, where the replay is sure to hold as many in a row
@@ -100,6 +101,11 @@ class DrivingJob(ModelJob):
     _model: PerceptionModel
     ablation = Ablation()
     _branches: Sequence[Branch] = ()
+
+    def start(self, windows: Windows) -> None:
+        if isinstance(self._model, GridModel) and self._context.task:
+            self._model.note_task(self._context.task)
+        super().start(windows)
 
     def score(self, scalars: Mapping[str, float]) -> float:
         return scalars.get("eval/ap_0.5", math.nan)

@@ -1,12 +1,16 @@
 """Imagines the seconds after a frame, and learns that from the windows that follow it."""
 
+import numpy as np
 import tensorflow as tf
+from gymnasium import spaces
 
-from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving import keys, rules
 from interp_e2e_driving.environments.driving.birdseye import BirdsEye
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.networks.latent_model import Tensors, Window, merge_time, where_rows
 from interp_e2e_driving.networks.noise import Noise
 from perception_driving.networks.forecast.ego import EgoDynamics
+from perception_driving.networks.forecast.lane import LaneForecast
 from perception_driving.networks.forecast.objects import COLUMNS, Objects, followed
 from perception_driving.networks.forecast.outcome import Outcome
 from perception_driving.networks.forecast.planar import moved
@@ -22,13 +26,14 @@ _SAME_OBJECT_M = 1.5  # between a detection and the true box that it is taken fo
 _WEIGHT = 0.05
 _START = ("start_objects", "start_road", "start_speed")
 _FORESEEN = ("scores", "boxes", "velocities")
+_NO_LIMIT = 1000.0
 
 
 class Forecaster(tf.Module):
     """It adds to a state the last frame's `start_objects`, `start_road` and `start_speed`.
 
     `elapsed` is the time since then, `path` the ego's pose as seen from there,
-    and `luck` chooses among the futures.
+    `strayed` the chance that this has left the lane, and `luck` chooses among the futures.
 
     Args:
         slots: how many objects are carried ahead.
@@ -39,9 +44,20 @@ class Forecaster(tf.Module):
         self.slots, self._window = slots, window
         self._ego, self._outcome = EgoDynamics(action_size), Outcome(action_size, window)
         self._traffic, self._road = TrafficForecast(window), RoadForecast(window)
+        self._lane = LaneForecast(window)
+        widest = _NO_LIMIT * np.float32([[-1] * action_size, [1] * action_size])
+        self._action_range = tf.Variable(widest, trainable=False, name="action_range")
+        self._lane_limit = tf.Variable(_NO_LIMIT, trainable=False, name="lane_limit")
+
+    def note_task(self, task: DrivingSettings) -> None:
+        """Keeps the rules by which the simulator clips an action, and ends an episode."""
+        self._lane_limit.assign(task.out_lane_thres if task.routes is None else _NO_LIMIT)
+        if isinstance(space := rules.action_space(task), spaces.Box):
+            self._action_range.assign(np.stack([space.low, space.high]))
 
     def blank(self, *rows: int) -> Tensors:
-        shapes = {"luck": [self.slots, 3], "foreseen": [self.slots, 8], "reward": [], "ending": []}
+        shapes = {"luck": [self.slots, 3], "foreseen": [self.slots, 8]}
+        shapes |= {"reward": [], "ending": [], "strayed": []}
         return self._blank(*rows) | {n: tf.zeros([*rows, *shape]) for n, shape in shapes.items()}
 
     def observe(
@@ -74,6 +90,7 @@ class Forecaster(tf.Module):
         new, luck = {name: state[name] for name in _START}, state["luck"]
         fresh = state["elapsed"][:, 0] == 0
         new["luck"] = luck if noise is None else where_rows(fresh, noise.normal(luck), luck)
+        action = tf.clip_by_value(action, self._action_range[0], self._action_range[1])
         speed, motion = self._ego(state["speed"], action, seconds)
         if odometry is not None:
             speed, motion = speed_of(odometry, seconds), odometry
@@ -83,6 +100,10 @@ class Forecaster(tf.Module):
         ways = self._traffic.ways(objects, intents, elapsed, path)
         foreseen = self._traffic.foreseen(objects, ways, new["luck"], elapsed, path)
         new |= Outcome.expected(self._outcome(road, path, elapsed, speed, action, foreseen))
+        outside = self._lane.chance_outside(self._lane.lines(road), path, self._lane_limit)
+        new["strayed"] = tf.maximum(state["strayed"], outside)
+        strays = (new["strayed"] - state["strayed"]) / (1.001 - state["strayed"])
+        new["ending"] += (1 - new["ending"]) * strays
         scores, boxes, velocities = (foreseen[name] for name in _FORESEEN)
         new["foreseen"] = tf.concat([scores[..., None], boxes, velocities], -1)
         new |= {"path": path, "elapsed": elapsed, "speed": speed, "motion": motion}
@@ -146,12 +167,15 @@ class Forecaster(tf.Module):
         counts = of_frames(_is_all_labelled(window))[:, None] | (real * truth[..., 0] > 0)
         each = self._traffic.errors(objects, ways, path, truth, real)
         errors = {"traffic": tf.reduce_sum(tf.where(counts, each, 0.0), -1)}
+        plain = tf.cast(of_frames(_is_plain(window)), tf.float32)
+        if "state" in labels:
+            lines, left_m = of_starts(self._lane.lines(road)), of_frames(labels["state"][..., 0])
+            errors["lane"] = plain * self._lane.errors(lines, path, left_m)
         if window.reward is not None:
             luck = tf.zeros_like(objects.pose)
             foreseen = self._traffic.foreseen(objects, ways, luck, elapsed, path)
             speed = of_frames(speed_of(labels["odometry"], seconds))
             logits = self._outcome(road, path, elapsed, speed, of_frames(window.action), foreseen)
-            plain = tf.cast(of_frames(_is_plain(window)), tf.float32)
             outcomes = Outcome.errors(logits, of_frames(window.reward), of_frames(window.terminal))
             errors |= {name: plain * x for name, x in outcomes.items()}
         terms |= {name: tf.reduce_mean(usable * x) for name, x in errors.items()}
@@ -246,12 +270,9 @@ def _goes_on(window: Window) -> tf.Tensor:
 
 
 def _is_plain(window: Window) -> tf.Tensor:
-    """(B, T): the action is known, which it is not in a real log, and the ego faces forward.
-
-    Augmentation drops the pose of the frames that it turns.
-    """
-    flags = [recorded(window.observation, name) for name in ("action", "pixor_state")]
-    return tf.ones_like(window.first) if flags[0] is None else flags[0] & flags[1]
+    """(B, T): the action is known, which it is not in a real log, or in a warped stretch."""
+    known = recorded(window.observation, "action")
+    return tf.ones_like(window.first) if known is None else known
 
 
 def _is_all_labelled(window: Window) -> tf.Tensor:

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from interp_e2e_driving.environments.driving import keys
+from interp_e2e_driving.environments.driving.settings import DrivingSettings
 from interp_e2e_driving.networks.latent_model import (
     Loss,
     Observation,
@@ -213,6 +214,10 @@ class GridModel(BirdsEyeModel):
             terms |= own
             carry |= {_FORECASTER + name: x for name, x in starts.items()}
         return Loss(terms, carry, states | {"grid": tf.cast(states["grid"], tf.float32)})
+
+    def note_task(self, task: DrivingSettings) -> None:
+        if self._forecaster:
+            self._forecaster.note_task(task)
 
     def check_windows(self, length: int, in_a_row: int) -> None:
         taught_s = min(in_a_row - 1, STARTS) * length * self.view.step_seconds

@@ -108,6 +108,8 @@ class Augmenter:
             for name, pictures in flipped.items():
                 frames[name][:] = pictures
         _unrecord(frames, "pose")  # no place in the town looks like this
+        if change != Similarity(change.mirrored):
+            _unrecord(frames, "action")  # none makes the ego move so
         if frames.keys() & _MAPS and not change.covers(self._image):
             _unrecord(frames, "roadmap")
 
