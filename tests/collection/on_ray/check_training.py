@@ -48,6 +48,17 @@ def test_workers_that_fill_the_gpus_train_in_two_towns_and_evaluate_in_one(
         assert unroutable_attempts() == attempts
 
 
+def test_the_imagination_agent_plans_for_two_workers(tmp_path, capfd):
+    values = {"num_workers": 2, "initial_collect_steps": 60, "num_iterations": 5}
+    values |= {"num_eval_episodes": 0, "time_limit_minutes": None, "export": False}
+    bindings = [f"train_eval.{name} = {x}" for name, x in values.items()]
+    small = ("train_eval.num_envs = 1", "ImaginationBuilder.depth = 8")
+    status = run(tmp_path, *bindings, *small, files=["drive_imagination.gin"])
+    assert status == 0, capfd.readouterr().err
+    last = read_lines(tmp_path / "town-v0" / "run" / "metrics.jsonl")[-1]
+    assert last["step"] == 5 and last["EnvironmentSteps"] >= 70
+
+
 def test_tensorflow_sees_only_the_gpus_that_ray_has_reserved():
     with (
         mock.patch.object(tf.config, "list_physical_devices", return_value=list("abcd")),
