@@ -7,13 +7,12 @@ from interp_e2e_driving.utils import boxes
 
 _TIMES_S = np.linspace(0, 1.5, 7)
 _HARMLESS_S = 2.0  # a conflict this far off would cost nothing
-_GAP_M = 4.0  # at rest
+_GAP_M = 3.0  # at rest
 _GAP_S = 0.5  # more, for each m/s
 _SIDE_M = 0.2
 _REACH_M = 40.0
-_COST_OF_SPEED = 3.0  # for each m/s, which itself earns 1
-# A cost for standing too close would make a crash the cheapest way out of a long queue.
-_PAY_FOR_SAFETY = 3.0
+_COST_OF_SPEED = 2.0  # for each m/s, which itself earns 1
+_COST_AT_REST = 2.0
 
 
 def danger(step: WorldStep) -> float:
@@ -40,7 +39,6 @@ def danger(step: WorldStep) -> float:
 
 
 def reward(step: WorldStep) -> float:
-    """The usual reward, changed so that driving on into danger earns less than waiting."""
-    risk = danger(step)
-    cost = _COST_OF_SPEED * max(step.speed, 0.0) * risk
-    return step.default_reward + _PAY_FOR_SAFETY * (1 - risk) - cost
+    """The usual reward, less a cost that makes driving on into danger worse than waiting."""
+    cost = _COST_AT_REST + _COST_OF_SPEED * max(step.speed, 0.0)
+    return step.default_reward - cost * danger(step)
