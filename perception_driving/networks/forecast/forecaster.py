@@ -45,7 +45,7 @@ class Forecaster(tf.Module):
         self._ego, self._outcome = EgoDynamics(action_size), Outcome(action_size, window)
         self._traffic, self._road = TrafficForecast(window), RoadForecast(window)
         self._lane = LaneForecast(window)
-        widest = _NO_LIMIT * np.float32([[-1] * action_size, [1] * action_size])
+        widest = _NO_LIMIT * np.array([[-1] * action_size, [1] * action_size], np.float32)
         self._action_range = tf.Variable(widest, trainable=False, name="action_range")
         self._lane_limit = tf.Variable(_NO_LIMIT, trainable=False, name="lane_limit")
 
