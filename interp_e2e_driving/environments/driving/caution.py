@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from interp_e2e_driving.environments.driving.rules import WorldStep
+from interp_e2e_driving.environments.driving.rules import (
+    FULL_BRAKE_MPS2,
+    FULL_THROTTLE_MPS2,
+    WorldStep,
+)
 from interp_e2e_driving.utils import boxes
 
 _TIMES_S = np.linspace(0, 1.5, 7)
@@ -12,7 +16,9 @@ _GAP_S = 0.5  # more, for each m/s
 _SIDE_M = 0.2
 _REACH_M = 40.0
 _COST_OF_SPEED = 2.0  # for each m/s, which itself earns 1
-_COST_AT_REST = 2.0
+_FIRM_BRAKING_MPS2 = 3.0  # the most that the default actions allow
+_COST_OF_PEDALS = 3.5  # for each m/s² short of firm braking
+_WORTHLESS_OFFSET_M = 2.0  # this far from the route's line, speed earns nothing
 
 
 def danger(step: WorldStep) -> float:
@@ -39,6 +45,15 @@ def danger(step: WorldStep) -> float:
 
 
 def reward(step: WorldStep) -> float:
-    """The usual reward, less a cost that makes driving on into danger worse than waiting."""
-    cost = _COST_AT_REST + _COST_OF_SPEED * max(step.speed, 0.0)
-    return step.default_reward - cost * danger(step)
+    """The usual reward, less a cost for straying, and in danger for speed and for not braking.
+
+    One step's braking hardly changes the return, so a critic cannot tell it from noise. A charge on
+    the pedals shows at once. Waiting on the brake is free, or a crash would pay in a queue.
+    The usual reward is the same anywhere in the lane, even where oncoming cars would touch the ego.
+    """
+    speed = max(step.speed, 0.0)
+    pedals = FULL_THROTTLE_MPS2 * step.control.throttle - FULL_BRAKE_MPS2 * step.control.brake
+    unbraked = max(pedals + _FIRM_BRAKING_MPS2, 0.0)
+    risk = danger(step) * (_COST_OF_SPEED * speed + _COST_OF_PEDALS * unbraked)
+    straying = speed * min(abs(step.lane_offset) / _WORTHLESS_OFFSET_M, 1.0)
+    return step.default_reward - risk - straying
