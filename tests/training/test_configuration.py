@@ -32,7 +32,9 @@ def test_every_bundled_file_loads_and_only_agents_that_learn_from_rewards_see_th
     for environment in load_environments(settings(), builder.channels(settings())):
         assert environment.recipe.env_id.endswith(what.env_name)
         if task := driving_task(environment):
-            assert task.display_route == (what.agent_name not in ("perception", "imitation"))
+            rewarded = what.agent_name not in ("perception", "imitation")
+            # The leaderboard's task paints no route for any agent.
+            assert task.display_route == (rewarded and task.routes is None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
