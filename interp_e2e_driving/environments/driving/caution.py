@@ -1,4 +1,4 @@
-"""A reward for training, which charges for near misses. They are far more common than crashes."""
+"""A reward for training, which charges for near misses and straying, as crashes are rare."""
 
 import numpy as np
 
